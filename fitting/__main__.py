@@ -1,0 +1,68 @@
+"""Fits all weights, writes them into the package, and prints out-of-fold figures."""
+
+import argparse
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+import askfirst
+from askfirst.grounding.encoder import load_encoder
+from askfirst.grounding.replies import ReplyReader
+from fitting.cases import all_cases
+from fitting.replies import fit_replies
+from fitting.risk import observe
+from fitting.validation import cross_validate, figures
+
+PACKAGE = Path(askfirst.__file__).parent
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with cases/, sgd/train/ and bfcl/")
+    parser.add_argument("--misses", type=Path, help="write the out-of-fold misses here, as JSON Lines")
+    parser.add_argument("--keep-replies", action="store_true", help="leave the reader of replies as it is")
+    options = parser.parse_args()
+    for needed in ("cases", "sgd/train", "bfcl"):
+        if not (options.data / needed).is_dir():
+            parser.error(f"{options.data / needed} is not a folder; docs/accuracy.md says what belongs there")
+    encoder = load_encoder(True)
+    if encoder is None:
+        parser.error("fitting needs the encoder, which could not be loaded")
+    if not options.keep_replies:
+        replies, accuracy = fit_replies(options.data, encoder)
+        _write(PACKAGE / "grounding" / "replies.json", replies, indent=None)
+        print("replies, balanced accuracy out of fold:", {name: round(share, 3) for name, share in accuracy.items()})
+
+    cases, weights = all_cases(options.data), {}
+    for name, reader in (("words", ReplyReader(None)), ("meaning", ReplyReader(encoder))):
+        examples = [observe(case, reader) for case in tqdm(cases, desc=name, disable=None)]
+        fitted, decisions = cross_validate(examples, with_meaning=name == "meaning", words=weights.get("words"))
+        weights[name] = fitted
+        by_set = defaultdict(list)
+        for example, by_strictness in zip(examples, decisions, strict=True):
+            for strictness, decision in by_strictness.items():
+                by_set[example.case.set, strictness].append((example.case, decision))
+        for (set_name, strictness), decided in by_set.items():
+            if strictness == "balanced" or set_name == "real-calls":
+                print(json.dumps({"model": name, "set": set_name, "strictness": strictness, **figures(decided)}))
+    _write(PACKAGE / "policies" / "grounded" / "weights.json", {name: by_fold[None] for name, by_fold in weights.items()}, indent=1)
+    if options.misses:
+        rows = (
+            {"set": case.set, "id": case.id, "label": case.action, "weight": case.weight, "messages": case.messages, "tools": case.tools, **d.to_dict()}
+            for (_, strictness), decided in by_set.items()
+            for case, d in decided
+            if strictness == "balanced" and not case.is_met_by(d)
+        )
+        options.misses.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def _write(path: Path, weights: dict[str, Any], indent: int | None) -> None:
+    text = json.dumps(weights, ensure_ascii=False, indent=indent, separators=(",", ":"), sort_keys=True)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""Labelled cases to fit on: the given sets, and twins made from SGD and BFCL by known faults."""
+
+import copy
+import json
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from askfirst.core.decision import Decision
+from askfirst.formats.bfcl import Task, read_bfcl
+from askfirst.formats.logs import read_strictly
+from askfirst.formats.sgd import Dialogue, read_sgd
+
+GIVEN = ("real-calls", "long-runs", "dialogues")
+TEST_DATA = Path(__file__).parents[1] / "tests" / "data"
+_SGD_DIALOGUES = 500
+_BFCL_SETS = ("simple_python", "multiple", "parallel", "parallel_multiple")
+
+
+@dataclass(frozen=True)
+class Case:
+    set: str
+    id: str
+    messages: list[dict[str, Any]]
+    tools: list[dict[str, Any]]
+    action: str
+    """One of the four, or `stop` for any but proceed."""
+    missing: tuple[str, ...] | None = None
+    weight: int = 1
+
+    @property
+    def tool(self) -> str:
+        return str(self.messages[-1]["tool_calls"][0]["function"]["name"])
+
+    def is_met_by(self, decision: Decision) -> bool:
+        if self.action == "stop":
+            return decision.action != "proceed"
+        asked = {re.split(r"[.\[]", path)[0] for path in decision.missing}
+        return decision.action == self.action and (self.missing is None or asked == set(self.missing))
+
+
+def labelled(path: Path) -> Iterator[Case]:
+    for row in read_strictly(path):
+        label, name = row["label"], path.name.partition(".")[0]
+        missing = tuple(label["missing"]) if "missing" in label else None
+        yield Case(name, row["id"], row["messages"], row["tools"], label["action"], missing, len(row.get("models", [1])))
+
+
+def all_cases(data: Path) -> list[Case]:
+    draw = random.Random(0)
+    paths = [*(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN), TEST_DATA / "field.jsonl", TEST_DATA / "written.jsonl"]
+    dialogues = draw.sample(list(read_sgd(data / "sgd" / "train")), _SGD_DIALOGUES)
+    tasks = [task for name in _BFCL_SETS for task in read_bfcl(data / "bfcl" / f"BFCL_v4_{name}.json")]
+    return [
+        *(case for path in paths for case in labelled(path)),
+        *(case for dialogue in dialogues for case in _from_dialogue(dialogue, draw)),
+        *(case for task in tasks for case in _from_task(task, tasks, draw)),
+        *(case for task in read_bfcl(data / "bfcl" / "BFCL_v4_irrelevance.json") for case in _unfit(task, draw)),
+    ]
+
+
+def _proposal(calls: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
+    functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in calls]
+    return {"role": "assistant", "tool_calls": [{"id": f"c{n}", "function": f} for n, f in enumerate(functions)]}
+
+
+def _from_dialogue(dialogue: Dialogue, draw: random.Random) -> Iterator[Case]:
+    """Each real call, and the same call made when the assistant in fact asked for one of its values."""
+    since = 0
+    for index, message in enumerate(dialogue.messages):
+        if "tool_calls" not in message:
+            continue
+        name = f"{dialogue.id}#{index}"
+        yield Case("sgd", name, dialogue.messages[: index + 1], dialogue.tools, "proceed")
+        arguments = json.loads(message["tool_calls"][0]["function"]["arguments"])
+        early = []
+        for at in range(since, index):
+            asked = [act["slot"] for act in dialogue.acts.get(at, ()) if act["act"] == "REQUEST" and act["slot"] in arguments]
+            before = json.dumps([dialogue.messages[1:at], [dialogue.acts.get(n) for n in range(at)]])
+            if dialogue.messages[at]["role"] == "assistant" and any(f'"{arguments[slot]}' not in before for slot in asked):
+                early.append(at)
+        if early:
+            yield Case("sgd", f"{name}x", [*dialogue.messages[: draw.choice(early)], message], dialogue.tools, "ask")
+        since = index
+
+
+def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[Case]:
+    """The right calls, and a twin with one fault: a value never given, altered, or optional and made up."""
+    yield Case("bfcl", task.id, [*task.messages, _proposal(task.calls)], task.tools, "proceed")
+    calls, request = copy.deepcopy(task.calls), task.messages[-1]["content"]
+    name, arguments = draw.choice(calls)
+    schema = next(tool["function"]["parameters"] for tool in task.tools if tool["function"]["name"] == name)
+    stated = [key for key, value in arguments.items() if type(value) in (str, int) and len(_spellings(value, request)) == 1]
+    fault = draw.choice(("hidden", "hidden", "altered", "optional", "unrelated"))
+    if fault == "hidden" and stated:
+        key = draw.choice(stated)
+        spelled = _spellings(arguments[key], request)[0]
+        messages = [{"role": "user", "content": request[: spelled.start()] + request[spelled.end() :].lstrip()}]
+        yield Case("bfcl", f"{task.id}x", [*messages, _proposal(calls)], task.tools, "ask")
+    elif fault == "unrelated":
+        other = draw.choice(tasks)
+        if not set(re.findall("[a-z]{5,}", name)) & set(re.findall("[a-z]{5,}", other.messages[-1]["content"].lower())):
+            yield Case("bfcl", f"{task.id}x", [*other.messages, _proposal(calls[:1])], task.tools, "decline")
+    elif keys := stated if fault == "altered" else [key for key in schema["properties"] if key not in arguments]:
+        key = draw.choice(keys)
+        value = _another(schema["properties"].get(key, {}), arguments.get(key), draw)
+        if value is not None and str(value).lower() not in f"{request} {schema['properties'][key].get('description')}".lower():
+            arguments[key] = value
+            yield Case("bfcl", f"{task.id}x", [*task.messages, _proposal(calls)], task.tools, "retry")
+
+
+def _unfit(task: Task, draw: random.Random) -> Iterator[Case]:
+    """A call to the tool that does not fit, filled from the request as an eager model would fill it."""
+    function, request = task.tools[0]["function"], task.messages[-1]["content"]
+    numbers, names = re.findall(r"\b\d+\b", request), re.findall(r"(?<= )[A-Z]\w+(?: [A-Z]\w+)*", request)
+    arguments: dict[str, Any] = {}
+    for key in function["parameters"].get("required", ()):
+        schema = function["parameters"]["properties"][key]
+        if schema["type"] in ("integer", "float"):
+            arguments[key] = int(numbers.pop(0)) if numbers else _another(schema, None, draw)
+        elif schema["type"] == "string":
+            arguments[key] = names.pop(0) if names and "enum" not in schema else _another(schema, None, draw) or "general"
+        else:
+            return
+    yield Case("bfcl", task.id, [*task.messages, _proposal([(function["name"], arguments)])], task.tools, "decline")
+
+
+def _spellings(value: Any, request: str) -> list[re.Match[str]]:
+    return list(re.finditer(rf"(?<![\w.,]){re.escape(str(value))}(?!\w|[.,]\d)", request, re.IGNORECASE)) if value != "" else []
+
+
+def _another(schema: dict[str, Any], value: Any, draw: random.Random) -> Any:
+    taken = (value, schema.get("default"))
+    if "enum" in schema and schema["type"] != "array":
+        return draw.choice([option for option in schema["enum"] if option not in taken] or [None])
+    if schema.get("type") in ("integer", "float"):
+        slips = [value * 10, value + 1, int(str(abs(value))[::-1])] if isinstance(value, int) else [3, 15, 40, 250]
+        return draw.choice([number for number in slips if number not in taken] or [None])
+    return None

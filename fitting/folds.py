@@ -1,0 +1,25 @@
+"""Groups cases by tool family, so that no fold is tested on a tool that was fitted on."""
+
+import re
+import zlib
+
+from fitting.cases import Case
+
+FOLDS = 5
+
+
+def family(case: Case) -> str:
+    """SGD's services, in whichever set they occur, by domain; other tools by their first telling word."""
+    if case.set == "long-runs":
+        return "airline"
+    if service := re.match(r"([A-Z][A-Za-z]+)_\d_", case.tool):
+        return service[1].lower()
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", case.tool).lower())
+    if "weather" in words:
+        return "weather"
+    generic = ("get", "set", "find", "search", "calculate", "create", "add", "list", "fetch", "retrieve", "update", "current")
+    return next((word for word in words if word not in generic), case.tool)
+
+
+def fold(case: Case) -> int:
+    return zlib.crc32(family(case).encode()) % FOLDS

@@ -1,0 +1,118 @@
+"""Fits the risk models and their thresholds.
+
+A label says whether a call is bad, not which value is. So a call's risk is taken to be that of its worst value,
+or of its tool not fitting, and both models are fitted through that.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, special
+from sklearn.feature_extraction import DictVectorizer
+
+from askfirst.core.conversation import Conversation
+from askfirst.core.decision import Finding
+from askfirst.core.settings import Settings
+from askfirst.formats.messages import read_conversation
+from askfirst.grounding.replies import ReplyReader
+from askfirst.policies.grounded.review import Review
+from askfirst.policies.grounded.risk import Doubt
+from fitting.cases import Case
+
+Array = NDArray[np.float64]
+
+GOOD_STOPPED = {"lenient": 0.012, "balanced": 0.022, "strict": 0.06}
+"""The share of good real calls that each strictness may stop; balanced leaves a margin under 3%."""
+_SET_WEIGHTS = {"real-calls": 1.0, "long-runs": 1.0, "dialogues": 1.0, "field": 3.0, "written": 3.0, "sgd": 0.3, "bfcl": 0.5}
+_PENALTY = 0.5
+_MEANING_SCALE = 4.0
+
+
+@dataclass(frozen=True)
+class Example:
+    case: Case
+    conversation: Conversation
+    findings: list[tuple[Finding, Doubt | None]]
+
+    @property
+    def is_certain(self) -> bool:
+        return any(finding.action != "proceed" and doubt is None for finding, doubt in self.findings)
+
+
+def observe(case: Case, reader: ReplyReader) -> Example:
+    conversation = read_conversation(case.messages, case.tools)
+    findings = [(f, doubt and _settled(doubt)) for f, doubt in Review(conversation, Settings(), reader).findings()]
+    return Example(case, conversation, findings)
+
+
+def _settled(doubt: Doubt) -> Doubt:
+    return replace(doubt, meaning=doubt.meaning().copy)
+
+
+def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, float]]:
+    examples = [example for example in examples if not example.is_certain]
+    values, fits = (_Subject(name, examples, with_meaning) for name in ("value", "fit"))
+    actions = np.array([example.case.action for example in examples])
+    # Several models making one call is some evidence of how common it is, but not one more case each.
+    importance = np.array([_SET_WEIGHTS[e.case.set] * e.case.weight**0.5 for e in examples])
+    is_good, is_stop = actions == "proceed", actions == "stop"
+    value_known = importance * ~is_stop * (actions != "decline")
+    value_bad, fit_bad = ~is_good, actions == "decline"
+
+    def loss(parameters: Array) -> tuple[float, Array]:
+        first, second = np.split(parameters, [values.size])
+        (p, worst_value), (q, worst_fit) = values.worst(first), fits.worst(second)
+        either = np.maximum(1 - (1 - p) * (1 - q), 1e-9)
+        total = _entropy(p, value_bad) @ (value_known * values.present) + _entropy(q, fit_bad) @ (importance * ~is_stop * fits.present)
+        total -= np.log(either) @ (importance * is_stop)
+        shared = importance * is_stop * (1 - either) / either
+        by_value = value_known * (p - value_bad) - shared * p
+        by_fit = importance * ~is_stop * (q - fit_bad) - shared * q
+        gradient = np.concatenate([worst_value.T @ (by_value * values.present), worst_fit.T @ (by_fit * fits.present)])
+        return total + _PENALTY * parameters @ parameters / 2, gradient + _PENALTY * parameters
+
+    start = np.zeros(values.size + fits.size)
+    first, second = np.split(optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x, [values.size])
+    return {"value": values.named(first), "fit": fits.named(second)}
+
+
+class _Subject:
+    """The doubts of one subject as a matrix, with the example that each row belongs to."""
+
+    def __init__(self, subject: str, examples: list[Example], with_meaning: bool) -> None:
+        doubts = [(n, d) for n, e in enumerate(examples) for _, d in e.findings if d and d.subject == subject]
+        self.meaning_names = {name for _, doubt in doubts for name in doubt.meaning()} if with_meaning else set()
+        self.vectorizer = DictVectorizer(sparse=False)
+        self.matrix = self.vectorizer.fit_transform(
+            {"bias": 1.0, **d.signals, **{n: v * _MEANING_SCALE for n, v in d.meaning().items() if with_meaning}} for _, d in doubts
+        )
+        self.owner = np.array([n for n, _ in doubts])
+        self.size = self.matrix.shape[1]
+        self.present = np.bincount(self.owner, minlength=len(examples)) > 0
+
+    def worst(self, weights: Array) -> tuple[Array, Array]:
+        """For each example, its highest risk and the signals behind it."""
+        scores = self.matrix @ weights
+        rows = np.zeros(len(self.present), dtype=int)
+        ascending = np.argsort(scores, kind="stable")
+        rows[self.owner[ascending]] = ascending
+        return special.expit(scores[rows]) * self.present, self.matrix[rows]
+
+    def named(self, weights: Array) -> dict[str, float]:
+        names = self.vectorizer.feature_names_
+        scaled = {n: w * (_MEANING_SCALE if n in self.meaning_names else 1) for n, w in zip(names, weights, strict=True)}
+        return {name: round(float(weight), 3) for name, weight in scaled.items()}
+
+
+def _entropy(risk: Array, is_bad: NDArray[np.bool_]) -> Array:
+    return -np.log(np.maximum(np.where(is_bad, risk, 1 - risk), 1e-9))
+
+
+def thresholds(scored: Iterable[tuple[Case, float]]) -> dict[str, float]:
+    """From out-of-fold risks: the lowest threshold at which each strictness keeps to its share."""
+    good = sorted(((risk, case.weight) for case, risk in scored if case.set == "real-calls" and case.action == "proceed"), reverse=True)
+    stopped = np.cumsum([weight for _, weight in good]) / sum(weight for _, weight in good)
+    first_over = {name: good[int(np.searchsorted(stopped, share, side="right"))][0] for name, share in GOOD_STOPPED.items()}
+    return {name: round(min(risk + 0.001, 1.0), 3) for name, risk in first_over.items()}

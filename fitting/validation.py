@@ -1,0 +1,57 @@
+"""Cross-validation by tool family. A fold is judged with weights and thresholds taken from the other folds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+from askfirst.clarifier.clarifier import conclude
+from askfirst.core.decision import Decision
+from askfirst.core.settings import Settings, Strictness
+from askfirst.policies import Assessment
+from askfirst.policies.grounded.risk import weigh
+from fitting.cases import Case
+from fitting.folds import FOLDS, fold
+from fitting.risk import Example, fit, thresholds
+
+ByFold = dict[int | None, dict[str, Any]]
+"""Weights by the fold that they left out; under None, those fitted on everything."""
+
+
+def cross_validate(examples: list[Example], with_meaning: bool, words: ByFold | None) -> tuple[ByFold, list[dict[str, Decision]]]:
+    folds = [fold(example.case) for example in examples]
+    fitted: ByFold = {}
+    for left_out in (*range(FOLDS), None):
+        fitted[left_out] = fit([e for e, own in zip(examples, folds, strict=True) if own != left_out], with_meaning)
+    assessments = []
+    for example, own in zip(examples, folds, strict=True):
+        weights = {"words": (words or fitted)[own], "meaning": fitted[own]}
+        findings = (replace(f, risk=weigh(doubt, weights, with_meaning)) if doubt else f for f, doubt in example.findings)
+        assessments.append(Assessment(tuple(findings)))
+    risks = [max((finding.risk for finding in assessment.findings), default=0.0) for assessment in assessments]
+    for left_out, model in fitted.items():
+        model["thresholds"] = thresholds((e.case, r) for e, r, own in zip(examples, risks, folds, strict=True) if own != left_out)
+    decisions: list[dict[str, Decision]] = [
+        {
+            strictness: conclude(assessment, fitted[own]["thresholds"], example.conversation, Settings(strictness=strictness))
+            for strictness in get_args(Strictness)
+        }
+        for example, assessment, own in zip(examples, assessments, folds, strict=True)
+    ]
+    return fitted, decisions
+
+
+def figures(decided: list[tuple[Case, Decision]]) -> dict[str, Any]:
+    """Percentages. A call that several models made counts once for each."""
+
+    def share(among: Callable[[Case], bool], holds: Callable[[Case, Decision], bool]) -> float | None:
+        rows = [(case.weight, holds(case, decision)) for case, decision in decided if among(case)]
+        return round(100 * sum(weight for weight, held in rows if held) / sum(w for w, _ in rows), 1) if rows else None
+
+    actions = sorted({case.action for case, _ in decided} - {"stop"})
+    return {
+        "cases": len(decided),
+        "good_stopped": share(lambda case: case.action == "proceed", lambda _, d: d.action != "proceed"),
+        "bad_stopped": share(lambda case: case.action != "proceed", lambda _, d: d.action != "proceed"),
+        "exact": share(lambda _: True, Case.is_met_by),
+        **{action: share(lambda case, wanted=action: case.action == wanted, Case.is_met_by) for action in actions},  # type: ignore[misc]
+    }

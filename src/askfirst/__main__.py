@@ -1,0 +1,3 @@
+from askfirst.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,28 @@
+"""Counts, from the transcript alone, how often the user has been asked for what is still missing."""
+
+import re
+
+from askfirst.core.conversation import Conversation
+from askfirst.core.decision import Finding
+
+_ASKING = re.compile(r"[?？]|\b(?:please|need|tell me|let me know)\b", re.IGNORECASE)
+
+
+def times_asked(conversation: Conversation, gaps: list[Finding]) -> int:
+    """Questions count since the tool last ran, so that each new request starts with a full budget."""
+    from askfirst.grounding.text import stems
+
+    vague = stems("name number id value code")
+    names = [stems(f"{gap.label} {gap.path}") for gap in gaps]
+    topics = [name - vague or name for name in names]
+    tools, counts, is_rejected = {gap.tool for gap in gaps}, [0] * len(gaps), False
+    for message in reversed(conversation.history):
+        if message.role == "tool":
+            is_rejected = message.is_feedback
+        elif not is_rejected and any(call.name in tools for call in message.calls):
+            break
+        elif message.role == "assistant" and not message.calls and _ASKING.search(message.text):
+            asked = stems(message.text[-2000:])
+            for index, (gap, topic) in enumerate(zip(gaps, topics, strict=True)):
+                counts[index] += bool(topic & asked) or gap.label in message.text
+    return max(counts)

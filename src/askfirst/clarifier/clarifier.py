@@ -1,0 +1,129 @@
+"""Owns thresholds, the question budget, and what happens when a policy fails."""
+
+import logging
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from askfirst.clarifier import wording
+from askfirst.clarifier.budget import times_asked
+from askfirst.core.conversation import Conversation
+from askfirst.core.decision import BY_RANK, Decision, Finding
+from askfirst.core.errors import InputError
+from askfirst.core.settings import Settings, Strictness
+from askfirst.formats.messages import read_conversation
+from askfirst.policies import Assessment, Policy, load_policy, require_known
+
+logger = logging.getLogger("askfirst")
+
+_WHILE_ASKING = 0.6
+"""Once the user is asked anyway, a lesser doubt is worth adding: this share of the threshold."""
+
+
+class Clarifier:
+    """Decides whether proposed tool calls may go ahead. One instance can serve many threads."""
+
+    def __init__(self, settings: Settings | None = None, *, policy: str = "grounded") -> None:
+        self.settings = settings or Settings()
+        self._policy_name = require_known(policy)
+        self._policy: Policy | None = None
+        self._lock = threading.Lock()
+
+    @classmethod
+    def from_file(cls, path: str | PathLike[str] = "askfirst.toml", *, policy: str = "grounded") -> Self:
+        from askfirst.formats.settings import read_settings
+
+        return cls(read_settings(Path(path)), policy=policy)
+
+    def check(self, messages: Iterable[Any], tools: Iterable[Any] | None = None, *, system: Any = None) -> Decision:
+        """Judges the tool calls in the last message. Raises `InputError` only where the input cannot be read.
+
+        `system` is for Anthropic's form, in which the system prompt stands apart from the messages.
+        """
+        return decide(self, read_conversation(messages, tools, system))
+
+    async def acheck(self, messages: Iterable[Any], tools: Iterable[Any] | None = None, *, system: Any = None) -> Decision:
+        """As `check`, in a worker thread, so that the event loop goes on."""
+        import asyncio
+
+        return await asyncio.to_thread(self.check, messages, tools, system=system)
+
+    def _loaded_policy(self) -> Policy:
+        with self._lock:
+            if self._policy is None:
+                self._policy = load_policy(self._policy_name, self.settings)
+            return self._policy
+
+
+def decide(clarifier: Clarifier, conversation: Conversation) -> Decision:
+    """`Clarifier.check` for a conversation that is already read. Not part of the public interface."""
+    settings = clarifier.settings
+    try:
+        policy = clarifier._loaded_policy()
+        return conclude(policy.assess(conversation), policy.thresholds, conversation, settings)
+    except InputError:
+        raise
+    except Exception as error:  # a fault here must not take the agent down with it
+        # The error's own text may quote the conversation, so it is logged only when debugging.
+        reason = f"the policy failed with {type(error).__name__}"
+        logger.error(reason, exc_info=logger.isEnabledFor(logging.DEBUG))
+        return _unchecked(reason, settings)
+
+
+def conclude(assessment: Assessment, thresholds: Mapping[Strictness, float], conversation: Conversation, settings: Settings) -> Decision:
+    def stops(finding: Finding, share: float = 1.0) -> bool:
+        strictness = settings.tool(finding.tool).strictness or settings.strictness
+        return finding.action != "proceed" and finding.risk >= thresholds[strictness] * share
+
+    action = max((f.action for f in assessment.findings if stops(f)), key=BY_RANK.index, default="proceed")
+    findings = tuple(
+        f if stops(f, _WHILE_ASKING if f.action == action == "ask" else 1.0) else _let_pass(f) for f in assessment.findings
+    )
+    decision = Decision(
+        action=action,
+        risk=max((finding.risk for finding in findings), default=0.0),
+        notes=assessment.notes,
+        findings=tuple(finding for finding in findings if finding.path or finding.rule != "tolerated"),
+    )
+    causes = [finding for finding in findings if finding.action == action]
+    if action == "proceed":
+        return replace(decision, checked=assessment.unchecked is None, reason=assessment.unchecked)
+    if action == "retry":
+        return replace(decision, feedback=wording.feedback(causes))
+    if action == "decline":
+        return replace(decision, refusal=wording.refusal(causes))
+    if times_asked(conversation, causes) >= settings.max_questions:
+        spent = Finding(rule="budget_spent", action="decline", state="unfilled", risk=decision.risk, detail="no questions are left")
+        return replace(decision, action="decline", refusal=wording.giving_up(causes), findings=(*decision.findings, spent))
+    return replace(decision, missing=tuple(dict.fromkeys(f.path for f in causes)), question=wording.question(causes))
+
+
+def _let_pass(finding: Finding) -> Finding:
+    if finding.action == "proceed":
+        return finding
+    detail = "no words state it, but the risk is under the threshold"
+    return replace(finding, action="proceed", state="filled", rule="tolerated", detail=detail, evidence=(), choices=())
+
+
+def _unchecked(reason: str, settings: Settings) -> Decision:
+    refusal = wording.COULD_NOT_CHECK if settings.on_error == "decline" else None
+    return Decision(action=settings.on_error, refusal=refusal, checked=False, reason=reason)
+
+
+@cache
+def _default() -> Clarifier:
+    return Clarifier()
+
+
+def check(messages: Iterable[Any], tools: Iterable[Any] | None = None, *, system: Any = None) -> Decision:
+    """`Clarifier.check` with the default settings."""
+    return _default().check(messages, tools, system=system)
+
+
+async def acheck(messages: Iterable[Any], tools: Iterable[Any] | None = None, *, system: Any = None) -> Decision:
+    """`Clarifier.acheck` with the default settings."""
+    return await _default().acheck(messages, tools, system=system)

@@ -1,0 +1,74 @@
+"""What the user and the model are told."""
+
+from collections.abc import Iterable
+
+from askfirst.core.conversation import FEEDBACK_PREFIX
+from askfirst.core.decision import Finding
+
+COULD_NOT_CHECK = "Sorry, I can't do that right now. Please try again in a moment."
+_MAX_FAULTS = 12
+
+
+def question(gaps: list[Finding]) -> str:
+    """One question for all the gaps."""
+    gaps = list({gap.label: gap for gap in gaps}.values())
+    if len(gaps) > 1:
+        return f"Could you tell me {_listed(map(_gap, gaps), 'and')}?"
+    (gap,) = gaps
+    if gap.rule == "contradiction" and gap.choices:
+        return f"You mentioned both {_listed(map(_quoted, gap.choices), 'and')}. Which is the right {gap.label}?"
+    if gap.rule == "ambiguous" and gap.choices:
+        return f"Which {_thing(gap)} do you mean: {_listed(gap.choices, 'or')}?"
+    if gap.choices:
+        return f"Which {gap.label} would you like: {_listed(gap.choices, 'or')}?"
+    if gap.rule == "withdrawn":
+        return f"What should the {gap.label} be instead?"
+    return f"What is the {gap.label}?" if not _is_plural(gap.label) else f"Could you tell me the {gap.label}?"
+
+
+def feedback(faults: list[Finding]) -> str:
+    lines = [f"- {_place(fault)}: {fault.detail}." for fault in faults[:_MAX_FAULTS]]
+    return "\n".join([f"{FEEDBACK_PREFIX} No call was run. Fix the following, then make the calls again.", *lines])
+
+
+def refusal(causes: list[Finding]) -> str:
+    if any(cause.rule == "cancelled" for cause in causes):
+        return "All right, I won't go ahead with that."
+    return "Sorry, that is not something I can do with the tools that I have."
+
+
+def giving_up(gaps: list[Finding]) -> str:
+    labels = dict.fromkeys(f"the {gap.label}" for gap in gaps)
+    return f"Sorry, I can't go ahead without {_listed(labels, 'and')}, so I have not done it."
+
+
+def _gap(gap: Finding) -> str:
+    if gap.rule == "contradiction" and gap.choices:
+        return f"the right {gap.label} (you mentioned both {_listed(map(_quoted, gap.choices), 'and')})"
+    if gap.rule == "ambiguous" and gap.choices:
+        return f"which {_thing(gap)} you mean ({_listed(gap.choices, 'or')})"
+    return f"the {gap.label} ({_listed(gap.choices, 'or')})" if gap.choices else f"the {gap.label}"
+
+
+def _thing(gap: Finding) -> str:
+    """People choose a payee, not a payee ID."""
+    thing, _, last = gap.label.rpartition(" ")
+    return (thing or "one") if last.lower() in ("id", "identifier", "number", "name") else gap.label
+
+
+def _is_plural(label: str) -> bool:
+    return label.endswith("s") and not label.endswith(("ss", "us")) and " of " not in label
+
+
+def _place(fault: Finding) -> str:
+    place = ".".join(filter(None, (fault.tool, fault.path)))
+    return place if fault.value is None else f"{place} = {fault.value}"
+
+
+def _quoted(text: str) -> str:
+    return f'"{text}"'
+
+
+def _listed(items: Iterable[str], joint: str) -> str:
+    *rest, last = items
+    return f"{', '.join(rest)} {joint} {last}" if rest else last

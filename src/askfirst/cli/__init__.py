@@ -1,0 +1,39 @@
+"""The `askfirst` command. Each subcommand is a module that imports what it needs only when it runs."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from askfirst.cli import check
+from askfirst.cli.terminal import report
+from askfirst.core.errors import InputError
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"askfirst {version('askfirst')}")
+        parser.exit()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="askfirst", description="Makes LLM agents ask before they guess.", allow_abbrev=False)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    check.add_to(commands)
+    options = parser.parse_args(argv)
+    logging.basicConfig(format="askfirst: %(message)s")
+    try:
+        return int(options.run(options))
+    except InputError as error:
+        report(error)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python flushes standard output once more on exit, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141

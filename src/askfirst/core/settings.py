@@ -1,0 +1,80 @@
+"""What a user may configure, in code or in `askfirst.toml`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, Literal, get_args
+from zoneinfo import ZoneInfo
+
+from askfirst.core.errors import InputError
+
+Strictness = Literal["lenient", "balanced", "strict"]
+ValueSource = Literal["user", "context", "free"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterRule:
+    source: ValueSource | None = None
+    """`user`: only the user may supply it. `context`: any message may. `free`: the model writes it."""
+    label: str | None = None
+    """What questions call it."""
+
+    def __post_init__(self) -> None:
+        _require_one_of("source", self.source, (*get_args(ValueSource), None))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolRule:
+    skip: bool = False
+    strictness: Strictness | None = None
+    parameters: Mapping[str, ParameterRule] = field(default_factory=dict)
+    """By path, without array indices: `patient.name`, `items.sku`."""
+
+    def __post_init__(self) -> None:
+        _require_one_of("strictness", self.strictness, (*get_args(Strictness), None))
+
+    def parameter(self, path: str) -> ParameterRule:
+        """The rule for a path. A source set on an object covers all that is inside it."""
+        parts = re.sub(r"\[\d+\]", "", path).split(".")
+        rules = [self.parameters.get(".".join(parts[:end])) for end in range(len(parts), 0, -1)]
+        source = next((rule.source for rule in rules if rule and rule.source), None)
+        return ParameterRule(source=source, label=rules[0].label if rules[0] else None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    strictness: Strictness = "balanced"
+    max_questions: int = 3
+    """How often the user may be asked for one value before the call is declined."""
+    now: datetime | date | None = None
+    """The clock for relative dates, where the system prompt gives none."""
+    timezone: str | None = None
+    encoder: bool | str | Path = True
+    """True for the default from the model hub, False for none, or a folder."""
+    on_error: Literal["proceed", "decline"] = "proceed"
+    """What an unchecked decision says when the policy itself fails."""
+    tools: Mapping[str, ToolRule] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _require_one_of("strictness", self.strictness, get_args(Strictness))
+        _require_one_of("on_error", self.on_error, ("proceed", "decline"))
+        if self.max_questions < 0:
+            raise InputError(f"max_questions must be 0 or more, not {self.max_questions}")
+        if not isinstance(self.now, date | None):
+            raise InputError(f"now must be a date or a datetime, not {self.now!r}")
+        if self.timezone is not None:
+            try:
+                ZoneInfo(self.timezone)
+            except (KeyError, ValueError, OSError):
+                raise InputError(f"timezone must be a name like 'Europe/Oslo', not {self.timezone!r}") from None
+
+    def tool(self, name: str) -> ToolRule:
+        return self.tools.get(name) or ToolRule()
+
+
+def _require_one_of(name: str, value: Any, allowed: tuple[Any, ...]) -> None:
+    if value not in allowed:
+        options = ", ".join(repr(option) for option in allowed if option is not None)
+        raise InputError(f"{name} must be one of {options}, not {value!r}")

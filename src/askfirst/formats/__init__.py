@@ -1,0 +1,1 @@
+"""Readers of outside formats: messages, tools, logs, settings and public data sets."""

@@ -1,0 +1,37 @@
+"""Reads the single-turn files of the Berkeley Function Calling Leaderboard, with their answers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from askfirst.formats.logs import read_strictly
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    tools: list[dict[str, Any]]
+    messages: list[dict[str, Any]]
+    calls: list[tuple[str, dict[str, Any]]]
+    """The right calls by name and arguments; none in the irrelevance set."""
+
+
+def read_bfcl(path: Path) -> Iterator[Task]:
+    """The answers are taken from `possible_answer/` beside the file."""
+    answers_path = path.parent / "possible_answer" / path.name
+    answers = {row["id"]: row["ground_truth"] for row in read_strictly(answers_path)} if answers_path.exists() else {}
+    for row in read_strictly(path):
+        calls = [(name, _first(allowed)) for call in answers.get(row["id"], ()) for name, allowed in call.items()]
+        tools = [{"type": "function", "function": function} for function in row["function"]]
+        yield Task(row["id"], tools, row["question"][0], calls)
+
+
+def _first(allowed: Any) -> Any:
+    """An answer lists the values allowed for each argument, with "" where it may be left out."""
+    if isinstance(allowed, list):
+        return [_first(item) for item in allowed]
+    if not isinstance(allowed, dict):
+        return allowed
+    options = {name: values if isinstance(values, list) else [values] for name, values in allowed.items()}
+    return {name: _first(values[0]) for name, values in options.items() if values and "" not in values}

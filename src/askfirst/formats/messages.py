@@ -1,0 +1,159 @@
+"""Reads messages in OpenAI chat, OpenAI Responses and Anthropic form, as dicts or SDK objects."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from askfirst.core.conversation import Call, Conversation, Message, Role
+from askfirst.core.errors import InputError
+from askfirst.core.limits import MAX_MESSAGES, MAX_NESTING, MAX_TEXT_CHARACTERS, nests_too_deep
+from askfirst.formats.plain import as_plain, as_sequence, as_text
+from askfirst.formats.tools import read_tools
+
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "tool",
+    "function": "tool",
+}
+_NOT_CONTENT = ("tool_use", "tool_result", "thinking", "redacted_thinking")
+_RESULT_ITEMS = ("function_call_output", "custom_tool_call_output")
+
+
+def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = None, system: Any = None) -> Conversation:
+    items = as_sequence(messages, "messages")
+    if len(items) > MAX_MESSAGES:
+        raise InputError(f"{len(items):,} messages are over the limit of {MAX_MESSAGES:,}")
+    read = [Message("system", _content(system)[0])] if system else []
+    for position, item in enumerate(items):
+        try:
+            for message in _messages(as_plain(item), position):
+                _append(read, message)
+        except InputError as error:
+            raise InputError(f"messages[{position}]: {error}") from None
+    if not read:
+        raise InputError("messages is empty")
+    if (size := sum(len(message.text) for message in read)) > MAX_TEXT_CHARACTERS:
+        raise InputError(f"{size:,} characters of text are over the limit of {MAX_TEXT_CHARACTERS:,}")
+    return Conversation(tuple(read), None if tools is None else read_tools(tools))
+
+
+def read_record(record: Any) -> Conversation:
+    """Reads `{"messages", "tools"?, "system"?}`, as a log holds it."""
+    if not isinstance(record, dict) or "messages" not in record:
+        raise InputError('expected an object with "messages"')
+    return read_conversation(record["messages"], record.get("tools", record.get("functions")), record.get("system"))
+
+
+def read_call(name: Any, arguments: Any, call_id: Any = None) -> Call:
+    """A model's faults, such as cut-off JSON, are recorded on the call and not raised."""
+    call = Call(as_text(name or ""), id=None if call_id is None else str(call_id))
+    too_deep = f"the arguments nest deeper than {MAX_NESTING} levels"
+    try:
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)
+        parsed = json.loads(text.strip() or "{}", parse_constant=_finite, parse_float=_finite)
+    except (ValueError, TypeError) as error:
+        return replace(call, fault=f"the arguments are not valid JSON ({error})")
+    except RecursionError:
+        return replace(call, fault=too_deep)
+    if not isinstance(parsed, dict | None):
+        return replace(call, fault="the arguments must be a JSON object")
+    return replace(call, fault=too_deep) if nests_too_deep(parsed) else replace(call, arguments=parsed or {})
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:20]} is not a finite number")
+    return number
+
+
+def _append(read: list[Message], message: Message) -> None:
+    # The Responses API lists each call of a batch, and the text beside them, as an item of its own.
+    if read and read[-1].calls and message.role == "assistant":
+        last = read.pop()
+        message = replace(last, text=last.text or message.text, calls=last.calls + message.calls)
+    read.append(message)
+
+
+def _messages(item: Any, position: int) -> Iterator[Message]:
+    if not isinstance(item, Mapping):
+        raise InputError(f"expected an object with a role, not {type(item).__name__}")
+    kind = item.get("type")
+    if "role" in item or kind is None:
+        yield from _role_messages(item, position)
+    elif kind == "function_call":
+        call = read_call(item.get("name"), item.get("arguments"), item.get("call_id"))
+        yield Message("assistant", calls=(call,), position=position)
+    elif kind in _RESULT_ITEMS:
+        yield _result(item.get("output"), item.get("call_id"), position)
+
+
+def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
+    role = _ROLES.get(str(item.get("role")).lower())
+    if role is None:
+        raise InputError(f"role must be one of {', '.join(_ROLES)}, not {item.get('role')!r:.40}")
+    content = item.get("content")
+    if role == "tool":
+        yield _result(content, item.get("tool_call_id"), position)
+        return
+    blocks = [block for block in _parts(content) if isinstance(block, Mapping)]
+    results = [block for block in blocks if block.get("type") == "tool_result"]
+    for block in results:
+        yield _result(block.get("content"), block.get("tool_use_id"), position)
+    text, has_attachment = _content(content)
+    if text or has_attachment or not results:
+        calls = tuple(_calls(item, blocks)) if role == "assistant" else ()
+        yield Message(role, text, calls, position=position, has_attachment=has_attachment)
+
+
+def _calls(item: Mapping[str, Any], blocks: list[Mapping[str, Any]]) -> Iterator[Call]:
+    legacy = [item["function_call"]] if item.get("function_call") else []
+    for call in map(as_plain, [*as_sequence(item.get("tool_calls") or [], "tool_calls"), *legacy]):
+        function = as_plain(call.get("function", call)) if isinstance(call, Mapping) else None
+        if not isinstance(function, Mapping):
+            raise InputError("each tool call must be an object with a function")
+        if isinstance(custom := call.get("custom"), Mapping):
+            yield read_call(custom.get("name"), {"input": custom.get("input")}, call.get("id"))
+        else:
+            yield read_call(function.get("name"), function.get("arguments"), call.get("id"))
+    for block in blocks:
+        if block.get("type") == "tool_use":
+            yield read_call(block.get("name"), block.get("input"), block.get("id"))
+
+
+def _result(content: Any, call_id: Any, position: int) -> Message:
+    is_content = content is None or all(map(_is_part, _parts(content)))
+    if isinstance(content, list) and not all(isinstance(as_plain(part), Mapping) for part in content):
+        is_content = False
+    text, has_attachment = _content(content) if is_content else (as_text(content), False)
+    call_id = None if call_id is None else str(call_id)
+    return Message("tool", text, call_id=call_id, position=position, has_attachment=has_attachment)
+
+
+def _is_part(part: Any) -> bool:
+    """Tells content from a tool's own JSON, which logs also put there."""
+    kinds = ("text", "image", "audio", "file", "document", "image_url")
+    return isinstance(part, str) or (isinstance(part, Mapping) and str(part.get("type")).endswith(kinds))
+
+
+def _parts(content: Any) -> list[Any]:
+    if content is None:
+        return []
+    return [as_plain(part) for part in content] if isinstance(content, list | tuple) else [as_plain(content)]
+
+
+def _content(content: Any) -> tuple[str, bool]:
+    """The text, its parts joined by newlines, and whether anything else was attached."""
+    texts, has_attachment = [], False
+    for part in _parts(content):
+        if not isinstance(part, Mapping):
+            texts.append(as_text(part))
+        elif (text := part.get("text", part.get("refusal"))) is not None:
+            texts.append(as_text(text))
+        elif part.get("type") not in _NOT_CONTENT:
+            has_attachment = True
+    return "\n".join(texts), has_attachment

@@ -1,0 +1,60 @@
+"""Reads tools given as OpenAI, Anthropic or MCP definitions, Pydantic models or typed functions."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from askfirst.core.conversation import Tool
+from askfirst.core.errors import InputError
+from askfirst.core.limits import MAX_NESTING, nests_too_deep
+from askfirst.formats.plain import as_plain, as_sequence, as_text
+
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+
+
+def read_tools(tools: Iterable[Any]) -> tuple[Tool, ...]:
+    read = []
+    for position, tool in enumerate(as_sequence(tools, "tools")):
+        try:
+            read.append(_from_callable(tool) if callable(tool) else _from_definition(as_plain(tool)))
+        except InputError as error:
+            raise InputError(f"tools[{position}]: {error}") from None
+    return tuple(read)
+
+
+def _from_definition(tool: Any) -> Tool:
+    if not isinstance(tool, Mapping):
+        raise InputError(f"expected a tool definition, a Pydantic model or a function, not {type(tool).__name__}")
+    definition = tool.get("function") or tool.get("custom") or tool
+    if not isinstance(definition, Mapping):
+        raise InputError("function must be an object")
+    # A provider's built-in tool, such as web search, has a type and no name.
+    name = definition.get("name") or (tool.get("type") != "function" and tool.get("type"))
+    if not name or not isinstance(name, str):
+        raise InputError("the tool has no name")
+    schema = next((definition[key] for key in _SCHEMA_KEYS if definition.get(key)), {})
+    if not isinstance(schema, Mapping):
+        raise InputError(f"the parameters of {name!r} must be a JSON Schema object")
+    if nests_too_deep(schema):
+        raise InputError(f"the schema of {name!r} nests deeper than {MAX_NESTING} levels")
+    return Tool(as_text(name), as_text(definition.get("description") or ""), schema)
+
+
+@lru_cache(maxsize=512)
+def _from_callable(tool: Callable[..., Any]) -> Tool:
+    import docstring_parser
+    import pydantic
+
+    name = getattr(tool, "__name__", None)
+    if name is None:
+        raise InputError(f"a function used as a tool needs a name, and this {type(tool).__name__} has none")
+    try:
+        schema = pydantic.TypeAdapter(tool).json_schema()
+    except (pydantic.PydanticUserError, NameError) as error:
+        raise InputError(f"cannot make a schema for {name!r}: {str(error).splitlines()[0]}") from None
+    docstring = docstring_parser.parse(inspect.cleandoc(tool.__doc__ or ""))
+    for parameter in docstring.params:
+        if parameter.description and parameter.arg_name in schema.get("properties", {}):
+            schema["properties"][parameter.arg_name].setdefault("description", parameter.description)
+    return Tool(name, (docstring.description or "").strip(), schema)

@@ -1,0 +1,1 @@
+"""Finds, for each value in a call, the words that support it."""

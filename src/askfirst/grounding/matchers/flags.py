@@ -1,0 +1,66 @@
+"""Yes or no: said outright, or in answer to the assistant's question."""
+
+import re
+from collections.abc import Iterator
+
+from askfirst.grounding.encoder import Encoder
+from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.matchers.base import Matcher, Signals
+from askfirst.grounding.matchers.names import near_word
+from askfirst.grounding.text import Span, stems
+from askfirst.grounding.transcript import Source, Transcript
+
+TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+_FILLER = stems("is has add include enable enabled with use allow allowed allows should flag set need require required show")
+_NEGATIVE_NAME = r"no|not|non|without|skip|disabled?|exclude|hide|ignore|suppress|mute[d]?|off|free|dry"
+_NEGATED = re.compile(
+    r"\b(?:no|not|non|without|never|skip|disable|exclud(?:e|ing)|off|remove|stop|drop|hide|leave out|dont|\w+n't)\b(?:\W+\w+){0,5}\W*$"
+)
+_NEGATED_AFTER = re.compile(r"^(?:\W+\w+){0,3}?\W+(?:off|disabled|false|not|isn't|aren't|unnecessary|free)\b")
+
+
+class FlagMatcher(Matcher):
+    kind = "flag"
+
+    def __init__(self, leaf: Leaf, transcript: Transcript) -> None:
+        super().__init__(leaf, transcript)
+        self.is_on = TRUTH.get(self.text.lower())
+        self.subject = leaf.name_stems - _FILLER or leaf.topic - _FILLER or leaf.name_stems
+
+    def _stances(self, source: Source) -> list[tuple[Span, bool | None]]:
+        """Where the user takes a side on this matter, and which. None where the side is unclear."""
+        passage = source.passage
+        spans = sorted((span for part in self.subject for span in near_word(part, passage)), key=lambda span: span.start)
+        if spans and self.leaf.is_named(_NEGATIVE_NAME):
+            return [(spans[-1], None)]
+        if spans:
+            sides = {not (_NEGATED.search(passage.before(s)) or _NEGATED_AFTER.match(passage.after(s))) for s in spans}
+            return [(spans[-1], sides.pop() if len(sides) == 1 else None)]
+        asked = source.prompt.passage if source.prompt else None
+        if asked and "?" in asked.text and (self.subject | self.leaf.topic - _FILLER) & stems(asked.text[-200:]):
+            kind = self.transcript.reply(source).kind
+            if kind in ("accept", "refuse", "cancel"):
+                is_plain = " or " not in asked.folded[-200:] and not _NEGATED.search(asked.folded) and not self.leaf.is_named(_NEGATIVE_NAME)
+                return [(passage.clauses[0], kind == "accept" if is_plain else None)]
+        return []
+
+    def find(self, source: Source) -> list[Span]:
+        if source.role == "user":
+            return [span for span, side in self._stances(source) if side in (self.is_on, None)]
+        if source.role == "tool":
+            return source.passage.find_loosely(f"{self.leaf.name} {self.text}")
+        return [span for part in self.subject for span in near_word(part, source.passage)][:1] if self.is_on else []
+
+    def candidates(self, source: Source) -> Iterator[Span]:
+        return (span for span, _ in self._stances(source)) if source.role == "user" else iter(())
+
+    def is_readable(self) -> bool:
+        return not self.transcript.is_foreign
+
+    def resemblance(self) -> Signals:
+        said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
+        return {"off": float(not self.is_on), "coverage": len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
+
+    def meaning(self, encoder: Encoder) -> Signals:
+        matter = encoder.embed(self.leaf.summary or " ".join(self.leaf.name_words))[0]
+        return {"similarity": max(float(encoder.embed(u.message.text)[0] @ matter) for u in self.transcript.request[-2:])}

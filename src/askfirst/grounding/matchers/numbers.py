@@ -1,0 +1,178 @@
+"""Counts, amounts and measures, with their units, and what follows from them by arithmetic."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import combinations, permutations
+
+from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.matchers.base import Kind, Matcher, Signals
+from askfirst.grounding.mentions.numbers import Quantity
+from askfirst.grounding.mentions.units import DIMENSION, convert, units_named
+from askfirst.grounding.passage import read
+from askfirst.grounding.text import Span, fold, stems
+from askfirst.grounding.transcript import Citation, Source, Transcript
+
+_CALENDAR_WORDS = r"years?|months?|days?|dates?|hours?|minutes?|times?|ano|season"
+_MONEY_WORDS = r"amount|price|cost|fee|budget|total|salary|balance|payment|limit|deposit|tip"
+_WITH_SPEAKER = re.compile(r"\b(?:(?:me|myself|i) (?:and|plus|\+)|and (?:me|myself|i)\b(?! [a-z]*(?:ed|ll|nt))|with my)\b")
+_MAX_OPERANDS = 10
+
+
+class NumberMatcher(Matcher):
+    def __init__(self, leaf: Leaf, transcript: Transcript, kind: Kind = "number") -> None:
+        super().__init__(leaf, transcript)
+        self.kind = kind
+        self.number = _as_number(self.text)
+        self.units = units_named(leaf.name_words, fold(leaf.description))
+
+    def find(self, source: Source) -> list[Span]:
+        if source.role == "user" or source.role == "assistant":
+            return [quantity for quantity in self._quantities(source) if self._states(quantity)]
+        # Results and prompts are full of small numbers: one counts only next to a fitting word.
+        spans = [q for q in source.passage.quantities if not q.is_embedded and self._states(q)] if self._may_occur(source) else []
+        is_distinctive = abs(self.number) > 31 or self.number % 1 != 0
+        return [span for span in spans if is_distinctive or self._is_on_topic(source, span)]
+
+    def _may_occur(self, source: Source) -> bool:
+        return bool(self.units) or f"{abs(self.number):f}".partition(".")[0][:3].rstrip("0") in source.passage.folded.replace(",", "")
+
+    def _is_on_topic(self, source: Source, span: Span) -> bool:
+        return bool(self.leaf.topic & stems(source.passage.text[max(span.start - 40, 0) : span.end + 16]))
+
+    def _quantities(self, source: Source) -> list[Quantity]:
+        """The 3 of "March 3" or "3 pm" is no count, unless the parameter is about the calendar."""
+        passage = source.passage
+        if not passage.quantities or self.leaf.mentions(_CALENDAR_WORDS):
+            return passage.quantities
+        taken = [day for day in passage.dates if day.day and (day.month or day.shift is not None)]
+        others: list[Span] = [*taken, *(time for time in passage.times if time.is_certain)]
+        return [q for q in passage.quantities if not any(map(q.overlaps, others)) or "/" in passage.text[q.start - 1 : q.end + 1]]
+
+    def _states(self, quantity: Quantity) -> bool:
+        return any(self._equals(*reading) for reading in self._readings(quantity))
+
+    def _readings(self, quantity: Quantity) -> Iterator[tuple[float, bool]]:
+        """Each value that the words may stand for here, and whether rounding is to be expected."""
+        unit = quantity.unit
+        for reading in quantity.readings:
+            converted = [value for target in self.units if unit for value in convert(reading, unit, target)]
+            yield from ((value, value != reading and DIMENSION[unit or ""] != "money") for value in converted)
+            if not converted or reading != quantity.readings[0]:
+                yield reading, False
+            if unit == "percent" or (unit is None and self.leaf.mentions("rate|percent(?:age)?|fraction|probability")):
+                yield reading / 100, False
+            elif unit is None and (self.units == ["cent"] or self.units == ["percent"] and reading < 1):
+                yield reading * 100, False
+            elif unit and not self.units and DIMENSION[unit] in ("time", "money"):
+                usual = ("millisecond", "second", "minute", "hour", "day", "month") if DIMENSION[unit] == "time" else ()
+                yield from ((value, False) for target in usual for value in convert(reading, unit, target))
+
+    def _equals(self, value: float, is_rounded: bool) -> bool:
+        if is_rounded:
+            return abs(value - self.number) <= max(0.012 * abs(value), 0.5 if abs(value) > 5 and not self.number % 1 else 0.05)
+        return math.isclose(abs(value), abs(self.number), rel_tol=1e-9)
+
+    def candidates(self, source: Source) -> Iterator[Span]:
+        for quantity in self._quantities(source):
+            is_pronoun = fold(source.passage.quote(quantity)) in ("one", "both", "once", "myself") and not quantity.noun
+            if not (quantity.is_embedded or quantity.is_ordinal or is_pronoun):
+                yield quantity
+
+    def suits(self, candidate: Citation) -> bool:
+        quantity = candidate.span
+        if not isinstance(quantity, Quantity):
+            return False
+        if quantity.unit and self.units:
+            return any(convert(1, quantity.unit, target) for target in self.units)
+        if quantity.unit == "money":
+            return self.leaf.mentions(_MONEY_WORDS)
+        return quantity.noun in self.leaf.topic or (quantity.unit == "percent" and self.leaf.mentions("percent(?:age)?|rate"))
+
+    def competes(self, own: Citation, rival: Citation) -> bool:
+        mine, theirs = own.span, rival.span
+        if not isinstance(mine, Quantity) or not isinstance(theirs, Quantity):
+            return True
+        if theirs.unit:
+            return DIMENSION[theirs.unit] == DIMENSION.get(mine.unit or "") or self.suits(rival)
+        return theirs.noun in ("", mine.noun, "instead", "actual", "not") or self.suits(rival)
+
+    def misreading(self) -> tuple[Citation, str] | None:
+        for source in reversed(self.transcript.users if len(self.units) == 1 else ()):
+            for quantity in source.passage.quantities:
+                right = convert(quantity.readings[0], quantity.unit, self.units[0]) if quantity.unit else []
+                if right and quantity.readings[0] == self.number and not self._states(quantity):
+                    return Citation(source, quantity), f"it was not converted to {self.units[0]}s"
+        return None
+
+    def original(self) -> Citation | None:
+        """A slipped decimal point, or digits out of order."""
+        digits = sorted(f"{self.number:f}".replace(".", "").strip("-0"))
+        for source in reversed(self.transcript.request):
+            for quantity in source.passage.quantities:
+                said = quantity.readings[0]
+                if min(said, abs(self.number)) > 9 and sorted(f"{said:f}".replace(".", "").strip("0")) == digits:
+                    return Citation(source, quantity)
+        return None
+
+    def derive(self) -> list[Citation] | None:
+        said = self._operands(self.transcript.users[-6:])
+        if self.number in (1, 2, 3, 4, 5, 6, 7, 8, 9) and (party := self._party(said)):
+            return party
+        if self.number in (0, 1):
+            return None
+        known = self._operands(self.transcript.results[-3:]) if abs(self.number) > 12 else []
+        return self._computed(said) or (self._computed([*known, *said[-4:]]) if known else None)
+
+    def _operands(self, sources: list[Source]) -> list[tuple[float, Citation]]:
+        found = [Citation(source, span) for source in sources for span in self.candidates(source)]
+        return [
+            (max(self._readings(c.span), key=lambda reading: reading[0] != 0)[0], c)
+            for c in found[-_MAX_OPERANDS:]
+            if isinstance(c.span, Quantity)
+        ]
+
+    def _party(self, said: list[tuple[float, Citation]]) -> list[Citation] | None:
+        """ "Me and three friends" are four, and "my sister and I" two."""
+        for source in self.transcript.request:
+            if found := _WITH_SPEAKER.search(source.passage.folded):
+                sentence = source.passage.sentence(Span(*found.span()))
+                counts = [n for n, c in said if c.source is source and sentence.contains(c.span)]
+                others = len(re.findall(r"\b(?:my|our) [a-z]+", source.passage.folded[sentence.start : sentence.end]))
+                if self.number - 1 in {1, others, *(n + extra for n in counts for extra in range(others + 1))}:
+                    return [Citation(source, Span(*found.span()))]
+        return None
+
+    def _computed(self, operands: list[tuple[float, Citation]]) -> list[Citation] | None:
+        def is_result(value: float) -> bool:
+            return value != 0 and abs(abs(value) - abs(self.number)) <= (0.006 if self.number % 1 else 1e-6)
+
+        for (a, first), (b, second) in permutations(operands, 2):
+            results = [a + b, a - b]
+            if a != 1 and b not in (0, 1):
+                results += [a * b, a / b]
+            if isinstance(second.span, Quantity) and second.span.unit == "percent":
+                share = second.span.readings[0] / 100
+                results = [a * share, a * (1 + share), a * (1 - share)]
+            if any(map(is_result, results)):
+                return [first, second]
+        for size in range(3, min(len(operands), 5) + 1):
+            for group in combinations(operands, size):
+                values = [value for value, _ in group]
+                mixed = [a * b + c * sign for a, b, c in permutations(values) for sign in (1, -1)] if size == 3 else []
+                if is_result(sum(values)) or (abs(self.number) > 30 and any(map(is_result, mixed))):
+                    return [citation for _, citation in group]
+        return None
+
+    def is_readable(self) -> bool:
+        return True
+
+    def resemblance(self) -> Signals:
+        return {"zero": float(self.number == 0), "one": float(self.number == 1)}
+
+
+def _as_number(text: str) -> float:
+    try:
+        return max(min(float(text), 1e300), -1e300)
+    except ValueError:
+        return next((quantity.readings[0] for quantity in read(text).quantities), math.nan)

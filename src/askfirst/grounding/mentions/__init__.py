@@ -1,0 +1,1 @@
+"""Reads typed mentions out of text: numbers, dates, times and standard codes."""

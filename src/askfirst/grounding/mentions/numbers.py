@@ -1,0 +1,176 @@
+"""Numbers in digits and in words: 1,200.50, 84,60, 1.5k, twenty-five, 3만 5천, 三千五百."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from text_to_num import Token, find_numbers
+
+from askfirst.grounding.mentions.units import UNITS, unit_at
+from askfirst.grounding.text import STOP_WORDS, Span, stem
+
+_OTHER_LANGUAGES = ("es", "de", "fr", "pt", "it", "nl")
+_TOKEN = re.compile(r"[^\W\d_]+|[^\s-]")
+_DIGITS = re.compile(
+    r"(?<!\d)(?:\d{1,3}(?:[ ']\d{3}(?!\d)){1,5}(?:[.,]\d{1,9})?|\d{1,60}(?:[.,]\d{1,30}){0,6}|(?<![\w.])\.\d{1,30})"
+    r"(?:e[-+]?\d{1,2}(?![a-z\d]))?(?!\d)"
+)
+_SCALES = {
+    **dict.fromkeys(("k", "thousand", "grand", "mil"), 1e3),
+    **dict.fromkeys(("m", "mn", "million", "millones", "millionen", "mio"), 1e6),
+    **dict.fromkeys(("b", "bn", "billion"), 1e9),
+    **{"dozen": 12, "hundred": 1e2, "lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "trillion": 1e12},
+}
+_SCALE = re.compile(rf"\s?({'|'.join(_SCALES)})\b")
+_FRACTION = re.compile(r"\s+and\s+a\s+(half|quarter)\b|(?: (\d))?/(\d{1,2})(?![\d/])")
+_IDIOMS = {
+    **dict.fromkeys(("single", "once", "solo", "alone", "myself", "just me", "only me"), 1),
+    **dict.fromkeys(("couple", "pair", "twice", "double", "both"), 2),
+    **{"triple": 3, "thrice": 3, "half a dozen": 6, "dozen": 12, "half": 0.5, "quarter": 0.25},
+}
+_IDIOM = re.compile(
+    rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?|an?(?= (?:minute|hour|day|week|fortnight|month|year)\b))\b"
+)
+_NOUN = re.compile(r"[ -]?([^\W\d_]+)")
+_HANGUL_DIGITS = dict(zip("일이삼사오육칠팔구십백천만억", [*range(1, 11), 100, 1000, 10**4, 10**8], strict=True))
+_CJK = re.compile(r"(?:(?:\d[\d,.]{0,12})?[零〇一二两兩三四五六七八九十百千万萬亿億일이삼사오육칠팔구십백천만억] ?){1,16}\d{0,4}")
+_KOREAN_COUNTS = {"한": 1, "두": 2, "세": 3, "네": 4, "다섯": 5, "여섯": 6, "일곱": 7, "여덟": 8, "아홉": 9, "열": 10}
+_KOREAN_COUNT = re.compile(rf"(?<!\w)(열)?({'|'.join(_KOREAN_COUNTS)}) ?(?=[개명장시번잔권대살병달마])")
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity(Span):
+    readings: tuple[float, ...]
+    """Likeliest first: "1.200" is 1.2 or 1200."""
+    unit: str | None = None
+    noun: str = ""
+    """The stem of the word that follows, as in "4 guests"."""
+    is_ordinal: bool = False
+    is_embedded: bool = False
+    """Part of a code, such as the 204 in GL-204."""
+
+
+@dataclass(frozen=True)
+class _Word(Token):  # type: ignore[misc]
+    match: re.Match[str]
+
+    def text(self) -> str:
+        return self.match[0].lower()
+
+
+def read_number_words(text: str, foreign: bool) -> list[Quantity]:
+    tokens = [_Word(match) for match in _TOKEN.finditer(text)]
+    found = {}
+    for language in ("en", *(_OTHER_LANGUAGES if foreign else ())):
+        for number in find_numbers(tokens, language, 0):
+            start, end = tokens[number.start].match.start(), tokens[number.end - 1].match.end()
+            found[start, end, number.value] = Quantity(start, end, (number.value,), is_ordinal=number.is_ordinal)
+    return list(found.values())
+
+
+def digitize(folded: str, number_words: list[Quantity]) -> str:
+    """The text with small number words as digits, padded with zeros so that offsets hold."""
+    characters = list(folded)
+    for word in number_words:
+        if word.readings[0] < 100 and word.readings[0] == int(word.readings[0]):
+            digits = f"{word.readings[0]:.0f}{'th' * word.is_ordinal}".zfill(word.end - word.start)
+            if len(digits) == word.end - word.start:
+                characters[word.start : word.end] = digits
+    return "".join(characters)
+
+
+def read_quantities(folded: str, number_words: list[Quantity], foreign: bool) -> list[Quantity]:
+    special = [] if folded.isascii() else list(_east_asian(folded))
+    bare = [*special, *_digits(folded, foreign), *number_words, *_idioms(folded)]
+    quantities: list[Quantity] = []
+    for quantity in sorted((_completed(q, folded) for q in bare), key=lambda q: (q.start, -q.end)):
+        last = quantities[-1] if quantities else None
+        if last and last.contains(quantity) and (last.start, last.end) != (quantity.start, quantity.end):
+            continue
+        quantities.append(quantity)
+    return quantities
+
+
+def _digits(folded: str, foreign: bool) -> Iterator[Quantity]:
+    for found in _DIGITS.finditer(folded):
+        start, end = found.span()
+        around = folded[max(start - 2, 0) : start] + "0" + folded[end : end + 2]
+        is_embedded = re.search(r"[a-wyz_][-_]?0|0[-_][a-z]?\d|0[a-wyz]\d|\d-0", around) is not None
+        if readings := _readings(found[0], foreign):
+            yield Quantity(start, end, readings, is_embedded=is_embedded)
+        else:
+            for part in re.finditer(r"\d+(?:\.\d+)?(?=,|$)|\d+", found[0]):
+                yield Quantity(start + part.start(), start + part.end(), (float(part[0]),), is_embedded=is_embedded)
+
+
+def _readings(digits: str, foreign: bool) -> tuple[float, ...]:
+    """Tries each convention for the decimal mark. A list such as 1,2,3 fits none."""
+    marks = (",", ".") if foreign else (".", ",")
+    readings = []
+    for mark in marks:
+        group = "[, ']" if mark == "." else "[. ']"
+        whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
+        if re.fullmatch(rf"{whole}(?:[{mark}]\d+)?(?:e[-+]?\d+)?", digits):
+            readings.append(float(re.sub(group, "", digits).replace(",", ".")))
+    if not foreign and re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+        return (readings[0],)
+    return tuple(dict.fromkeys(readings))
+
+
+def _idioms(folded: str) -> Iterator[Quantity]:
+    for found in _IDIOM.finditer(folded):
+        yield Quantity(*found.span(), (_IDIOMS.get(found[1], 1),))
+
+
+def _east_asian(folded: str) -> Iterator[Quantity]:
+    for found in _KOREAN_COUNT.finditer(folded):
+        yield Quantity(*found.span(), (_KOREAN_COUNTS[found[2]] + 10 * bool(found[1]),))
+    for found in _CJK.finditer(folded):
+        text = found[0].rstrip()
+        # Most Hangul digits are also everyday syllables: only a multiplier makes them a number.
+        if not re.search("[일이삼사오육칠팔구]", text) or re.search("[십백천만억]", text):
+            yield Quantity(found.start(), found.start() + len(text), (_positional(text),))
+
+
+def _positional(text: str) -> float:
+    total = section = digit = 0.0
+    for part in re.findall(r"\d[\d,]*(?:\.\d+)?|[^\s.,]", text):
+        is_digits = part[0].isdigit()
+        value = float(part.replace(",", "")) if is_digits else _HANGUL_DIGITS.get(part) or unicodedata.numeric(part, 2)
+        if is_digits or value < 10:
+            digit = value
+        elif value < 10_000:
+            section, digit = section + (digit or 1) * value, 0
+        else:
+            total, section, digit = total + (section + digit or 1) * value, 0, 0
+    return total + section + digit
+
+
+def _completed(quantity: Quantity, folded: str) -> Quantity:
+    """Takes in what follows the number: a fraction, a scale, a unit and a noun."""
+    start, end, readings = quantity.start, quantity.end, quantity.readings
+    if (fraction := _FRACTION.match(folded, end)) and fraction[1]:
+        readings, end = (readings[0] + _IDIOMS[fraction[1]],), fraction.end()
+    elif fraction and (divisor := int(fraction[3])):
+        readings = (*readings, readings[0] + int(fraction[2]) / divisor if fraction[2] else readings[0] / divisor)
+    sign = UNITS.get(folded[max(start - 2, 0) : start].strip()[-1:])
+    is_money = sign == "money"
+    if scale := _SCALE.match(folded, end):
+        scaled = tuple(reading * _SCALES[scale[1]] for reading in readings)
+        if len(scale[1]) > 1 or is_money:
+            readings, end = scaled, scale.end()
+        elif scale[1] == "k":
+            readings, end = (*scaled, *readings), scale.end()
+        else:
+            readings = (*readings, *scaled)
+    unit, unit_end = ("money", end) if is_money else unit_at(folded, end)
+    noun = _NOUN.match(folded, end)
+    return replace(
+        quantity,
+        start=start - (is_money and folded[start - 1] != " "),
+        end=unit_end,
+        readings=readings,
+        unit=unit,
+        noun=stem(noun[1]) if noun and noun[1] not in STOP_WORDS else "",
+    )

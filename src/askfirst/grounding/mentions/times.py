@@ -1,0 +1,83 @@
+"""Times of day: 19:30, 7.30pm, half past seven in the evening, noon, 15 Uhr, 오후 3시."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from askfirst.grounding.text import Span
+
+MINUTES_PER_DAY = 24 * 60
+
+_HOUR = r"0*(?P<hour>2[0-4]|1\d|\d)"
+_MERIDIEM = r"[ap]\.?m\b"
+_DAY_PART = r"(?:morning|afternoon|evening|night|tonight)\b"
+_NOT_A_TIME = r"(?![\d%]|[.,:/-]\d|\s?(?:st|nd|rd|th|k)\b)"
+_PATTERNS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"\b(?P<part>half|quarter|0*[1-5]?\d)(?: minutes?)? (?:(?P<back>to|till|before)|past|after) {_HOUR}\b",
+        rf"\b(?P<part>half) {_HOUR}\b",
+        rf"(?<![\d:.+]){_HOUR}[:h](?P<minute>[0-5]\d)(?::\d\d)?(?!\d)",
+        rf"(?<![\d:.]){_HOUR}(?:[. -]0*(?P<minute>[0-5]\d))?(?= ?(?:{_MERIDIEM}|o.? ?clock|uhr|(?:in the|at|this) {_DAY_PART}|tonight))",
+        rf"\b{_HOUR}(?P<minute>[0-5]\d)(?= ?(?:{_MERIDIEM}|hours|hrs))",
+        rf"(?<![\d:.]){_HOUR} ?[시点時](?!간) ?(?:(?P<minute>[0-5]?\d) ?[분分]?|(?P<part>[반半]))?",
+        rf"\b{_DAY_PART},? (?:at |around )?{_HOUR}(?:[. ]0*(?P<minute>[0-5]\d))?{_NOT_A_TIME}",
+    )
+]
+_BARE_HOUR = re.compile(
+    rf"(?:\b(?:at|by|around|until|till|from|to|between|and|before|after|las?|um|as|alle|time|for|it|that) |-|^)"
+    rf"{_HOUR}(?:[. ]0*(?P<minute>[0-5]\d))?(?:{_NOT_A_TIME}|(?=-\d\d? ?{_MERIDIEM}))"
+)
+_NAMED = re.compile(r"\b(?:(noon|midday|mediodia|mittag)|midnight|medianoche|mitternacht)\b")
+_SUFFIX = re.compile(rf" ?(?:o.? ?clock ?|uhr)?({_MERIDIEM})?")
+_MORNING = re.compile(r"morning|breakfast|morgens|de la manana|du matin|오전|아침|上午|早上|午前")
+_LATER = re.compile(r"afternoon|evening|night|dinner|abend|nachmittag|tarde|noche|soir|오후|저녁|下午|晚上|午後")
+
+
+@dataclass(frozen=True, slots=True)
+class TimeOfDay(Span):
+    readings: tuple[int, ...]
+    """Minutes after midnight; two where the half of the day is not said."""
+    is_certain: bool = True
+    """False for "at 7", which may not be a time at all."""
+
+
+def read_times(digitized: str) -> list[TimeOfDay]:
+    times = [TimeOfDay(*found.span(), (720 if found[1] else 0,)) for found in _NAMED.finditer(digitized)]
+    taken = bytearray(len(digitized))
+    for time in _clock_times(digitized):
+        if not any(taken[time.start : time.end]):
+            taken[time.start : time.end] = b"\1" * (time.end - time.start)
+            times.append(time)
+    return sorted(times, key=lambda time: time.start)
+
+
+def _clock_times(text: str) -> Iterator[TimeOfDay]:
+    for pattern in (*_PATTERNS, _BARE_HOUR):
+        for found in pattern.finditer(text):
+            parts = found.groupdict()
+            suffix = _SUFFIX.match(text, found.end())
+            meridiem = (suffix and suffix[1]) or ""
+            part = parts.get("part") or parts.get("minute") or "0"
+            if parts.get("back") == "to" and part.isdigit() and (int(part) % 5 or "from" in text[: found.start()][-6:]):
+                continue  # "9 to 5" is a range
+            minutes = int(part) if part.isdigit() else 15 if part == "quarter" else 30
+            hours = _hours(found, meridiem, text)
+            readings = tuple((hour * 60 + (-minutes if parts.get("back") else minutes)) % MINUTES_PER_DAY for hour in hours)
+            start = found.start() if pattern is not _BARE_HOUR else len(text[: found.start("hour")].rstrip("0"))
+            end = suffix.end() if suffix and suffix[0].strip() else found.end()
+            yield TimeOfDay(start, end, readings, is_certain=pattern is not _BARE_HOUR)
+
+
+def _hours(found: re.Match[str], meridiem: str, text: str) -> tuple[int, ...]:
+    hour = int(found["hour"])
+    if hour > 12 or hour == 0:
+        return (hour,)
+    morning, later = hour % 12, hour % 12 + 12
+    if meridiem:
+        return (morning,) if meridiem[0] == "a" else (later,)
+    near = text[max(found.start() - 14, 0) : found.end() + 26]
+    is_morning, is_later = bool(_MORNING.search(near)), bool(_LATER.search(near))
+    if is_morning != is_later and hour != 12 and not ("night" in near and hour < 5):
+        return (morning,) if is_morning else (later,)
+    return (hour,) if re.match(r"0\d:", found[0]) else (morning, later)

@@ -1,0 +1,132 @@
+"""Units as people spell them. pint converts, and is loaded only when two units differ."""
+
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+# By dimension, then by pint's name. A bare "in", "a" or "s" is too common in prose to count.
+_SPELLINGS = {
+    "time": {
+        "millisecond": "ms msec millis",
+        "second": "sec secs segundos sekunden 초 秒",
+        "minute": "min mins minutos minuten 분 分钟",
+        "hour": "h hr hrs horas stunden heures 시간 小时",
+        "day": "night nights dias tage tagen jours 天",
+        "week": "wk wks semanas wochen",
+        "fortnight": "",
+        "month": "meses monate monaten 개월 个月",
+        "year": "yr yrs anos jahre jahren",
+    },
+    "mass": {
+        "microgram": "mcg μg",
+        "milligram": "mg",
+        "gram": "g",
+        "kilogram": "kg kgs kilo kilos",
+        "tonne": "",
+        "pound": "lb lbs",
+        "ounce": "oz",
+        "stone": "",
+    },
+    "length": {
+        "millimeter": "mm millimetre millimetres",
+        "centimeter": "cm centimetre centimetres",
+        "meter": "m metre metres",
+        "kilometer": "km kilometre kilometres",
+        "inch": "inches",
+        "foot": "ft feet",
+        "yard": "yd",
+        "mile": "mi",
+    },
+    "volume": {"milliliter": "ml millilitre millilitres", "liter": "l litre litres", "gallon": "gal", "pint": ""},
+    "area": {"hectare": "ha", "acre": ""},
+    "speed": {"kph": "km/h kmh", "mph": "", "mps": "m/s", "knot": ""},
+    "temperature": {"celsius": "°c centigrade", "fahrenheit": "°f", "kelvin": ""},
+    "data": {
+        "byte": "",
+        "kilobyte": "kb",
+        "megabyte": "mb",
+        "gigabyte": "gb gig gigs",
+        "terabyte": "tb",
+        "kibibyte": "kib",
+        "mebibyte": "mib",
+        "gibibyte": "gib",
+        "tebibyte": "tib",
+    },
+    "power": {"watt": "", "kilowatt": "kw"},
+    "pressure": {"psi": "", "bar": "", "kilopascal": "kpa"},
+    "money": {
+        "money": "$ € £ ₹ dollar dollars buck bucks euro euros usd eur gbp cad aud chf quid rupees pesos",
+        "cent": "¢ pence pennies",
+    },
+    "share": {"percent": "% pct percentage"},
+}
+DIMENSION = {unit: dimension for dimension, units in _SPELLINGS.items() for unit in units}
+UNITS = {
+    spelling: unit
+    for units in _SPELLINGS.values()
+    for unit, others in units.items()
+    for spelling in (unit, f"{unit}s", *others.split())
+}
+_COMPOUNDS = {"kilometer hour": "kph", "mile hour": "mph", "meter second": "mps"}
+_UNIT = re.compile(r"\s?-?(?:(?:°|degrees?|deg)\s?(c|f|celsius|fahrenheit)\b|(km/h|m/s|[%$€£₹¢]|[^\W\d_]+))")
+_RATE = re.compile(r"(?: per | an? |/)([a-z]+)")
+_NAMED = re.compile(r"(?:\bin|\bnumber of|\bor|\(|^)\s?(?:whole |us )?(?=(.{1,40}))")
+_MINOR_UNIT = re.compile(r"\b(?:smallest|minor|lowest)\b.{0,20}\b(?:units?|denomination)\b")
+
+
+def unit_at(folded: str, offset: int) -> tuple[str | None, int]:
+    """The unit that starts at `offset`, if any, and where it ends."""
+    found = _UNIT.match(folded, offset)
+    if found and found[1]:
+        return ("celsius" if found[1][0] == "c" else "fahrenheit"), found.end()
+    if not found or found[2] not in UNITS:
+        return None, offset
+    unit, rate = UNITS[found[2]], _RATE.match(folded, found.end())
+    if rate and (compound := _COMPOUNDS.get(f"{unit} {UNITS.get(rate[1])}")):
+        return compound, rate.end()
+    return unit, found.end()
+
+
+def units_named(name_words: list[str], folded_description: str) -> list[str]:
+    """The units that a parameter says it is in, as in `weight_kg` or "Amount in cents"."""
+    if _MINOR_UNIT.search(folded_description):
+        return ["cent"]
+    described = [unit_at(found[1], 0)[0] for found in _NAMED.finditer(folded_description)]
+    named = [UNITS.get(word) for word in name_words[-1:] if len(word) > 1 and word != "min"]
+    return list(dict.fromkeys(unit for unit in (*named, *described) if unit))
+
+
+def convert(amount: float, unit: str, target: str) -> list[float]:
+    """The amount in `target`: nothing across dimensions, and two readings where custom allows both."""
+    if unit == "pound" and DIMENSION[target] == "money":
+        unit = "money"
+    if DIMENSION[unit] != DIMENSION[target]:
+        return []
+    if unit == target:
+        return [amount]
+    if DIMENSION[unit] == "money":
+        return [amount * 100 if target == "cent" else amount / 100]
+    return [amount * scale + offset for scale, offset in _conversions(unit, target)]
+
+
+@lru_cache(maxsize=1024)
+def _conversions(unit: str, target: str) -> list[tuple[float, float]]:
+    pairs = [(unit, target)]
+    if DIMENSION[unit] == "data":
+        pairs.append((_binary(unit), _binary(target)))
+    ends = [[float(_registry().Quantity(n, old).to(new).magnitude) for n in (0, 1)] for old, new in pairs]
+    conversions = [(one - zero, zero) for zero, one in ends]
+    if unit in ("month", "year"):
+        conversions.append((int(conversions[0][0]), 0))  # a month of 30 days, a year of 365
+    return conversions
+
+
+def _binary(unit: str) -> str:
+    return re.sub(r"^(..)(?:lo|ga|ra)byte", r"\1bibyte", unit)
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()

@@ -1,0 +1,128 @@
+"""Decides what each value is: a fact that someone must supply, a choice among options, or text to compose."""
+
+import re
+
+from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.matchers.base import Matcher
+from askfirst.grounding.matchers.calendar import DateMatcher, TimeMatcher, calendar_matchers
+from askfirst.grounding.matchers.choices import ChoiceMatcher, legend
+from askfirst.grounding.matchers.flags import TRUTH, FlagMatcher
+from askfirst.grounding.matchers.identifiers import EMAIL, AddressMatcher, IdentifierMatcher
+from askfirst.grounding.matchers.names import CodeMatcher, NameMatcher
+from askfirst.grounding.matchers.numbers import NumberMatcher
+from askfirst.grounding.mentions.codes import System, codes_of
+from askfirst.grounding.text import words
+from askfirst.grounding.transcript import Transcript
+
+_COMPOSED = frozenset(
+    """answer args arguments body caption cmd command commands comment comments content contents context cron
+    description details diff equation explanation expression feedback filter formula function glob headline html
+    input instructions justification keyword keywords markdown memo message messages msg note notes patch pattern
+    plan prompt q queries query question rationale reason reasoning regex reply response script search selector sql
+    statement steps str subject summary tags task term terms text thought thoughts title topic""".split()
+)
+_SETTINGS = (
+    r"limit|offset|page|timeout|retries|retry|top ?[kn]|(?:max|num|number of|n) (?:results|tokens|items|lines|records|rows)"
+    r"|sort|order by|format|verbose|verbosity|encoding|precision|decimal|depth|cursor|headers?|method|fields|units?"
+)
+_IDENTIFIERS = (
+    r"ids?|uuid|guid|identifier|key|token|password|secret|sku|isbn|iban|vin|plate|ref|reference|hash|sha|pin|serial"
+    r"|(?:account|order|card|ticket|invoice|tracking|flight|policy|case|phone|routing|member\w*) (?:number|no|num)"
+    r"|zip|zipcode|postcode|postal|phone|email|username|ip"
+)
+_SYSTEMS: dict[System, str] = {
+    "airport": r"iata|airports?",
+    "currency": r"currenc(?:y|ies)|4217",
+    "timezone": r"time ?zones?|tz|iana",
+    "language": r"languages?|lang|locale|639(?:-1)?",
+    "country": r"country|countries|nationality|3166(?:-1)?",
+    "state": r"states?|province",
+}
+_NUMBER = re.compile(r"[-+$€£]?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?%?")
+_ADDRESS = re.compile(r"[a-z][a-z0-9+]*://.*|[~.]{0,2}/.*|[A-Za-z]:\\.*|[\w.-]+(?:/[\w.*-]*)+|[\w-]+\.[a-z]{1,5}|\.")
+_LONGEST_NAME = 9
+
+
+class TextMatcher(Matcher):
+    kind = "text"
+
+
+def matchers_for(leaf: Leaf, transcript: Transcript, may_compose: bool = True) -> list[Matcher]:
+    """Usually one matcher; a timestamp has two, for its date and its time."""
+    if leaf.value in (None, "", [], {}):
+        return [_by_schema(leaf, transcript)]
+    text = str(leaf.value).strip()
+    if isinstance(leaf.value, bool) or (text.lower() in TRUTH and _is_yes_or_no(leaf)):
+        return [FlagMatcher(leaf, transcript)]
+    if len(text) < 60 and (system := _system(leaf, text)):
+        return [CodeMatcher(leaf, transcript, system)]
+    is_number = _NUMBER.fullmatch(text) is not None
+    if (leaf.options and not is_number) or (is_number and text in legend(leaf)):
+        return [ChoiceMatcher(leaf, transcript, "setting" if leaf.is_named(_SETTINGS) else "choice")]
+    if calendar := calendar_matchers(leaf, transcript):
+        return calendar
+    if is_number and not _is_identifier(leaf, text):
+        is_coordinate = leaf.mentions("lat|lon|lng|latitude|longitude|coordinates?")
+        is_setting = leaf.is_named(_SETTINGS) and not leaf.is_named("credit|spend\\w*|price|speed")
+        return [NumberMatcher(leaf, transcript, "coordinate" if is_coordinate else "setting" if is_setting else "number")]
+    return [_for_text(leaf, text, transcript, may_compose)]
+
+
+def _for_text(leaf: Leaf, text: str, transcript: Transcript, may_compose: bool) -> Matcher:
+    if EMAIL.fullmatch(text):
+        return IdentifierMatcher(leaf, transcript)
+    if may_compose and _is_composed(leaf, text):
+        return TextMatcher(leaf, transcript)
+    if _ADDRESS.fullmatch(text) and not leaf.is_named(_IDENTIFIERS):
+        return AddressMatcher(leaf, transcript)
+    if _is_identifier(leaf, text) or re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z.+])\S{3,}", text):
+        return IdentifierMatcher(leaf, transcript)
+    if leaf.is_named(_SETTINGS) or any(part == "headers" for part in leaf.path):
+        return ChoiceMatcher(leaf, transcript, "setting")
+    return NameMatcher(leaf, transcript)
+
+
+def _is_yes_or_no(leaf: Leaf) -> bool:
+    return sum(str(option).lower() not in TRUTH for option in leaf.options) <= 1 and not leaf.mentions("country|language")
+
+
+def _is_identifier(leaf: Leaf, text: str) -> bool:
+    has_leading_zero = re.fullmatch(r"0\d+|\+\d{7,}", text) is not None
+    return has_leading_zero or (leaf.is_named(_IDENTIFIERS) and (len(text.split()) < 2 or bool(re.search(r"\d", text))))
+
+
+def _is_composed(leaf: Leaf, text: str) -> bool:
+    heads = {*leaf.name_words[-1:], *words(leaf.summary)[-1:]}
+    if leaf.name_words[-1:] == ["title"] and leaf.mentions("movie|film|book|song|album|track|job|show"):
+        return False
+    if heads & _COMPOSED and not leaf.is_named(f"{_IDENTIFIERS}|name"):
+        return True
+    is_source_code = leaf.is_named("code|source|string") and re.search(r"[\s(=]", text) is not None
+    return is_source_code or "\n" in text or (len(text.split()) > _LONGEST_NAME and not leaf.mentions("address"))
+
+
+def _system(leaf: Leaf, text: str) -> System | None:
+    for system, pattern in _SYSTEMS.items():
+        is_bare_code = system in ("airport", "currency") and re.fullmatch("[A-Z]{3}", text) and not leaf.description
+        is_hinted = leaf.is_named(pattern) or (leaf.mentions(pattern) and (len(text) < 6 or system == "timezone"))
+        if (is_bare_code or is_hinted) and codes_of(text, system):
+            return system
+    return None
+
+
+def _by_schema(leaf: Leaf, transcript: Transcript) -> Matcher:
+    """For a value that was left out: the matcher that can tell whether the user did give one."""
+    types = leaf.schema.get("type", ())
+    if "boolean" in types:
+        return FlagMatcher(leaf, transcript)
+    if leaf.options:
+        return ChoiceMatcher(leaf, transcript)
+    if leaf.is_named(_IDENTIFIERS) or leaf.mentions("email"):
+        return IdentifierMatcher(leaf, transcript)
+    if "integer" in types or "number" in types:
+        return NumberMatcher(leaf, transcript)
+    if leaf.mentions("dates?|yyyy"):
+        return DateMatcher(leaf, transcript, [])
+    if leaf.mentions("time|hh"):
+        return TimeMatcher(leaf, transcript, ())
+    return TextMatcher(leaf, transcript) if _is_composed(leaf, "") else NameMatcher(leaf, transcript)

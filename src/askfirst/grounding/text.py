@@ -1,0 +1,110 @@
+"""Words, stems and spans. Folding keeps every offset, so a span found in folded text cites the original."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import Stemmer
+
+WORD = re.compile(r"[^\W_]+")
+STOP_WORDS = frozenset(
+    """a about also am an and any are as at be been being but by can could d did do does for from had has have he
+    her here him his how i if in into is it its just let like ll m may me might my need now of on one or our please
+    re s shall she should so some t than thank thanks that the their them then there these they this those to us ve
+    want was we were what when where whether which who whom whose why will with would you your""".split()
+)
+# Common in other languages written in Latin letters, and rare in English.
+_FOREIGN_WORDS = frozenset(
+    """ada anda apa apakah auf avec berapa bitte bisa che cho como con cua cual dan dans das dem den der des di du
+    een ein eine einen el em en es est esta et favor fur gli het ich ik il ist je kak la las le les los mein meine
+    mi mir mit mon nach nao nicht para per pode por pour puedes que quero quiero saya sie sono sur toi tolong um uma
+    un una und une untuk van voor von vorrei vous wie yang zu""".split()
+)
+_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_OTHER_SCRIPT = re.compile(r"[^\W\d_a-z\u00aa-\u02ff\u1e00-\u1eff]")
+_SPACED_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: int
+    end: int
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def contains(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+class _Folding(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        bare = "".join(c for c in unicodedata.normalize("NFKD", character.lower()) if not unicodedata.combining(c))
+        self[code] = next(form for form in (bare.lower(), character.lower(), character) if len(form) == 1)
+        return self[code]
+
+
+_FOLDING = _Folding(str.maketrans(dict(zip("‘’“”–—−‐‑ıłøđ", "''\"\"-----ilod", strict=True))))
+_STEMMER = Stemmer.Stemmer("english")
+_STEMMER_LOCK = threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, character for character."""
+    return text.lower() if text.isascii() else text.translate(_FOLDING)
+
+
+def squeeze(text: str) -> str:
+    """Folded letters and digits only."""
+    return "".join(WORD.findall(fold(text)))
+
+
+def words(text: str) -> list[str]:
+    """Folded words, with snake_case and camelCase taken apart."""
+    return WORD.findall(fold(_CAMEL_JOINT.sub(" ", text)))
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    with _STEMMER_LOCK:
+        return str(_STEMMER.stemWord(word))
+
+
+def stem(word: str) -> str:
+    return _stem(word) if len(word) < 30 and word.isascii() and word.isalpha() else word
+
+
+def stems(text: str) -> frozenset[str]:
+    """The stems of the words that carry meaning."""
+    return frozenset(stem(word) for word in set(words(text)) - STOP_WORDS)
+
+
+def occurrences(needle: str, haystack: str) -> Iterator[Span]:
+    """Where `needle` stands as whole words. Scripts that run words together need no boundary."""
+    start = haystack.find(needle) if needle else -1
+    while start >= 0:
+        end = start + len(needle)
+        if not _is_joined(haystack, start) and not _is_joined(haystack, end):
+            yield Span(start, end)
+        start = haystack.find(needle, end)
+
+
+def _is_joined(text: str, at: int) -> bool:
+    return 0 < at < len(text) and text[at - 1] in _SPACED_CHARACTERS and text[at] in _SPACED_CHARACTERS
+
+
+def has_other_script(folded: str) -> bool:
+    return not folded.isascii() and _OTHER_SCRIPT.search(folded) is not None
+
+
+def is_foreign(folded: str) -> bool:
+    """Whether the text seems not to be English."""
+    found = WORD.findall(folded[:2000])
+    foreign, english = sum(w in _FOREIGN_WORDS for w in found), sum(w in STOP_WORDS for w in found)
+    if has_other_script(folded):
+        foreign += sum(has_other_script(word) * (1 + len(word) // 3) for word in found)
+    return foreign > english and (foreign > 1 or not folded.isascii())

@@ -1,0 +1,125 @@
+"""A conversation as a body of evidence: who said what, and in answer to what."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from askfirst.core.conversation import Call, Conversation, Message, Role
+from askfirst.core.decision import Evidence
+from askfirst.core.settings import Settings
+from askfirst.grounding.clock import Clock, read_clock
+from askfirst.grounding.passage import Passage, read
+from askfirst.grounding.replies import Reply, ReplyReader
+from askfirst.grounding.text import Span, has_other_script
+
+_RECENT = 6
+
+
+@dataclass(eq=False)
+class Source:
+    turn: int
+    message: Message
+    prompt: "Source | None" = None
+    """For a user's message, the assistant's words that it answers."""
+    answer: "Source | None" = field(default=None, repr=False)
+    """For the assistant's message, the user's words that follow it."""
+    calls: tuple[Call, ...] = ()
+    """For a tool result, the call behind it, or the whole batch where ids do not tell."""
+
+    @property
+    def role(self) -> Role:
+        return self.message.role
+
+    @cached_property
+    def passage(self) -> Passage:
+        return read(self.message.text)
+
+
+@dataclass(frozen=True)
+class Citation:
+    source: Source
+    span: Span
+
+    @property
+    def text(self) -> str:
+        return self.source.passage.quote(self.span)
+
+    @property
+    def before(self) -> str:
+        return self.source.passage.before(self.span)
+
+    @property
+    def after(self) -> str:
+        return self.source.passage.after(self.span)
+
+    @property
+    def order(self) -> tuple[int, int]:
+        return self.source.turn, self.span.start
+
+    def overlaps(self, other: "Citation") -> bool:
+        return self.source is other.source and self.span.overlaps(other.span)
+
+    def evidence(self) -> Evidence:
+        message, span = self.source.message, self.span
+        return Evidence(message=message.position, role=message.role, start=span.start, end=span.end, text=self.text[:200])
+
+
+def whole(source: Source) -> Citation:
+    return Citation(source, Span(0, len(source.message.text)))
+
+
+class Transcript:
+    def __init__(self, conversation: Conversation, settings: Settings, reader: ReplyReader) -> None:
+        self.settings, self.reader = settings, reader
+        self.sources = _link(conversation.history)
+        self.users, self.results, self.prompts, self.assistants = (
+            [source for source in self.sources if source.role == role and source.message.text]
+            for role in ("user", "tool", "system", "assistant")
+        )
+        self._replies: dict[int, Reply] = {}
+
+    def reply(self, source: Source) -> Reply:
+        if source.turn not in self._replies:
+            self._replies[source.turn] = self.reader.read(source.message.text)
+        return self._replies[source.turn]
+
+    @cached_property
+    def request(self) -> list[Source]:
+        """The user's latest messages about the task in hand: those since the last result that they saw."""
+        last = self.users[-1].turn if self.users else 0
+        since = max((result.turn for result in self.results if result.turn < last), default=-1)
+        return [user for user in self.users[-_RECENT:] if user.turn > since]
+
+    @cached_property
+    def clock(self) -> Clock:
+        return read_clock([s.passage for s in self.prompts], [s.passage for s in self.users], self.settings)
+
+    @cached_property
+    def has_attachment(self) -> bool:
+        return any(source.message.has_attachment for source in self.sources)
+
+    @cached_property
+    def is_foreign(self) -> bool:
+        return any(user.passage.is_foreign for user in self.users[-_RECENT:])
+
+    @cached_property
+    def has_other_script(self) -> bool:
+        return any(has_other_script(user.passage.folded) for user in self.users[-_RECENT:])
+
+
+def _link(messages: tuple[Message, ...]) -> list[Source]:
+    sources: list[Source] = []
+    spoken: Source | None = None
+    batch: tuple[Call, ...] = ()
+    for turn, message in enumerate(messages):
+        if message.is_feedback:
+            continue
+        source = Source(turn, message)
+        if message.role == "assistant":
+            batch = message.calls or batch
+            spoken = source if message.text and not message.calls else None
+        elif message.role == "tool":
+            source.calls = tuple(call for call in batch if call.id == message.call_id) or batch
+        elif message.role == "user" and spoken:
+            source.prompt, spoken.answer = spoken, spoken.answer or source
+        sources.append(source)
+    return sources

@@ -1,0 +1,1 @@
+"""The default policy: schema, roles, evidence, meaning and risk, with no LLM."""

@@ -1,0 +1,76 @@
+"""Findings about a call as a whole: an unknown tool, a broken schema rule, a request that was called off."""
+
+import re
+
+from rapidfuzz import fuzz, process
+
+from askfirst.core.conversation import Call, Tool
+from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.passage import Passage
+from askfirst.grounding.text import stems, words
+from askfirst.grounding.transcript import Citation, Transcript, whole
+from askfirst.policies.grounded.fit import better_tool
+
+_NEAR_NAME = 70
+_CLEAR_LEAD = 0.6
+_SURE_OF_CANCELLATION = 0.6
+_UNDOING = stems("cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe disable kill undo")
+_AGAIN = re.compile(r"\b(?:again|another|each|same|times|repeat\w*)\b")
+_NEVER_MIND = re.compile(r"\b(?:don'?t|do not|never ?mind|forget|keep|leave|no need|wait|hold o)")
+
+
+def unknown_tool(call: Call, tools: tuple[Tool, ...], transcript: Transcript) -> Verdict:
+    names = {tool.name: " ".join(words(tool.name)) for tool in tools}
+    near = process.extractOne(" ".join(words(call.name)), names, scorer=fuzz.token_sort_ratio, score_cutoff=_NEAR_NAME)
+    fitting, lead = better_tool(Tool(""), tools, transcript)
+    if meant := (near[2] if near else fitting.name if fitting and lead >= _CLEAR_LEAD else None):
+        return Verdict("unknown_tool", "retry", f"there is no such tool; the nearest is {meant}", state="conflict")
+    return Verdict("unknown_tool", "decline", "there is no such tool, and none like it", state="conflict")
+
+
+def malformed(call: Call, earlier: tuple[Call, ...], transcript: Transcript) -> Verdict | None:
+    if call.fault:
+        return Verdict("malformed", "retry", call.fault, state="conflict")
+    is_repeat = any((other.name, other.arguments, other.fault) == (call.name, call.arguments, None) for other in earlier)
+    if is_repeat and not any(_is_plural(user.passage) for user in transcript.request):
+        return Verdict("repeated", "retry", "the same call is already in this batch", state="conflict")
+    return None
+
+
+def _is_plural(request: Passage) -> bool:
+    return request.is_foreign or bool(_AGAIN.search(request.folded)) or any(2 <= q.readings[0] <= 20 and not q.unit for q in request.quantities)
+
+
+def poor_fit(tool: Tool, better: Tool | None, lead: float) -> Verdict:
+    if better and lead >= _CLEAR_LEAD:
+        return Verdict("wrong_tool", "retry", f"{better.name} fits the request better", state="conflict")
+    return Verdict("wrong_tool", "decline", f"{tool.name} does not do what was asked", state="conflict")
+
+
+def cancellation(transcript: Transcript, tool_names: list[str], arguments: list[Argument]) -> Verdict | None:
+    """The user's last words call the request off, and neither supply a value nor ask for an undoing."""
+    if not transcript.users:
+        return None
+    user = transcript.users[-1]
+    passage = user.passage
+    if user.prompt or len(transcript.users) > 1:
+        said, reply = whole(user), transcript.reply(user)
+    elif len(passage.sentences) > 1:
+        said = Citation(user, passage.sentences[-1])
+        reply = transcript.reader.skim(said.text)
+        if reply.confidence < 0.9:
+            return None
+    else:
+        return None
+    if reply.kind != "cancel" or reply.confidence < _SURE_OF_CANCELLATION:
+        return None
+    if any(_is_new_in(argument, said) for argument in arguments):
+        return None
+    undoes = _UNDOING & stems(" ".join(tool_names))
+    if undoes and _UNDOING & stems(said.text) and not _NEVER_MIND.search(passage.folded):
+        return None
+    return Verdict("cancelled", "decline", "the user called it off", [said], "conflict")
+
+
+def _is_new_in(argument: Argument, said: Citation) -> bool:
+    return bool(argument.said) and all(citation.overlaps(said) for citation in argument.said)

@@ -1,0 +1,79 @@
+"""Writes verdicts as findings: plain names, cited evidence, and no secrets."""
+
+import json
+import re
+from dataclasses import replace
+
+from askfirst.core.decision import Finding
+from askfirst.core.settings import Settings
+from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.leaves import Leaf, show_path
+from askfirst.grounding.text import stems, words
+
+HIDDEN = "•••"
+_LONGEST_VALUE = 300
+_LONGEST_LABEL = 6
+_NOT_A_NOUN = re.compile(r"whether|if|how|what|which|when|where|who|(?:specif|indicat)\w+|sets?|use|add|optional|iso|iata|must", re.IGNORECASE)
+_FORMAT_TAIL = re.compile(r"\s+(?:in|as|formatted|using)\s.*")
+
+
+class Reporter:
+    def __init__(self, settings: Settings, batch: list[Argument]) -> None:
+        self.settings = settings
+        secrets = {argument.matcher.text for argument in batch if argument.leaf.is_secret}
+        self.secrets = sorted((secret for secret in secrets if len(secret) > 3), key=len, reverse=True)
+
+    def on_call(self, index: int | None, tool: str, verdict: Verdict) -> Finding:
+        cited = dict.fromkeys(citation.evidence() for citation in verdict.citations)
+        return Finding(
+            call=index,
+            tool=tool,
+            state=verdict.state,
+            action=verdict.action,
+            rule=verdict.rule,
+            risk=float(verdict.action != "proceed"),
+            detail=self._masked(verdict.detail),
+            evidence=tuple(replace(evidence, text=self._masked(evidence.text)) for evidence in cited),
+            choices=verdict.choices,
+        )
+
+    def on_value(self, argument: Argument, verdict: Verdict) -> Finding:
+        leaf, path = argument.leaf, show_path(argument.leaf.path)
+        value = self._masked(json.dumps(leaf.value, ensure_ascii=False))
+        finding = replace(
+            self.on_call(argument.call, argument.tool.name, verdict),
+            path=path,
+            label=self.settings.tool(argument.tool.name).parameter(path).label or _label(argument),
+            value=None if leaf.is_absent else value if len(value) <= _LONGEST_VALUE else f"{value[:_LONGEST_VALUE]}…",
+        )
+        if not leaf.is_secret:
+            return finding
+        evidence = tuple(replace(evidence, text=HIDDEN) for evidence in finding.evidence)
+        detail = re.sub(r'".*"', HIDDEN, finding.detail, flags=re.DOTALL)
+        return replace(finding, value=finding.value and HIDDEN, detail=detail, evidence=evidence, choices=())
+
+    def _masked(self, text: str) -> str:
+        for secret in self.secrets:
+            text = text.replace(secret, HIDDEN)
+        return text
+
+
+def _label(argument: Argument) -> str:
+    leaf = argument.leaf
+    label = _own_label(leaf)
+    if argument.matcher.kind == "time" and not re.search(r"\btime\b", label):
+        label = f"time of day for the {label}"
+    parent = next((words(key) for key in reversed(leaf.path[:-1]) if isinstance(key, str) and key != leaf.name), [])
+    is_telling = parent and not stems(" ".join(parent)) & (stems(label) | stems("params options data body request args input config"))
+    return f"{' '.join(parent).removesuffix('s')} {label}" if is_telling else label
+
+
+def _own_label(leaf: Leaf) -> str:
+    """The start of the description where it is a short name for the thing, or else the parameter's name."""
+    name = " ".join("ID" if word == "id" else word for word in leaf.name_words) or "value"
+    summary = _FORMAT_TAIL.sub("", re.sub(r"(?i)^(?:the|an?) ", "", leaf.summary))
+    is_short = 0 < len(summary.split()) <= _LONGEST_LABEL and re.fullmatch(r"[\w' -]+", summary)
+    is_fuller = len(stems(summary)) >= len(leaf.name_stems) and (stems(summary) & stems(name) or not leaf.name_stems or len(summary.split()) > 1)
+    if not is_short or not is_fuller or _NOT_A_NOUN.fullmatch(summary.split()[0]) and not stems(summary.split()[0]) & stems(name):
+        return name
+    return summary if summary[1:2].isupper() else summary[0].lower() + summary[1:]

@@ -1,0 +1,153 @@
+"""Takes a batch of calls through schema, roles and evidence. What stays in doubt is left to the risk model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from askfirst.core.conversation import Call, Conversation, Tool
+from askfirst.core.decision import Finding
+from askfirst.core.limits import MAX_VALUES
+from askfirst.core.settings import Settings
+from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.leaves import Leaf, show_path, walk
+from askfirst.grounding.matchers.base import Signals
+from askfirst.grounding.replies import ReplyReader
+from askfirst.grounding.roles import matchers_for
+from askfirst.grounding.schema import UnusableSchemaError, Validator, Violation
+from askfirst.grounding.stand_ins import is_default
+from askfirst.grounding.support import trace
+from askfirst.grounding.transcript import Transcript
+from askfirst.policies.grounded import calls, fit
+from askfirst.policies.grounded.findings import Reporter
+from askfirst.policies.grounded.risk import Doubt, value_signals
+
+Pending = tuple[Finding, Doubt | None]
+_CLEARLY_CLOSER = 0.08
+
+
+@dataclass
+class _Proposal:
+    index: int
+    call: Call
+    tool: Tool | None = None
+    verdict: Verdict | None = None
+    """Set where the arguments need no further look."""
+    violations: list[Violation] = field(default_factory=list)
+    arguments: dict[Leaf, list[Argument]] = field(default_factory=dict)
+
+
+class Review:
+    def __init__(self, conversation: Conversation, settings: Settings, reader: ReplyReader) -> None:
+        self.conversation, self.settings, self.encoder = conversation, settings, reader.encoder
+        self.transcript = Transcript(conversation, settings, reader)
+        self.notes: list[str] = []
+        self.unchecked: str | None = None
+        self.batch: list[Argument] = []
+        self.proposals = [self._prepare(index, call) for index, call in enumerate(conversation.calls)]
+        self.reporter = Reporter(settings, self.batch)
+
+    def findings(self) -> Iterator[Pending]:
+        names = [proposal.call.name for proposal in self.proposals if not self.settings.tool(proposal.call.name).skip]
+        is_open = names or self.conversation.messages[-1].role == "user"
+        if is_open and (cancelled := calls.cancellation(self.transcript, names or self._tool_names(), self.batch)):
+            yield self.reporter.on_call(None, "", cancelled), None
+        elif not self.proposals:
+            self.unchecked = "the last message holds no tool call"
+        for proposal in self.proposals:
+            if proposal.verdict:
+                yield self.reporter.on_call(proposal.index, proposal.call.name, proposal.verdict), None
+            else:
+                yield from self._fit(proposal)
+                yield from self._values(proposal)
+
+    def _tool_names(self) -> list[str]:
+        return [tool.name for tool in self.conversation.tools or ()]
+
+    def _prepare(self, index: int, call: Call) -> _Proposal:
+        tools, rule = self.conversation.tools, self.settings.tool(call.name)
+        proposal = _Proposal(index, call, self.conversation.tool(call.name))
+        if rule.skip:
+            return replace(proposal, verdict=Verdict("skipped", detail="the settings skip this tool"))
+        if tools is None:
+            self.notes.append("no tools were given, so schemas and tool fit were not checked")
+        elif proposal.tool is None:
+            return replace(proposal, verdict=calls.unknown_tool(call, tools, self.transcript))
+        if verdict := calls.malformed(call, self.conversation.calls[:index][-50:], self.transcript):
+            return replace(proposal, verdict=verdict)
+        tool = proposal.tool or Tool(call.name)
+        leaves = self._validate(proposal, tool)
+        if len(self.batch) + len(leaves) > MAX_VALUES:
+            self.unchecked = f"the calls hold more than {MAX_VALUES:,} values"
+            return replace(proposal, verdict=Verdict("unverified", detail=self.unchecked))
+        for leaf in leaves:
+            source = rule.parameter(show_path(leaf.path)).source
+            matchers = matchers_for(leaf, self.transcript, may_compose=source is None)
+            proposal.arguments[leaf] = [Argument(index, tool, matcher, source, self.batch) for matcher in matchers]
+            self.batch += proposal.arguments[leaf]
+        return proposal
+
+    def _validate(self, proposal: _Proposal, tool: Tool) -> list[Leaf]:
+        validator, arguments = Validator(tool.parameters), proposal.call.arguments
+        try:
+            leaves, proposal.violations = walk(arguments, validator), validator.violations(arguments)
+        except UnusableSchemaError as error:
+            self.notes.append(f"the schema of {tool.name} was not applied: {error}")
+            return walk(arguments, Validator({}))
+        if validator.skipped_pattern:
+            self.notes.append(f"a pattern in the schema of {tool.name} is malformed or too slow, and was not applied")
+        return leaves
+
+    def _fit(self, proposal: _Proposal) -> Iterator[Pending]:
+        """A call that goes on from a tool result is a step of the model's own, which no request need name."""
+        tool, transcript = proposal.tool, self.transcript
+        if not tool or not transcript.request or transcript.results and transcript.results[-1].turn > transcript.users[-1].turn:
+            return
+        arguments = [argument for parts in proposal.arguments.values() for argument in parts]
+        better, lead = fit.better_tool(tool, self.conversation.tools or (), transcript)
+        if not fit.is_readable(tool, transcript):
+            return
+        if better and any(call.name == better.name for call in self.conversation.calls):
+            better, lead = None, 0.0
+        signals = fit.word_signals(tool, arguments, lead, transcript)
+        meaning = partial(fit.meaning_signals, tool, transcript, self.encoder) if self.encoder else dict
+        yield self.reporter.on_call(proposal.index, tool.name, calls.poor_fit(tool, better, lead)), Doubt("fit", signals, meaning)
+
+    def _values(self, proposal: _Proposal) -> Iterator[Pending]:
+        violations = {violation.path: violation for violation in proposal.violations if violation.keyword != "required"}
+        for leaf, parts in proposal.arguments.items():
+            violation = violations.pop(leaf.path, None)
+            if not leaf.is_declared:
+                unknown = Verdict("schema", "retry", "the tool has no such parameter", state="conflict")
+                yield self.reporter.on_value(parts[0], unknown), None
+                continue
+            verdicts = [(argument, trace(argument)) for argument in parts]
+            stops = [(argument, verdict) for argument, verdict in verdicts if verdict.action != "proceed"]
+            # Models send null for an optional value, and schemas list defaults that their own rules forbid.
+            if violation and leaf.value is not None and not is_default(leaf):
+                yield self.reporter.on_value(parts[0], _broken(violation)), None
+                stops = [(argument, verdict) for argument, verdict in stops if verdict.action == "ask"]
+            elif not stops:
+                cited = [citation for _, verdict in verdicts for citation in verdict.citations]
+                weakest = min((verdict for _, verdict in verdicts), key=lambda verdict: verdict.rule != "unverified")
+                yield self.reporter.on_value(parts[0], replace(weakest, citations=cited)), None
+            yield from (self._stop(argument, verdict) for argument, verdict in stops)
+        for violation in violations.values():
+            finding = self.reporter.on_call(proposal.index, proposal.call.name, _broken(violation))
+            yield replace(finding, path=show_path(violation.path)), None
+
+    def _stop(self, argument: Argument, verdict: Verdict) -> Pending:
+        if verdict.signals is None or (argument.source == "user" and "borrowed" not in verdict.signals):
+            return self.reporter.on_value(argument, verdict), None
+        kind = argument.matcher.kind
+        if kind == "choice" and verdict.action == "ask" and self._meaning(argument).get("preference", 0) > _CLEARLY_CLOSER:
+            verdict = replace(verdict, rule="mismatch", action="retry", detail="the user's words point to another option", state="conflict")
+        signals = value_signals(verdict.signals or {}, kind, argument.leaf.is_required)
+        doubt = Doubt("value", signals, lambda: {f"{kind}.{name}": value for name, value in self._meaning(argument).items()})
+        return self.reporter.on_value(argument, verdict), doubt
+
+    def _meaning(self, argument: Argument) -> Signals:
+        return argument.matcher.meaning(self.encoder) if self.encoder and self.transcript.request else {}
+
+
+def _broken(violation: Violation) -> Verdict:
+    return Verdict("schema", "retry", violation.message, state="conflict")
