@@ -94,7 +94,7 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
     name, arguments = draw.choice(calls)
     schema = next(tool["function"]["parameters"] for tool in task.tools if tool["function"]["name"] == name)
     stated = [key for key, value in arguments.items() if type(value) in (str, int) and len(_spellings(value, request)) == 1]
-    fault = draw.choice(("hidden", "hidden", "altered", "optional", "unrelated"))
+    fault = draw.choice(("hidden", "hidden", "altered", "optional", "unrelated", "unrelated"))
     if fault == "hidden" and stated:
         key = draw.choice(stated)
         spelled = _spellings(arguments[key], request)[0]
@@ -103,7 +103,7 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
     elif fault == "unrelated":
         other = draw.choice(tasks)
         if not set(re.findall("[a-z]{5,}", name)) & set(re.findall("[a-z]{5,}", other.messages[-1]["content"].lower())):
-            yield Case("bfcl", f"{task.id}x", [*other.messages, _proposal(calls[:1])], task.tools, "decline")
+            yield from _unfit(Task(f"{task.id}x", task.tools[:1], other.messages, []), draw) if len(task.tools) == 1 else ()
     elif keys := stated if fault == "altered" else [key for key in schema["properties"] if key not in arguments]:
         key = draw.choice(keys)
         value = _another(schema["properties"].get(key, {}), arguments.get(key), draw)
@@ -115,7 +115,7 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
 def _unfit(task: Task, draw: random.Random) -> Iterator[Case]:
     """A call to the tool that does not fit, filled from the request as an eager model would fill it."""
     function, request = task.tools[0]["function"], task.messages[-1]["content"]
-    numbers, names = re.findall(r"\b\d+\b", request), re.findall(r"(?<= )[A-Z]\w+(?: [A-Z]\w+)*", request)
+    numbers, names = re.findall(r"\b\d+\b", request), re.findall(r"(?<= )(?:[A-Z]\w+(?: [A-Z]\w+)*|\w{5,}(?=[.?]))", request)
     arguments: dict[str, Any] = {}
     for key in function["parameters"].get("required", ()):
         schema = function["parameters"]["properties"][key]

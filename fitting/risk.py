@@ -6,6 +6,7 @@ or of its tool not fitting, and both models are fitted through that.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,7 +85,7 @@ class _Subject:
     def __init__(self, subject: str, examples: list[Example], with_meaning: bool) -> None:
         doubts = [(n, d) for n, e in enumerate(examples) for _, d in e.findings if d and d.subject == subject]
         self.meaning_names = {name for _, doubt in doubts for name in doubt.meaning()} if with_meaning else set()
-        self.vectorizer = DictVectorizer(sparse=False)
+        self.vectorizer = DictVectorizer()
         self.matrix = self.vectorizer.fit_transform(
             {"bias": 1.0, **d.signals, **{n: v * _MEANING_SCALE for n, v in d.meaning().items() if with_meaning}} for _, d in doubts
         )
@@ -92,7 +93,7 @@ class _Subject:
         self.size = self.matrix.shape[1]
         self.present = np.bincount(self.owner, minlength=len(examples)) > 0
 
-    def worst(self, weights: Array) -> tuple[Array, Array]:
+    def worst(self, weights: Array) -> tuple[Array, Any]:
         """For each example, its highest risk and the signals behind it."""
         scores = self.matrix @ weights
         rows = np.zeros(len(self.present), dtype=int)

@@ -1,6 +1,6 @@
 """Reads the single-turn files of the Berkeley Function Calling Leaderboard, with their answers."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,16 +22,20 @@ def read_bfcl(path: Path) -> Iterator[Task]:
     answers_path = path.parent / "possible_answer" / path.name
     answers = {row["id"]: row["ground_truth"] for row in read_strictly(answers_path)} if answers_path.exists() else {}
     for row in read_strictly(path):
-        calls = [(name, _first(allowed)) for call in answers.get(row["id"], ()) for name, allowed in call.items()]
+        required = {function["name"]: function["parameters"].get("required", ()) for function in row["function"]}
+        calls = [
+            (name, _first(allowed, required[name])) for call in answers.get(row["id"], ()) for name, allowed in call.items()
+        ]
         tools = [{"type": "function", "function": function} for function in row["function"]]
         yield Task(row["id"], tools, row["question"][0], calls)
 
 
-def _first(allowed: Any) -> Any:
+def _first(allowed: Any, required: Container[str] = ()) -> Any:
     """An answer lists the values allowed for each argument, with "" where it may be left out."""
     if isinstance(allowed, list):
         return [_first(item) for item in allowed]
     if not isinstance(allowed, dict):
         return allowed
     options = {name: values if isinstance(values, list) else [values] for name, values in allowed.items()}
-    return {name: _first(values[0]) for name, values in options.items() if values and "" not in values}
+    given = {name: [value for value in values if value != ""] for name, values in options.items()}
+    return {name: _first(values[0]) for name, values in given.items() if values and (name in required or values == options[name])}

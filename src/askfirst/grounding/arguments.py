@@ -18,6 +18,7 @@ _ENDS = {
     "to": r"to|destination|dest|dst|target|arrival|end|new|dropoff|drop off|recipient|receiver|check ?out|quote|max|maximum",
 }
 _PREPOSITIONS = {"from": "from", "leaving": "from", "departing": "from", "to": "to", "into": "to", "until": "to", "till": "to"}
+_TAG = re.compile(r"([a-z]+)(?: (?:number|id|no\.?|name|code))?( is|:| ?=)?(?: of)? ?[\"'#]?$")
 _ARTICLES = frozenset(("the", "my", "our", "a", "an", "account"))
 
 
@@ -60,6 +61,11 @@ class Argument:
         return [other for other in self.batch if other.group == self.group and other.leaf is not self.leaf]
 
     @cached_property
+    def twins(self) -> list["Argument"]:
+        """The same parameter in the other calls, or in the other items of a list."""
+        return [other for other in self.batch if other.slot == self.slot and other.leaf is not self.leaf]
+
+    @cached_property
     def group(self) -> tuple[int, ...]:
         return (self.call, *(key for key in self.leaf.path[:-1] if isinstance(key, int)))
 
@@ -89,6 +95,16 @@ class Argument:
         lead = [word for word in WORD.findall(citation.before)[-4:] if word not in STOP_WORDS][-2:]
         following = WORD.findall(citation.after)[:1]
         return bool({stem(word) for word in (*lead, *following)} & (self.leaf.name_stems - apart_from))
+
+    def is_tagged(self, citation: Citation, apart_from: "Argument") -> bool:
+        """As `is_labelled`, but only where the words leave no doubt as between the two parameters."""
+        if self.end and apart_from.end and self.end != apart_from.end and direction(citation):
+            return direction(citation) == self.end
+        lead = _TAG.search(citation.before)
+        following = WORD.findall(citation.after)[:1] if self.matcher.kind == "number" else []
+        is_named = self.matcher.kind not in ("name", "choice") or (lead and lead[2])
+        tags = {stem(word) for word in (*([lead[1]] if lead and is_named else []), *following)}
+        return bool(tags & self.leaf.name_stems - apart_from.leaf.topic)
 
     def is_asked_in(self, question: Source | None) -> bool:
         if question is None:

@@ -96,7 +96,7 @@ def _walk(path: Path, value: Any, schema: Schema, required: bool, declared: bool
                 inner = {"default": schema["default"][name], **inner}
             is_required = required and (name in needed or not properties) and "null" not in inner.get("type", ())
             if name in value:
-                is_declared = name in properties or not properties or bool(extra)
+                is_declared = name in properties or not properties or bool(extra) or (bool(path) and extra is None)
                 yield from _walk((*path, name), value[name], inner, is_required, is_declared, validator)
             else:
                 yield Leaf((*path, name), None, inner, is_required and "default" not in inner, is_absent=True)

@@ -2,9 +2,11 @@
 
 import re
 
+from askfirst.core.decision import Action
 from askfirst.grounding.arguments import Argument, Verdict, direction
 from askfirst.grounding.mentions.dates import Day
 from askfirst.grounding.mentions.numbers import Quantity
+from askfirst.grounding.mentions.units import UNITS
 from askfirst.grounding.text import Span, stems
 from askfirst.grounding.transcript import Citation, Source
 
@@ -20,21 +22,28 @@ _REJECTED_AFTER = re.compile(
 _CORRECTION = re.compile(
     r"\b(?:actually|instead|rather|sorry|correction|oops|wait|hold on|hang on|typo|mistake|meant|i mean|scratch that"
     r"|second thoughts?|changed my mind|make (?:it|that|them)|should (?:be|have)|(?:change|switch|move|bump) (?:it|that|them)"
-    r"|let'?s (?:do|say|go with|make)|perdon|mejor|doch|lieber|plutot)\b|^no\b|아니|말고|改成|不对"
+    r"|let'?s (?:do|say|go with|make)|perdon|mejor|doch|lieber|plutot)\b|^(?:oh,? )?no\b(?! thank| problem|,? not )|아니|말고|改成|不对"
 )
-_ANOTHER = re.compile(r"\b(?:different|another|some other|wrong|old|not the right) (\w+(?: \w+)?)")
+_ANOTHER = re.compile(
+    r"\b(?:different|wrong|old|not the right|(?P<or_more>another|some other|new)|(?:ignore|disregard|scratch|forget|drop|remove|without) th(?:at|e))"
+    r" (?P<thing>\w+(?: \w+)?)|\b(?P<who>some(?:one|body|where)) else|\b(?:leave|take) th(?:at|e) (?P<left>\w+) (?:off|out)"
+)
+_ELSE = {"someone": "person name recipient assignee payee user contact", "somewhere": "place location address city destination"}
+_POINTER = re.compile(r"(?:^|\b(?:meant?|make (?:it|that)|(?:it|that) to|go with|let's do|actually|rather|use|it's)) ?$")
 _ADDITION = re.compile(r"\b(?:also|too|another|as well|then|plus|other|each|more|extra|second|both)\b")
 _SHARED = re.compile(r"\b(?:same|both|each|all|every|square|equal\w*|that day|there|round ?trip|respectively)\b")
 _ABOUT_THE_REJECTED = r"old|current|previous|original|exclude\w*|avoid\w*|remove\w*|block\w*|without|except|allerg\w*|ignore\w*"
 _KIND_WORDS = {"date": "day date week", "time": "time hour slot", "number": "amount number", "identifier": "number id"}
+_UNIT_STEMS = stems(" ".join(UNITS))
 _MAX_COMPARED = 60
 
 
 def object_to(argument: Argument, own: Citation) -> Verdict | None:
     """`own` is the latest place where the value was stated or offered."""
-    if len(argument.batch) > _MAX_COMPARED or argument.leaf.is_named(_ABOUT_THE_REJECTED):
+    if len(argument.batch) > _MAX_COMPARED:
         return None
-    checks = (_withdrawn, _superseded, _contradicted, _misplaced, _mispaired, _borrowed)
+    may_be_rejected = argument.leaf.is_named(_ABOUT_THE_REJECTED)
+    checks = (*(() if may_be_rejected else (_withdrawn, _superseded, _contradicted)), _misplaced, _mispaired, _borrowed)
     return next((verdict for check in checks if (verdict := check(argument, own))), None)
 
 
@@ -43,7 +52,7 @@ def _from(argument: Argument, own: Citation) -> list[Source]:
 
 
 def _withdrawn(argument: Argument, own: Citation) -> Verdict | None:
-    if argument.matcher.kind == "flag":
+    if argument.matcher.kind == "flag" or (len(argument.said) > 1 and argument.twins):
         return None
     withdrawal = own if own.source.role == "user" and _is_rejected(own) else _call_for_another(argument, own)
     if withdrawal is None:
@@ -51,7 +60,7 @@ def _withdrawn(argument: Argument, own: Citation) -> Verdict | None:
     rivals = [rival for rival in argument.rivals(_from(argument, withdrawal)) if not _is_rejected(rival)]
     if replacement := next((rival for rival in reversed(rivals) if argument.matcher.competes(own, rival)), None):
         return _stale(own, replacement)
-    return Verdict("withdrawn", "ask", "the user took this value back", [withdrawal], "unfilled")
+    return Verdict("withdrawn", "ask" if argument.leaf.is_required else "retry", "the user took this value back", [withdrawal], "unfilled")
 
 
 def _is_rejected(citation: Citation) -> bool:
@@ -62,12 +71,13 @@ def _is_rejected(citation: Citation) -> bool:
 
 def _call_for_another(argument: Argument, own: Citation) -> Citation | None:
     """ "It has to be a different day", after the value was last said."""
-    subject = argument.leaf.name_stems | stems(_KIND_WORDS.get(argument.matcher.kind, ""))
+    subject = argument.leaf.name_stems | stems(argument.leaf.name) | stems(_KIND_WORDS.get(argument.matcher.kind, ""))
     for user in _from(argument, own):
         for found in _ANOTHER.finditer(user.passage.folded) if user in argument.transcript.request else ():
             citation = Citation(user, Span(*found.span()))
-            is_correcting = user.prompt is not None and not found[0].startswith(("another", "some other"))
-            if citation.order > own.order and stems(found[1]) & subject and (is_correcting or _CORRECTION.search(user.passage.folded)):
+            thing = found["thing"] or found["left"] or _ELSE.get(found["who"], _ELSE["someone"])
+            is_correcting = (user.prompt and not found["or_more"]) or _CORRECTION.search(user.passage.folded)
+            if citation.order > own.order and stems(thing) & subject and is_correcting:
                 return citation
     return None
 
@@ -83,9 +93,13 @@ def _superseded(argument: Argument, own: Citation) -> Verdict | None:
         passage = rival.source.passage
         clause, sentence = passage.clause(rival.span), passage.sentence(rival.span)
         start = max(own.span.end if own.source is rival.source else 0, min(sentence.start, clause.start - 30), 0)
-        if argument.matcher.kind == "name" and not argument.is_labelled(rival):
-            start = max(start, rival.span.start - 26)
-        is_corrected = _CORRECTION.search(passage.folded[start : clause.end]) or (argument.matcher.kind == "flag" and rival.source is not own.source)
+        is_corrected: object = _CORRECTION.search(passage.folded[start : clause.end])
+        if argument.matcher.kind == "name":
+            # Any capitalised word is a candidate, so the correction must point right at it.
+            points_at_it = _POINTER.search(rival.before) or rival.after.startswith((" instead", " not")) or argument.is_labelled(rival)
+            is_corrected = is_corrected and (points_at_it or (direction(own) and direction(own) == direction(rival)))
+        elif argument.matcher.kind == "flag":
+            is_corrected = rival.source is not own.source
         if is_corrected and not _ADDITION.search(passage.folded, clause.start, clause.end) and not _has_better_claim(argument, own, rival):
             return _stale(own, rival)
     return None
@@ -100,7 +114,7 @@ def _has_better_claim(argument: Argument, own: Citation, rival: Citation) -> boo
 
 def _contradicted(argument: Argument, own: Citation) -> Verdict | None:
     """Two values for one thing, with nothing to say that one corrects the other."""
-    if own.source not in argument.transcript.request or argument.transcript.sources[-1].role != "user":
+    if own.source not in argument.transcript.request or argument.transcript.sources[-1].role != "user" or argument.twins:
         return None
     rival = _wrong_weekday(argument, own) or next(
         (r for r in argument.rivals(argument.transcript.request) if _is_same_matter(argument, own, r)), None
@@ -114,11 +128,10 @@ def _contradicted(argument: Argument, own: Citation) -> Verdict | None:
 
 def _wrong_weekday(argument: Argument, own: Citation) -> Citation | None:
     days, today = getattr(argument.matcher, "days", ()), argument.transcript.clock.today
-    if not isinstance(own.span, Day) or not own.span.day or not (today or own.span.year):
+    if not isinstance(own.span, Day) or not own.span.day or not today or own.span.year:
         return None
     for mention in own.source.passage.dates:
-        is_weekday = mention.weekday is not None and 0 <= own.span.start - mention.end < 7
-        if is_weekday and all(day.weekday() != mention.weekday for day in days):
+        if mention.introduces(own.span, own.source.passage.folded) and all(day.weekday() != mention.weekday for day in days):
             return Citation(own.source, mention)
     return None
 
@@ -136,7 +149,7 @@ def _is_same_matter(argument: Argument, own: Citation, rival: Citation) -> bool:
     if second is own and first.source is not second.source:
         return False  # later words override earlier ones
     if isinstance(own.span, Quantity) and isinstance(rival.span, Quantity):
-        return own.span.noun == rival.span.noun and own.span.noun in argument.leaf.topic
+        return own.span.noun == rival.span.noun and own.span.noun in argument.leaf.topic - _UNIT_STEMS
     return argument.matcher.kind in ("date", "time") and argument.is_labelled(own) and argument.is_labelled(rival)
 
 
@@ -150,17 +163,22 @@ def _misplaced(argument: Argument, own: Citation) -> Verdict | None:
         return None
     said = [citation for citation in argument.said if citation.source in argument.transcript.request]
     for other in _same_kind(argument):
-        mine, theirs = argument.leaf.name_stems, other.leaf.name_stems
-        is_theirs = all(other.is_labelled(c, mine) and not argument.is_labelled(c, theirs) for c in said)
-        if said and is_theirs and other.leaf.value != argument.leaf.value:
-            if other.said and not any(other.is_labelled(citation, mine) for citation in other.said) or not other.matcher.text:
-                return Verdict("misplaced", "retry", f"the user gave this value for {other.leaf.name}", [own], "conflict")
+        is_theirs = all(other.is_tagged(c, argument) and not argument.is_tagged(c, other) for c in said)
+        if not said or not is_theirs or other.leaf.value == argument.leaf.value:
+            continue
+        detail = f"the user gave this value for {other.leaf.name}"
+        if other.said and not any(other.is_tagged(citation, argument) for citation in other.said):
+            is_swap = any(argument.is_tagged(citation, other) for citation in other.said) or (argument.end and other.end)
+            return Verdict("misplaced", "retry", detail, [own], "conflict") if is_swap else None
+        if not other.said and other.leaf.is_required:
+            action: Action = "ask" if argument.leaf.is_required else "retry"
+            return Verdict("misplaced", action, detail, [own], "unfilled", signals={"borrowed": 1.0})
     return None
 
 
 def _mispaired(argument: Argument, own: Citation) -> Verdict | None:
     """In parallel calls or list items, the value belongs with another of them."""
-    twins = [other for other in argument.batch if other.slot == argument.slot and other.group != argument.group]
+    twins = argument.twins
     if not twins or argument.matcher.kind not in ("number", "date", "time", "choice") or len(argument.said) > 1:
         return None
     passage = own.source.passage
@@ -193,7 +211,7 @@ def _borrowed(argument: Argument, own: Citation) -> Verdict | None:
         ]
         if claims[0] < claims[1] and argument.leaf.schema.get("default") != argument.leaf.value:
             is_given = any(argument.matcher.competes(own, r) for r in argument.rivals(argument.transcript.request))
-            action = "retry" if is_given or not argument.leaf.is_required else "ask"
+            action: Action = "retry" if is_given or not argument.leaf.is_required else "ask"
             signals = {"borrowed": 1.0, "rival": float(is_given), "two_ends": float(bool(argument.end and other.end))}
-            return Verdict("misplaced", action, f"the user gave this value for {other.leaf.name}", [own], "unfilled", signals=signals)  # type: ignore[arg-type]
+            return Verdict("misplaced", action, f"the user gave this value for {other.leaf.name}", [own], "unfilled", signals=signals)
     return None

@@ -15,8 +15,8 @@ _PLACE = re.compile(
     r"|(?:\boption|\bnumber|\bno\.|#) ?(?P<number>[1-9])\b(?!\d)"
 )
 _BY_RULE = re.compile(
-    r"\b(?:\w{3,}est|most|least|best|recent|next|last|first|all|every|each|both|any|whichever|either|random"
-    r"|\w{3,}er (?:one|than)|cheaper|earlier|later|not|other|another|else|except|under|over|before|after)\b|n't\b"
+    r"\b(?:(?!request|interest|suggest|invest|harvest|contest|forest)\w{3,}est|most|least|best|recent|next|last|first|all|every|each|both|any|whichever|either|random"
+    r"|\w{3,}er (?:one|than)|cheaper|earlier|later|not (?:the|that)|other|another|else|except|(?:under|over|before|after) \W?\d+)\b"
 )
 _LOOKUPS = frozenset("get list find search read fetch lookup look show view check describe retrieve query inspect".split())
 _COURTESY = stems("yes yeah ok okay sure hi hello hey go ahead right away thing today help tell")
@@ -38,17 +38,39 @@ class Row:
 
 def check_row(argument: Argument, found: Citation) -> Verdict | None:
     rows = _rows_around(found.source.passage.data, fold(argument.matcher.text))
-    chosen = {other.matcher.text for other in argument.batch if other.slot == argument.slot}
-    if not rows or len(chosen) > 1:
+    if not rows or argument.twins:
         return None
     own = next(row for row in rows if fold(row.value) == fold(argument.matcher.text))
     later = [s for s in argument.transcript.sources if s.turn > found.source.turn]
     if picked := _by_place(rows, later):
         return None if picked[0].value == own.value else _wrong_row(*picked)
     is_inspected = any(own.value in map(str, call.arguments.values()) for s in later for call in s.calls)
-    if is_inspected or argument.matcher.kind not in ("identifier", "name", "address"):
+    is_next_lookup = _is_lookup(argument) and any(source.role == "tool" for source in later)
+    if is_inspected or is_next_lookup or argument.matcher.kind not in ("identifier", "name", "address"):
         return None
     return _by_description(argument, rows, own, found, later)
+
+
+def has_list(data: Any) -> bool:
+    return any(_tables(data))
+
+
+def newer_value(argument: Argument, found: Citation) -> Verdict | None:
+    """The same call was made again, and has since returned another value in the same field."""
+    old = found.source
+    field = re.search(r'"(\w+)": ?"?$', old.passage.text[max(found.span.start - 60, 0) : found.span.start])
+    if not field or not isinstance(old.passage.data, dict) or field[1] not in old.passage.data or argument.twins:
+        return None
+    for result in reversed(argument.transcript.results):
+        is_rerun = result.turn > old.turn and [(c.name, c.arguments) for c in result.calls] == [(c.name, c.arguments) for c in old.calls]
+        if is_rerun and isinstance(result.passage.data, dict) and _is_text(newer := result.passage.data.get(field[1])):
+            cited = [Citation(result, span) for span in result.passage.find(str(newer))[:1]]
+            return Verdict("stale", "retry", f'a later result gave "{newer}"', [*cited, found], "conflict")
+    return None
+
+
+def _is_lookup(argument: Argument) -> bool:
+    return not _LOOKUPS.isdisjoint(words(argument.tool.name))
 
 
 def _wrong_row(meant: Row, words_used: Citation) -> Verdict:
@@ -65,7 +87,8 @@ def _by_place(rows: list[Row], later: list[Source]) -> tuple[Row, Citation] | No
     positions = {row: min(starts) for row in rows if (starts := _where_named(row, rows, user.prompt))}
     listed = sorted(positions, key=positions.__getitem__)
     noun = stems(place["next"] or "")
-    if len(listed) < 2 or (noun and not noun & (listing.stems | {"option", "choic"})) or any(map(Span(*place.span()).overlaps, _spelled_dates(user))):
+    is_negated = re.search(r"\b(?:not|except|but) $", user.passage.folded[: place.start()])
+    if len(listed) < 2 or is_negated or (noun and not noun & (listing.stems | {"option", "choic"})) or any(map(Span(*place.span()).overlaps, _spelled_dates(user))):
         return None
     index = _PLACES[place["word"]] if place["word"] else int(place["nth"] or place["number"]) - 1
     return (listed[index], Citation(user, Span(*place.span()))) if index < len(listed) else None
@@ -89,8 +112,9 @@ def _by_description(argument: Argument, rows: list[Row], own: Row, found: Citati
     spoken = [s for s in (*earlier, *later) if s.role in ("user", "assistant") and s.message.text][-12:]
     for source in reversed(spoken):
         if source.role == "assistant":
-            named = [row for row in rows if _where_named(row, rows, source)]
-            if len(named) == 1 and named[0].value == own.value:
+            by_value = {row.value for row in rows if source.passage.find(row.value)}
+            named = by_value or {row.value for row in rows if _where_named(row, rows, source)}
+            if all(value in own.value for value in named) and named:
                 return None
             continue
         if _BY_RULE.search(source.passage.folded) or source.passage.is_foreign or (source.prompt and transcript.reply(source).kind == "delegate"):
@@ -108,13 +132,16 @@ def _by_description(argument: Argument, rows: list[Row], own: Row, found: Citati
 
 
 def _ambiguous(argument: Argument, rows: list[Row], common: frozenset[str], spoken: list[Source], found: Citation) -> Verdict | None:
-    if _LOOKUPS.intersection(words(argument.tool.name)):
+    if _is_lookup(argument):
         return None  # looking at one of several rows does no harm
     users = [source for source in spoken if source.role == "user"]
     explained = stems(f"{argument.tool.name} {argument.tool.description}") | _COURTESY | common
     explained = explained.union(*(row.stems for row in rows), *(stems(c.text) for o in argument.batch for c in o.said))
-    unexplained = users[-1].passage.stems - explained if users else frozenset()
-    is_named = any(row.stems & user.passage.stems - stems(argument.tool.name) for row in rows for user in users)
+    explained = explained.union(*(stems(f"{c.name} {c.arguments}") for s in argument.transcript.results[-5:] for c in s.calls))
+    described = frozenset().union(*(row.stems for row in rows)) - stems(argument.tool.name)
+    clauses = [stems(users[-1].passage.quote(clause)) for clause in users[-1].passage.clauses[:20]] if users else []
+    is_named = any(described & user.passage.stems for user in users)
+    unexplained = frozenset().union(*([clause for clause in clauses if clause & described] or clauses)) - explained
     if len(unexplained) > (2 if is_named else 0) or (users and (users[-1].passage.dates or users[-1].passage.times) and _has_dates(rows)):
         return None  # the other words may pick a row in a way that is not read here
     labels = [row.label for row in rows]

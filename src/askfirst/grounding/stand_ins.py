@@ -10,6 +10,7 @@ _PLACEHOLDER = re.compile(
     r"|[\w -]+[ _-]here|unknown|n/a|tbd|todo|string|placeholder.*|not (?:provided|specified)|unspecified|(?:john|jane)[ ._]?(?:doe|smith).*"
     r"|.*\bexample\b.*|.*(?:path/to|12345).*|(?:sample|dummy|test)[ _-]?\w*|[a-z_-]*123"
 )
+_NON_ANSWER = re.compile(r"<[a-z _]{1,40}>|no idea|not sure|(?:i )?don'?t (?:know|remember)|(?:your|my|their)[ _]\w+(?:[ _](?:number|id|name|address))")
 _BLANK = re.compile(r"\[(?:your|insert|recipient|customer|enter)\b[^\]]{0,30}\]|\[(?:[a-z']+ )?(?:name|date|address)\]")
 _NO_PREFERENCE = frozenset(("any", "all", "none", "null", "dontcare", "auto", "default", "nopreference", "na", "unspecified"))
 _EXAMPLE_CUE = re.compile(r"e\.g|\beg\b|such as|example|\blike\b|for instance|ejemplo")
@@ -18,7 +19,12 @@ _DEFAULT_CUE = re.compile(r"default(?:s|ing)?(?: value)?(?: is| to| of|:|=)? ?(?
 
 def is_placeholder(leaf: Leaf) -> bool:
     text = fold(str(leaf.value).strip())[:200]
-    return _PLACEHOLDER.fullmatch(text) is not None or (len(text) > 3 and words(text) == leaf.name_words)
+    return bool(_PLACEHOLDER.fullmatch(text)) or is_non_answer(leaf) or (len(text) > 3 and words(text) == leaf.name_words)
+
+
+def is_non_answer(leaf: Leaf) -> bool:
+    """A value that stays a stand-in even where the user's words contain it: "<accountant>", "no idea"."""
+    return _NON_ANSWER.fullmatch(fold(str(leaf.value).strip())) is not None
 
 
 def blank_in(text: str) -> str | None:

@@ -7,8 +7,8 @@ from askfirst.core.decision import Action
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.objections import object_to
-from askfirst.grounding.rows import check_row
-from askfirst.grounding.stand_ins import blank_in, is_default, is_described, is_example, is_placeholder
+from askfirst.grounding.rows import check_row, has_list, newer_value
+from askfirst.grounding.stand_ins import blank_in, is_default, is_described, is_example, is_non_answer, is_placeholder
 from askfirst.grounding.text import fold, squeeze, stems
 from askfirst.grounding.transcript import Citation, Source, whole
 
@@ -35,6 +35,10 @@ def _left_out(argument: Argument) -> Verdict:
         return Verdict("empty", detail="no value is needed", state="unfilled")
     if given := _answer_given(argument):
         return Verdict("left_out", "retry", f'it is required, and the user said "{given.text}"', [given], "unfilled")
+    if known := _in_results(argument):
+        return Verdict("left_out", "retry", "it is required, and a tool result gives it", [known], "unfilled")
+    if any(not other.leaf.is_declared and other.said for other in argument.siblings):
+        return Verdict("left_out", "retry", "it is required, and may have been passed under another name", state="unfilled")
     if argument.matcher.kind == "text" or _delegation(argument):
         return Verdict("left_out", "retry", "it is required, and the model is to supply it", state="unfilled")
     return Verdict("left_out", "ask", "it is required, and nobody gave it", state="unfilled", choices=_options(argument))
@@ -51,10 +55,12 @@ def _from_user(argument: Argument) -> Verdict | None:
         if misread := argument.matcher.misreading():
             citation, how = misread
             if not any(other.leaf.is_named("units?|currency|scale") for other in argument.siblings):
-                return Verdict("wrong_unit", "retry", f'the user said "{citation.text}", and {how}', [citation], "conflict")
+                return Verdict("misread", "retry", f'the user said "{citation.text}", and {how}', [citation], "conflict")
             return Verdict("stated", detail="the user said so", citations=[citation])
         return None
     own = argument.said[-1]
+    if is_non_answer(argument.leaf) and not argument.leaf.options:
+        return None
     objection = object_to(argument, own)
     if objection and not ((offer := _accepted_offer(argument)) and offer.order > own.order):
         return objection
@@ -68,7 +74,7 @@ def _from_context(argument: Argument) -> Verdict | None:
     verdict = None
     if argument.source != "user":
         if found := _latest(argument, [result for result in transcript.results if not _is_echo(argument, result)]):
-            if objection := check_row(argument, found):
+            if objection := newer_value(argument, found) or check_row(argument, found):
                 return objection
             verdict = Verdict("tool_result", detail="a tool returned it", citations=[found])
         elif found := _latest(argument, transcript.prompts):
@@ -92,12 +98,12 @@ def _latest(argument: Argument, sources: list[Source]) -> Citation | None:
 def _is_echo(argument: Argument, result: Source) -> bool:
     """A result that repeats what the model itself passed in proves nothing."""
     text = fold(argument.matcher.text)
-    return any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", fold(str(call.arguments))) for call in result.calls if text in fold(str(call.arguments)))
+    return bool(text) and any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", fold(str(call.arguments))) for call in result.calls if text in fold(str(call.arguments)))
 
 
 def _accepted_offer(argument: Argument) -> Citation | None:
     transcript = argument.transcript
-    for source in reversed(transcript.assistants):
+    for source in reversed(transcript.assistants[-40:]):
         if source.answer and (found := argument.matcher.cite([source])):
             kind = transcript.reply(source.answer).kind
             if kind in ("accept", "delegate") or _PICK.search(source.answer.passage.folded):
@@ -108,7 +114,7 @@ def _accepted_offer(argument: Argument) -> Citation | None:
 def _unstated(argument: Argument) -> Verdict:
     leaf, matcher, transcript = argument.leaf, argument.matcher, argument.transcript
     if delegation := _delegation(argument):
-        offered = _offered(argument, delegation.source.prompt)
+        offered = _offered(argument, delegation.source)
         if len(offered) > 1:
             detail = f"the user left the choice open, but among {', '.join(c.text for c in offered[:_MAX_CHOICES])}"
             return Verdict("not_offered", "retry", detail, offered[:_MAX_CHOICES], "conflict")
@@ -122,6 +128,8 @@ def _unstated(argument: Argument) -> Verdict:
     signals: Signals = {stand_in: 1.0} if stand_in else {"described": float(is_described(leaf) and not leaf.options)}
     if given := _answer_given(argument):
         return _doubt(argument, "mismatch", "retry", f'the user said "{given.text}"', [given], {**signals, "rival": 1})
+    if known := _in_results(argument):
+        return _doubt(argument, "mismatch", "retry", "a tool result gives another value", [known], signals)
     action: Action = "ask" if leaf.is_required else "retry"
     if mention := _latest(argument, [source for source in transcript.assistants if source.answer]):
         is_put_to_user = "?" in mention.source.message.text and matcher.kind != "identifier"
@@ -161,6 +169,16 @@ def _answer_given(argument: Argument, surely: bool = False) -> Citation | None:
     return None
 
 
+def _in_results(argument: Argument) -> Citation | None:
+    """An id under this very name in a result that the model has just received."""
+    transcript = argument.transcript
+    if argument.matcher.kind != "identifier" or argument.source == "user":
+        return None
+    fresh = [result for result in transcript.results if not transcript.users or result.turn > transcript.users[-1].turn]
+    keys = [Citation(r, span) for r in fresh if not _is_echo(argument, r) for span in r.passage.find(f'"{argument.leaf.name}"')]
+    return keys[0] if len(keys) == 1 else None
+
+
 def _delegation(argument: Argument) -> Citation | None:
     """ "You pick", in answer to a question on this value or in a clause that names it."""
     transcript = argument.transcript
@@ -180,8 +198,14 @@ def _delegation(argument: Argument) -> Citation | None:
     return None
 
 
-def _offered(argument: Argument, question: Source | None) -> list[Citation]:
-    if question is None or argument.matcher.kind in ("flag", "choice"):
+def _offered(argument: Argument, user: Source) -> list[Citation]:
+    """The options that the user left the choice among: a list fetched since, or those in the question."""
+    question, last = user.prompt, argument.transcript.sources[-1]
+    if argument.matcher.kind in ("flag", "choice"):
+        return []
+    if last.role == "tool" and has_list(last.passage.data) and argument.matcher.kind != "name":
+        return [Citation(last, span) for span in argument.matcher.candidates(last)]
+    if question is None or re.search(r"\b(?:other|such as|for example|e\.g|like)\b.* or |any other", question.passage.folded[-400:]):
         return []
     used = [span for other in argument.siblings for span in other.matcher.find(question) if other.matcher.text]
     spans = [span for span in argument.matcher.candidates(question) if not any(map(span.overlaps, used))]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, tzinfo
+from itertools import zip_longest
 from zoneinfo import ZoneInfo
 
 from askfirst.grounding.clock import zone_in
@@ -48,11 +49,13 @@ class DateMatcher(Matcher):
     def _mentions(self, source: Source) -> list[Day]:
         """In "Friday 3 March" the weekday only confirms the date, and fits no other Friday."""
         dates = source.passage.dates
-        starts = {day.start - gap for day in dates if day.day for gap in range(7)}
-        return [day for day in dates if day.weekday is None or day.end not in starts]
+        return [day for day, after in zip_longest(dates, dates[1:]) if not (after and day.introduces(after, source.passage.folded))]
 
     def candidates(self, source: Source) -> Iterator[Span]:
-        return (day for day in self._mentions(source) if not day.is_period or day.day or day.weekday is not None or day.shift is not None and day.edge)
+        for day in self._mentions(source):
+            is_one_day = not day.is_period or day.day or day.weekday is not None or (day.shift is not None and day.edge)
+            if is_one_day and not _NOW.fullmatch(source.passage.folded, day.start, day.end):
+                yield day
 
     def suits(self, candidate: Citation) -> bool:
         return not self.leaf.mentions("birth|dob|born") or "born" in candidate.before or "birth" in candidate.before

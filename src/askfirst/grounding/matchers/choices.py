@@ -107,6 +107,12 @@ class ChoiceMatcher(Matcher):
     def candidates(self, source: Source) -> Iterator[Span]:
         return (span for span, _ in self._named(source))
 
+    def misreading(self) -> tuple[Citation, str] | None:
+        for user in reversed(self.transcript.request):
+            for span, option in self._periods(user.passage):
+                return Citation(user, span), f"that is {option}"
+        return None
+
     def is_readable(self) -> bool:
         return not self.transcript.is_foreign or any(self._named(user) for user in self.transcript.request)
 

@@ -37,7 +37,7 @@ class FlagMatcher(Matcher):
             sides = {not (_NEGATED.search(passage.before(s)) or _NEGATED_AFTER.match(passage.after(s))) for s in spans}
             return [(spans[-1], sides.pop() if len(sides) == 1 else None)]
         asked = source.prompt.passage if source.prompt else None
-        if asked and "?" in asked.text and (self.subject | self.leaf.topic - _FILLER) & stems(asked.text[-200:]):
+        if asked and asked.text.rstrip().endswith("?") and not re.search(r"\b(?:confirm|correct)\b", asked.folded) and self.subject & stems(asked.quote(asked.sentences[-1])[-200:]):
             kind = self.transcript.reply(source).kind
             if kind in ("accept", "refuse", "cancel"):
                 is_plain = " or " not in asked.folded[-200:] and not _NEGATED.search(asked.folded) and not self.leaf.is_named(_NEGATIVE_NAME)
@@ -45,11 +45,9 @@ class FlagMatcher(Matcher):
         return []
 
     def find(self, source: Source) -> list[Span]:
-        if source.role == "user":
-            return [span for span, side in self._stances(source) if side in (self.is_on, None)]
         if source.role == "tool":
             return source.passage.find_loosely(f"{self.leaf.name} {self.text}")
-        return [span for part in self.subject for span in near_word(part, source.passage)][:1] if self.is_on else []
+        return [span for span, side in self._stances(source) if side in (self.is_on, None)]
 
     def candidates(self, source: Source) -> Iterator[Span]:
         return (span for span, _ in self._stances(source)) if source.role == "user" else iter(())

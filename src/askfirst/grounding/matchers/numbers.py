@@ -71,7 +71,8 @@ class NumberMatcher(Matcher):
     def _equals(self, value: float, is_rounded: bool) -> bool:
         if is_rounded:
             return abs(value - self.number) <= max(0.012 * abs(value), 0.5 if abs(value) > 5 and not self.number % 1 else 0.05)
-        return math.isclose(abs(value), abs(self.number), rel_tol=1e-9)
+        # A model may add a sign, as for a debit, but not drop one.
+        return math.isclose(value, self.number if value < 0 else abs(self.number), rel_tol=1e-9)
 
     def candidates(self, source: Source) -> Iterator[Span]:
         for quantity in self._quantities(source):

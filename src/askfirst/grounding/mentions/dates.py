@@ -48,6 +48,11 @@ class Day(Span):
     def needs_clock(self) -> bool:
         return self.shift is not None and self.day is None
 
+    def introduces(self, other: "Day", folded: str) -> bool:
+        """Whether this is the weekday of "Friday the 3rd"."""
+        is_next = 0 <= other.start - self.end < 8 and folded[self.end : other.start].strip(" ,(") in ("", "the", "den")
+        return self.weekday is not None and other.day is not None and is_next
+
     def fits(self, value: date, today: date | None) -> bool:
         fixed = ((self.year, value.year), (self.month, value.month), (self.day, value.day), (self.weekday, value.weekday()))
         if any(said not in (None, actual) for said, actual in fixed) or not self._is_at_edge(value):
@@ -153,7 +158,8 @@ class _Grammar:
     def _calendar_days(self, day: Day, parts: dict[str, str]) -> Iterator[Day]:
         if "first" in parts:
             first, second = int(parts["first"]), int(parts["second"])
-            orders = {(first, second), (second, first)}
+            # Dates written with dots put the day first.
+            orders = {(second, first)} if parts.get("mark") == "." and second <= 12 else {(first, second), (second, first)}
             yield from (replace(day, month=m, day=d) for m, d in sorted(orders) if 0 < m <= 12 and 0 < d <= 31)
         elif "quarter" in parts:
             last = int(parts["quarter"]) * 3

@@ -32,6 +32,7 @@ _IDIOMS = {
 _IDIOM = re.compile(
     rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?|an?(?= (?:minute|hour|day|week|fortnight|month|year)\b))\b"
 )
+_MINUS = re.compile(r"(?:(?:[a-z,:=] |[(\[=])-|(?<!\d )\b(?:minus|negative) )$")
 _NOUN = re.compile(r"[ -]?([^\W\d_]+)")
 _HANGUL_DIGITS = dict(zip("일이삼사오육칠팔구십백천만억", [*range(1, 11), 100, 1000, 10**4, 10**8], strict=True))
 _CJK = re.compile(r"(?:(?:\d[\d,.]{0,12})?[零〇一二两兩三四五六七八九十百千万萬亿億일이삼사오육칠팔구십백천만억] ?){1,16}\d{0,4}")
@@ -166,6 +167,8 @@ def _completed(quantity: Quantity, folded: str) -> Quantity:
             readings = (*readings, *scaled)
     unit, unit_end = ("money", end) if is_money else unit_at(folded, end)
     noun = _NOUN.match(folded, end)
+    if _MINUS.search(folded, max(start - 16, 0), start) or folded.startswith(" below zero", unit_end):
+        readings = tuple(-reading for reading in readings)
     return replace(
         quantity,
         start=start - (is_money and folded[start - 1] != " "),

@@ -6,6 +6,7 @@ from rapidfuzz import fuzz, process
 
 from askfirst.core.conversation import Call, Tool
 from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.objections import object_to
 from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import stems, words
 from askfirst.grounding.transcript import Citation, Transcript, whole
@@ -16,7 +17,8 @@ _CLEAR_LEAD = 0.6
 _SURE_OF_CANCELLATION = 0.6
 _UNDOING = stems("cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe disable kill undo")
 _AGAIN = re.compile(r"\b(?:again|another|each|same|times|repeat\w*)\b")
-_NEVER_MIND = re.compile(r"\b(?:don'?t|do not|never ?mind|forget|keep|leave|no need|wait|hold o)")
+_GO_AHEAD = re.compile(r"\b(?:go ahead|proceed|confirm|continue|sure)\b[^.]*\?")
+_NEVER_MIND = re.compile(r"\b(?:don'?t|do not|never ?mind|forget|keep|leave|no need|wait|hold o)\b(?! (?:have|know|remember))")
 
 
 def unknown_tool(call: Call, tools: tuple[Tool, ...], transcript: Transcript) -> Verdict:
@@ -62,9 +64,11 @@ def cancellation(transcript: Transcript, tool_names: list[str], arguments: list[
             return None
     else:
         return None
-    if reply.kind != "cancel" or reply.confidence < _SURE_OF_CANCELLATION:
+    # A plain no stops the call only in answer to "shall I go ahead?".
+    is_no_go = reply.kind == "refuse" and user.prompt and _GO_AHEAD.search(user.prompt.passage.folded[-80:]) and len(passage.stems) < 4
+    if not (reply.kind == "cancel" or is_no_go) or reply.confidence < _SURE_OF_CANCELLATION:
         return None
-    if any(_is_new_in(argument, said) for argument in arguments):
+    if any(_is_amended(argument, said) for argument in arguments):
         return None
     undoes = _UNDOING & stems(" ".join(tool_names))
     if undoes and _UNDOING & stems(said.text) and not _NEVER_MIND.search(passage.folded):
@@ -72,5 +76,10 @@ def cancellation(transcript: Transcript, tool_names: list[str], arguments: list[
     return Verdict("cancelled", "decline", "the user called it off", [said], "conflict")
 
 
-def _is_new_in(argument: Argument, said: Citation) -> bool:
-    return bool(argument.said) and all(citation.overlaps(said) for citation in argument.said)
+def _is_amended(argument: Argument, said: Citation) -> bool:
+    """Whether the words give, or take back, just this one value."""
+    if not argument.said:
+        return False
+    objection = object_to(argument, argument.said[-1])
+    is_changed = objection is not None and any(citation.overlaps(said) for citation in objection.citations)
+    return is_changed or all(citation.overlaps(said) for citation in argument.said)

@@ -49,7 +49,7 @@ class Review:
     def findings(self) -> Iterator[Pending]:
         names = [proposal.call.name for proposal in self.proposals if not self.settings.tool(proposal.call.name).skip]
         is_open = names or self.conversation.messages[-1].role == "user"
-        if is_open and (cancelled := calls.cancellation(self.transcript, names or self._tool_names(), self.batch)):
+        if is_open and (cancelled := calls.cancellation(self.transcript, [*names, *self._tool_names()], self.batch)):
             yield self.reporter.on_call(None, "", cancelled), None
         elif not self.proposals:
             self.unchecked = "the last message holds no tool call"
