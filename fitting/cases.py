@@ -94,7 +94,7 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
     name, arguments = draw.choice(calls)
     schema = next(tool["function"]["parameters"] for tool in task.tools if tool["function"]["name"] == name)
     stated = [key for key, value in arguments.items() if type(value) in (str, int) and len(_spellings(value, request)) == 1]
-    fault = draw.choice(("hidden", "hidden", "altered", "optional", "unrelated", "unrelated"))
+    fault = draw.choice(("hidden", "hidden", "altered", "optional", "optional", "unrelated", "unrelated"))
     if fault == "hidden" and stated:
         key = draw.choice(stated)
         spelled = _spellings(arguments[key], request)[0]
@@ -106,7 +106,7 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
             yield from _unfit(Task(f"{task.id}x", task.tools[:1], other.messages, []), draw) if len(task.tools) == 1 else ()
     elif keys := stated if fault == "altered" else [key for key in schema["properties"] if key not in arguments]:
         key = draw.choice(keys)
-        value = _another(schema["properties"].get(key, {}), arguments.get(key), draw)
+        value = _another(schema["properties"].get(key, {}), arguments.get(key), draw) or _borrowed(key, tasks, draw)
         if value is not None and str(value).lower() not in f"{request} {schema['properties'][key].get('description')}".lower():
             arguments[key] = value
             yield Case("bfcl", f"{task.id}x", [*task.messages, _proposal(calls)], task.tools, "retry")
@@ -126,6 +126,12 @@ def _unfit(task: Task, draw: random.Random) -> Iterator[Case]:
         else:
             return
     yield Case("bfcl", task.id, [*task.messages, _proposal([(function["name"], arguments)])], task.tools, "decline")
+
+
+def _borrowed(key: str, tasks: list[Task], draw: random.Random) -> str | None:
+    """What some other task passes under the same name: a plausible invention."""
+    values = [value for task in tasks for _, arguments in task.calls if isinstance(value := arguments.get(key), str)]
+    return draw.choice(values) if values else None
 
 
 def _spellings(value: Any, request: str) -> list[re.Match[str]]:

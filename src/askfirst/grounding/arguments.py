@@ -61,6 +61,11 @@ class Argument:
         return [other for other in self.batch if other.group == self.group and other.leaf is not self.leaf]
 
     @cached_property
+    def topic(self) -> frozenset[str]:
+        """The words that refer to this parameter and not to its siblings."""
+        return self.leaf.topic.difference(*(other.leaf.topic for other in self.siblings)) or self.leaf.topic
+
+    @cached_property
     def twins(self) -> list["Argument"]:
         """The same parameter in the other calls, or in the other items of a list."""
         return [other for other in self.batch if other.slot == self.slot and other.leaf is not self.leaf]
@@ -111,9 +116,7 @@ class Argument:
             return False
         passage = question.passage
         asking = [passage.quote(s) for s in passage.sentences[-6:] if re.search(r"\?|\b[Pp]lease\b|\bneed\b", passage.quote(s))]
-        shared = [other.leaf.topic for other in self.siblings]
-        own = self.leaf.topic.difference(*shared) or self.leaf.topic
-        return bool(own & stems(" ".join(asking)))
+        return bool(self.topic & stems(" ".join(asking)))
 
 
 def direction(citation: Citation) -> str | None:

@@ -29,7 +29,7 @@ _ANOTHER = re.compile(
     r" (?P<thing>\w+(?: \w+)?)|\b(?P<who>some(?:one|body|where)) else|\b(?:leave|take) th(?:at|e) (?P<left>\w+) (?:off|out)"
 )
 _ELSE = {"someone": "person name recipient assignee payee user contact", "somewhere": "place location address city destination"}
-_POINTER = re.compile(r"(?:^|\b(?:meant?|make (?:it|that)|(?:it|that) to|go with|let's do|actually|rather|use|it's)) ?$")
+_POINTER = re.compile(r"(?:^|\b(?:meant?|make (?:it|that)|(?:it|that) to|go with|let's do|actually|rather|use|want(?:ed|s)?|it's)) ?$")
 _ADDITION = re.compile(r"\b(?:also|too|another|as well|then|plus|other|each|more|extra|second|both)\b")
 _SHARED = re.compile(r"\b(?:same|both|each|all|every|square|equal\w*|that day|there|round ?trip|respectively)\b")
 _ABOUT_THE_REJECTED = r"old|current|previous|original|exclude\w*|avoid\w*|remove\w*|block\w*|without|except|allerg\w*|ignore\w*"
@@ -154,7 +154,12 @@ def _is_same_matter(argument: Argument, own: Citation, rival: Citation) -> bool:
 
 
 def _same_kind(argument: Argument) -> list[Argument]:
-    return [other for other in argument.siblings if other.matcher.kind == argument.matcher.kind and other.slot != argument.slot]
+    return [other for other in argument.siblings if _family(other) == _family(argument) and other.slot != argument.slot]
+
+
+def _family(argument: Argument) -> str:
+    kind = argument.matcher.kind
+    return "name" if kind in ("identifier", "address", "code") else kind
 
 
 def _misplaced(argument: Argument, own: Citation) -> Verdict | None:
@@ -169,8 +174,8 @@ def _misplaced(argument: Argument, own: Citation) -> Verdict | None:
         detail = f"the user gave this value for {other.leaf.name}"
         if other.said and not any(other.is_tagged(citation, argument) for citation in other.said):
             is_swap = any(argument.is_tagged(citation, other) for citation in other.said) or (argument.end and other.end)
-            return Verdict("misplaced", "retry", detail, [own], "conflict") if is_swap else None
-        if not other.said and other.leaf.is_required:
+            return Verdict("misplaced", "retry", detail, [own], "conflict") if is_swap and not argument.twins else None
+        if other.leaf.is_required and not other.matcher.cite(argument.transcript.sources):
             action: Action = "ask" if argument.leaf.is_required else "retry"
             return Verdict("misplaced", action, detail, [own], "unfilled", signals={"borrowed": 1.0})
     return None
@@ -209,7 +214,8 @@ def _borrowed(argument: Argument, own: Citation) -> Verdict | None:
             (a.is_labelled(own, apart), a.is_asked_in(own.source.prompt), -argument.batch.index(a))
             for a, apart in ((argument, theirs), (other, mine))
         ]
-        if claims[0] < claims[1] and argument.leaf.schema.get("default") != argument.leaf.value:
+        is_for_both = " and " in own.source.passage.folded[max(own.span.start - 30, 0) : own.span.start] and argument.leaf.topic - other.leaf.topic & own.source.passage.stems and claims[1][0]
+        if claims[0] < claims[1] and not is_for_both and argument.leaf.schema.get("default") != argument.leaf.value:
             is_given = any(argument.matcher.competes(own, r) for r in argument.rivals(argument.transcript.request))
             action: Action = "retry" if is_given or not argument.leaf.is_required else "ask"
             signals = {"borrowed": 1.0, "rival": float(is_given), "two_ends": float(bool(argument.end and other.end))}

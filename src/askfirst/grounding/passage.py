@@ -31,7 +31,10 @@ class Passage:
 
     def find(self, phrase: str) -> list[Span]:
         """Where the phrase stands, whatever its case and accents."""
-        return list(occurrences(fold(phrase), self.folded))
+        found = list(occurrences(fold(phrase), self.folded))
+        if not found and "\\" in self.text and (escaped := json.dumps(phrase)[1:-1]) != phrase:
+            return list(occurrences(escaped.lower(), self.folded))
+        return found
 
     def find_loosely(self, phrase: str) -> list[Span]:
         """As `find`, and whatever its spacing and punctuation."""
@@ -116,7 +119,7 @@ class Passage:
 
     @cached_property
     def _number_words(self) -> list[Quantity]:
-        return [] if self.data is not None else read_number_words(self._near_ends, self.is_foreign)
+        return [] if isinstance(self.data, dict | list) else read_number_words(self._near_ends, self.is_foreign)
 
     @cached_property
     def digitized(self) -> str:

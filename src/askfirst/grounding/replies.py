@@ -59,6 +59,10 @@ def grams(text: str) -> set[str]:
     return {*tokens[1:-1], *map(" ".join, pairwise(tokens)), *idioms}
 
 
+def has_delegating_idiom(text: str) -> bool:
+    return not grams(text).isdisjoint(("@any0", "@yours0"))
+
+
 class _Head:
     def __init__(self, weights: Mapping[str, Any]) -> None:
         self.bias = np.array(weights["bias"])

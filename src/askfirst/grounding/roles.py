@@ -25,6 +25,7 @@ _SETTINGS = (
     r"limit|offset|page|timeout|retries|retry|top ?[kn]|(?:max|num|number of|n) (?:results|tokens|items|lines|records|rows)"
     r"|sort|order by|format|verbose|verbosity|encoding|precision|decimal|depth|cursor|headers?|method|fields|units?"
 )
+_CATEGORIES = r"types?|kind|categor(?:y|ies)|genres?|cuisine|style|class|mode|level|status|condition|operation|operator|action|intent"
 _IDENTIFIERS = (
     r"ids?|uuid|guid|identifier|key|token|password|secret|sku|isbn|iban|vin|plate|ref|reference|hash|sha|pin|serial"
     r"|(?:account|order|card|ticket|invoice|tracking|flight|policy|case|phone|routing|member\w*) (?:number|no|num)"
@@ -79,7 +80,7 @@ def _for_text(leaf: Leaf, text: str, transcript: Transcript, may_compose: bool) 
         return IdentifierMatcher(leaf, transcript)
     if leaf.is_named(_SETTINGS) or any(part == "headers" for part in leaf.path):
         return ChoiceMatcher(leaf, transcript, "setting")
-    return NameMatcher(leaf, transcript)
+    return NameMatcher(leaf, transcript, "category" if leaf.is_named(_CATEGORIES) else "name")
 
 
 def _is_yes_or_no(leaf: Leaf) -> bool:
@@ -88,7 +89,8 @@ def _is_yes_or_no(leaf: Leaf) -> bool:
 
 def _is_identifier(leaf: Leaf, text: str) -> bool:
     has_leading_zero = re.fullmatch(r"0\d+|\+\d{7,}", text) is not None
-    return has_leading_zero or (leaf.is_named(_IDENTIFIERS) and (len(text.split()) < 2 or bool(re.search(r"\d", text))))
+    is_code = leaf.is_named("code") and isinstance(leaf.value, str) and not text.isalpha()
+    return has_leading_zero or is_code or (leaf.is_named(_IDENTIFIERS) and (len(text.split()) < 2 or bool(re.search(r"\d", text))))
 
 
 def _is_composed(leaf: Leaf, text: str) -> bool:

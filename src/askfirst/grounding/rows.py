@@ -110,13 +110,9 @@ def _by_description(argument: Argument, rows: list[Row], own: Row, found: Citati
     common = frozenset.intersection(*parts.values())
     earlier = [user for user in transcript.users if user.turn < found.source.turn][-3:]
     spoken = [s for s in (*earlier, *later) if s.role in ("user", "assistant") and s.message.text][-12:]
-    for source in reversed(spoken):
-        if source.role == "assistant":
-            by_value = {row.value for row in rows if source.passage.find(row.value)}
-            named = by_value or {row.value for row in rows if _where_named(row, rows, source)}
-            if all(value in own.value for value in named) and named:
-                return None
-            continue
+    if _was_singled_out(rows, own, spoken):
+        return None
+    for source in reversed([source for source in spoken if source.role == "user"]):
         if _BY_RULE.search(source.passage.folded) or source.passage.is_foreign or (source.prompt and transcript.reply(source).kind == "delegate"):
             return None
         hits = {row: (parts[row] - common) & source.passage.stems for row in rows}
@@ -129,6 +125,16 @@ def _by_description(argument: Argument, rows: list[Row], own: Row, found: Citati
         if len({row.value for row in rows}) == 1:
             return None
     return _ambiguous(argument, rows, common, spoken, found)
+
+
+def _was_singled_out(rows: list[Row], own: Row, spoken: list[Source]) -> bool:
+    """The assistant put this row alone to the user, who has named no other since."""
+    for source in reversed(spoken):
+        by_value = {row.value for row in rows if source.passage.find(row.value)}
+        named = by_value or {row.value for row in rows if _where_named(row, rows, source)}
+        if named and (source.answer or source.role == "user"):
+            return all(value in own.value for value in named)
+    return False
 
 
 def _ambiguous(argument: Argument, rows: list[Row], common: frozenset[str], spoken: list[Source], found: Citation) -> Verdict | None:

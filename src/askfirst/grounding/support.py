@@ -7,6 +7,7 @@ from askfirst.core.decision import Action
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.objections import object_to
+from askfirst.grounding.replies import has_delegating_idiom
 from askfirst.grounding.rows import check_row, has_list, newer_value
 from askfirst.grounding.stand_ins import blank_in, is_default, is_described, is_example, is_non_answer, is_placeholder
 from askfirst.grounding.text import fold, squeeze, stems
@@ -131,6 +132,10 @@ def _unstated(argument: Argument) -> Verdict:
     if known := _in_results(argument):
         return _doubt(argument, "mismatch", "retry", "a tool result gives another value", [known], signals)
     action: Action = "ask" if leaf.is_required else "retry"
+    if is_non_answer(leaf):
+        return replace(_doubt(argument, "placeholder", action, "it is a placeholder", [], {}), signals=None)
+    signals["answered"] = float(any(argument.is_asked_in(user.prompt) for user in transcript.request))
+    signals["passed_before"] = float(any(_is_echo(argument, result) for result in transcript.results[-5:]))
     if mention := _latest(argument, [source for source in transcript.assistants if source.answer]):
         is_put_to_user = "?" in mention.source.message.text and matcher.kind != "identifier"
         signals["proposed"] = float(is_put_to_user)
@@ -187,13 +192,14 @@ def _delegation(argument: Argument) -> Citation | None:
         is_for_another = any(other.is_asked_in(question) for other in argument.siblings) and not argument.is_asked_in(question)
         for clause in user.passage.clauses[:12]:
             text = user.passage.quote(clause)
-            named = [other for other in (argument, *argument.siblings) if other.leaf.topic & stems(text)]
+            named = [other for other in (argument, *argument.siblings) if other.topic & stems(text)]
             reply = transcript.reader.skim(text)
-            if reply.kind == "delegate" and reply.confidence > _SURE_OF_DELEGATION:
+            if reply.kind == "delegate" and reply.confidence > _SURE_OF_DELEGATION and has_delegating_idiom(text):
                 if argument in named or (not named and user in transcript.request and not is_for_another):
                     return Citation(user, clause)
         if question and not is_for_another and user in transcript.request and transcript.reply(user).kind == "delegate":
-            if not any(other.leaf.name_stems & user.passage.stems for other in argument.siblings):
+            is_sure = has_delegating_idiom(user.message.text) or argument.is_asked_in(question)
+            if is_sure and not any(other.leaf.name_stems & user.passage.stems for other in argument.siblings):
                 return whole(user)
     return None
 

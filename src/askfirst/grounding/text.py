@@ -80,7 +80,14 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> frozenset[str]:
     """The stems of the words that carry meaning."""
+    return _short_stems(text) if len(text) < 500 else _stems(text)
+
+
+def _stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in set(words(text)) - STOP_WORDS)
+
+
+_short_stems = lru_cache(maxsize=8192)(_stems)
 
 
 def occurrences(needle: str, haystack: str) -> Iterator[Span]:
@@ -94,7 +101,8 @@ def occurrences(needle: str, haystack: str) -> Iterator[Span]:
 
 
 def _is_joined(text: str, at: int) -> bool:
-    return 0 < at < len(text) and text[at - 1] in _SPACED_CHARACTERS and text[at] in _SPACED_CHARACTERS
+    is_within_word = 0 < at < len(text) and text[at - 1] in _SPACED_CHARACTERS and text[at] in _SPACED_CHARACTERS
+    return is_within_word and text[at - 2 : at] not in ("\\n", "\\t")  # results often hold text as escaped JSON
 
 
 def has_other_script(folded: str) -> bool:

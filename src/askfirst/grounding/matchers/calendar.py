@@ -85,8 +85,8 @@ class DateMatcher(Matcher):
         ordinals = (day.toordinal() + step for day in self.days for step in (-gap, gap))
         return any(anchor.fits(date.fromordinal(n), self.transcript.clock.today) for n in ordinals if 0 < n < 3_000_000)
 
-    @staticmethod
-    def _lengths(users: list[Source]) -> Iterator[tuple[int, Citation]]:
+    def _lengths(self, users: list[Source]) -> Iterator[tuple[int, Citation]]:
+        is_start = self.leaf.is_named("start|from|check ?in|pickup|departure|begin")
         for user in reversed(users):
             free = [Span(*found.span()) for found in _STEPS.finditer(user.passage.folded)]
             for span in free:
@@ -94,7 +94,8 @@ class DateMatcher(Matcher):
                     yield (7 if "week" in user.passage.quote(span) else 1), Citation(user, span)
             for quantity in user.passage.quantities[:20]:
                 days = {"day": 1, "week": 7, "fortnight": 14}.get(quantity.unit or "", 0) * round(quantity.readings[0])
-                if days and not any(map(quantity.overlaps, user.passage.dates)):
+                is_offset = re.match(r" (?:before|after|later|earlier|prior|ahead)", user.passage.after(quantity))
+                if days and (is_offset or not is_start) and not any(map(quantity.overlaps, user.passage.dates)):
                     # A stay of three days ends two days after it starts, or three.
                     yield from ((gap, Citation(user, quantity)) for gap in (days, days - 1) if gap)
 
@@ -149,8 +150,6 @@ class TimeMatcher(Matcher):
         for quantity in user.passage.quantities[:20]:
             if quantity.unit in ("hour", "minute"):
                 minutes = quantity.readings[0] * (60 if quantity.unit == "hour" else 1)
-                if user.passage.folded.startswith(" and a half", quantity.end):
-                    minutes += 30
                 yield round(minutes), Citation(user, quantity)
 
     def is_readable(self) -> bool:

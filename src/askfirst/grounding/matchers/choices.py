@@ -8,12 +8,13 @@ from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
 from askfirst.grounding.matchers.names import near_word
+from askfirst.grounding.meaning import to_messages, to_words
 from askfirst.grounding.mentions.units import UNITS
 from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import STOP_WORDS, Span, fold, stem, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
-_NUMBERED = re.compile(r"(?<![\w.-])['\"]?(\d{1,4})['\"]? ?(?:for|=|:|-|–|\(|means|is|represents|indicates) ?([^\W\d][^,;.)\d]{1,40})")
+_NUMBERED = re.compile(r"(?<![\w.-])['\"]?(\d{1,4})['\"]? ?(?:=|:|-|–|\(|(?:for|to|means|is|represents?|indicates?|corresponds? to|stands for|denotes)\b) ?([^\W\d][^,;.)\d]{1,40})")
 _NUMBERED_AFTER = re.compile(r"([^\W\d][^,;:.()\d]{1,30}?) ?(?:=|\(|:) ?(\d{1,4})\b")
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "quarter": 90, "year": 360}
 _PERIODS = {
@@ -26,7 +27,6 @@ _PERIOD = re.compile(
     rf"(?P<unit>{'|'.join(_DAYS)}|morning|night|[a-z]+day)s?\b|\b(?P<word>{'|'.join(_PERIODS)})\b"
 )
 _MAX_EMBEDDED_OPTIONS = 24
-_RELATED = 0.2
 
 
 def legend(leaf: Leaf) -> dict[str, str]:
@@ -34,7 +34,7 @@ def legend(leaf: Leaf) -> dict[str, str]:
     meanings = dict(_NUMBERED.findall(leaf.description))
     reverse = {number: name for name, number in _NUMBERED_AFTER.findall(leaf.description)}
     best = max(meanings, reverse, key=len)
-    return best if len(best) > 1 else {}
+    return best if len(best) > 1 or (leaf.is_named("id|code|type") and " for " in leaf.description and meanings) else {}
 
 
 class ChoiceMatcher(Matcher):
@@ -74,10 +74,17 @@ class ChoiceMatcher(Matcher):
         if exact := passage.find_loosely(name) or (passage.find(option) if name != option else []):
             return exact
         parts = self._distinctive[option]
-        found = [spans[-1] for part in parts if (spans := near_word(part, passage) or _by_prefix(part, passage))]
-        if found and len(found) * 2 >= len(parts) and (len(found) == len(parts) or parts != stems(name) or len(found) > 1):
-            return [max(found, key=lambda span: span.end - span.start)]
-        return self._by_unit(name, passage)
+        found = {part: spans[-1] for part in sorted(parts) if (spans := self._forms(part, name, passage))}
+        # Half of the telling words will do, if the longest is among them.
+        if found and len(found) * 2 >= len(parts) and max(map(len, found)) == max(map(len, parts)):
+            return [found[max(found, key=len)]]
+        return self._by_unit(name, passage) or self._by_unit(self._gloss(option), passage)
+
+    def _forms(self, part: str, name: str, passage: Passage) -> list[Span]:
+        """Leaves out the parameter's own name, and the verb "check" for the option "checking"."""
+        spans = near_word(part, passage) or _clipped(part, passage)
+        said = ((span, passage.folded[span.start : span.end]) for span in spans)
+        return [s for s, word in said if (stem(word) == part or stem(word) not in self.leaf.name_stems) and fold(name) != f"{word}ing"]
 
     @staticmethod
     def _by_unit(name: str, passage: Passage) -> list[Span]:
@@ -127,25 +134,27 @@ class ChoiceMatcher(Matcher):
         return found[1] if found and self.names.get(option) == option else ""
 
     def meaning(self, encoder: Encoder) -> Signals:
-        others = [option for option in self.names if option != self.text][:_MAX_EMBEDDED_OPTIONS]
-        texts = {o: " ".join(words(f"{self.names[o]} {self._gloss(o)}")) for o in sorted([self.text, *others])}
-        options = encoder.embed(*texts.values())
-        scores = max(
-            (dict(zip(texts, options @ encoder.embed(user.message.text)[0], strict=True)) for user in self.transcript.request[-3:]),
-            key=lambda by_option: max(by_option.values()),
-        )
-        own, best_other = float(scores[self.text]), float(max((scores[option] for option in others), default=0))
-        runner_up = float(sorted(scores.values())[-2]) if others else 0.0
-        preference = best_other - runner_up if best_other > max(own, _RELATED) else 0.0
-        return {"similarity": own, "margin": own - best_other, "preference": preference}
+        listed = sorted([self.text, *[option for option in self.names if option != self.text][:_MAX_EMBEDDED_OPTIONS]])
+        options = encoder.embed(*(" ".join(words(f"{self.names[option]} {self._gloss(option)}")) for option in listed))
+        by_message, by_word = to_messages(encoder, self.transcript, options), to_words(encoder, self.transcript, self.leaf, options)
+        own, signals = listed.index(self.text), {}
+        for name, scores in (("message", by_message), ("word", by_word)):
+            best_other = max((score for at, score in enumerate(scores) if at != own), default=0.0)
+            signals |= {f"{name}_similarity": float(scores[own]), f"{name}_margin": float(scores[own] - best_other)}
+        return signals
 
 
-def _by_prefix(part: str, passage: Passage) -> list[Span]:
-    """ "asc" for "ascending", "veg" for "vegetarian"."""
+def _clipped(part: str, passage: Passage) -> list[Span]:
+    """The option shortens the user's word, as "asc" does, or the user shortens the option, as "prod" does."""
     if len(part) < 3 or not part.isalpha():
         return []
-    longer = (word for word in passage.spans_by_stem if word.startswith(part) and (len(part) > 3 or len(word) > 5))
-    return [span for word in longer if word not in STOP_WORDS and stem(word) == word for span in passage.spans_by_stem[word]]
+    return [
+        span
+        for word, spans in passage.spans_by_stem.items()
+        for span in spans
+        if (word.startswith(part) and len(word) > len(part) + 2) or (len(word) > 3 and part.startswith(word) and len(part) > len(word) + 2)
+        if word not in STOP_WORDS
+    ]
 
 
 def _length(found: re.Match[str]) -> float:

@@ -7,6 +7,7 @@ from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
 from askfirst.grounding.matchers.names import near_word
+from askfirst.grounding.meaning import to_messages
 from askfirst.grounding.text import Span, stems
 from askfirst.grounding.transcript import Source, Transcript
 
@@ -14,7 +15,7 @@ TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 _FILLER = stems("is has add include enable enabled with use allow allowed allows should flag set need require required show")
 _NEGATIVE_NAME = r"no|not|non|without|skip|disabled?|exclude|hide|ignore|suppress|mute[d]?|off|free|dry"
 _NEGATED = re.compile(
-    r"\b(?:no|not|non|without|never|skip|disable|exclud(?:e|ing)|off|remove|stop|drop|hide|leave out|dont|\w+n't)\b(?:\W+\w+){0,5}\W*$"
+    r"\b(?:no|not|non|few|without|never|skip|disable|exclud(?:e|ing)|off|remove|stop|drop|hide|leave out|dont|\w+n't)\b(?:\W+\w+){0,5}\W*$"
 )
 _NEGATED_AFTER = re.compile(r"^(?:\W+\w+){0,3}?\W+(?:off|disabled|false|not|isn't|aren't|unnecessary|free)\b")
 
@@ -60,5 +61,5 @@ class FlagMatcher(Matcher):
         return {"off": float(not self.is_on), "coverage": len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
 
     def meaning(self, encoder: Encoder) -> Signals:
-        matter = encoder.embed(self.leaf.summary or " ".join(self.leaf.name_words))[0]
-        return {"similarity": max(float(encoder.embed(u.message.text)[0] @ matter) for u in self.transcript.request[-2:])}
+        matter = encoder.embed(self.leaf.summary or " ".join(self.leaf.name_words))
+        return {"message_similarity": float(to_messages(encoder, self.transcript, matter)[0])}

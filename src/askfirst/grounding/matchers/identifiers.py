@@ -7,6 +7,7 @@ from rapidfuzz.distance import OSA
 
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
+from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import Span, fold, squeeze, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
@@ -39,7 +40,21 @@ class IdentifierMatcher(Matcher):
         if self.is_phone:
             return [span for span in self.candidates(source) if self._is_same_phone(passage.quote(span))]
         if self.text.isdigit() and len(self.text) < 16 and source.role == "user":
-            return [q for q in passage.quantities if int(self.text) in q.readings and not q.is_ordinal]
+            whole = [q for q in passage.quantities if int(self.text) in q.readings and not q.is_ordinal]
+            return [*whole] or self._dictated(passage)
+        return []
+
+    def _dictated(self, passage: Passage) -> list[Span]:
+        """Digit by digit, as in speech: "seven four zero, nine nine two"."""
+        numbers = passage.quantities[:100]
+        for first in range(len(numbers)):
+            digits = ""
+            for number in numbers[first:]:
+                digits += f"{number.readings[0]:.0f}"
+                if not self.text.startswith(digits):
+                    break
+                if digits == self.text and number.end - numbers[first].start < 9 * len(digits):
+                    return [Span(numbers[first].start, number.end)]
         return []
 
     def _is_same_phone(self, said: str) -> bool:
@@ -74,7 +89,7 @@ class IdentifierMatcher(Matcher):
         letters = squeeze(self.text)
         if not 4 <= len(letters) <= 100:
             return None
-        allowed = 1 if len(letters) < 10 else 2
+        allowed = len(letters) // 5 if self.kind == "address" else 1 if len(letters) < 10 else 2
         for source in reversed((*self.transcript.results[-_SEARCHED_RESULTS:], *self.transcript.users)):
             for span in self.candidates(source):
                 said = squeeze(source.passage.quote(span))
@@ -107,14 +122,15 @@ class AddressMatcher(IdentifierMatcher):
         return source.passage.find(self.text) or source.passage.find(bare)
 
     def derive(self) -> list[Citation] | None:
-        """Each segment was given somewhere, as when a file name joins a folder from a listing."""
+        """Each segment was given somewhere, or is in the description: a file name may join a folder from a listing."""
         citations = []
         for segment in re.findall(r"[^/\\?&=~]+", f"{self.host}/{self.rest}")[:30]:
             found = (Citation(s, span) for s in reversed(self.transcript.sources) for span in s.passage.find(segment))
-            if (citation := next(found, None)) is None:
+            if citation := next(found, None):
+                citations.append(citation)
+            elif segment not in fold(self.leaf.description):
                 return None
-            citations.append(citation)
-        return citations[-3:]
+        return citations[-3:] or None
 
     def resemblance(self) -> Signals:
         parts = stems(self.host + self.rest) - {"com", "org", "api"}

@@ -8,7 +8,8 @@ from rapidfuzz import fuzz, process
 
 from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.leaves import Leaf
-from askfirst.grounding.matchers.base import Matcher, Signals
+from askfirst.grounding.matchers.base import Kind, Matcher, Signals
+from askfirst.grounding.meaning import to_messages, to_words
 from askfirst.grounding.mentions.codes import System, codes_of, read_places
 from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import STOP_WORDS, WORD, Span, fold, stem, stems, words
@@ -17,12 +18,16 @@ from askfirst.grounding.transcript import Citation, Source, Transcript, whole
 _PROPER_NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w'’-]+(?: [A-ZÀ-Þ][\w'’-]+)*")
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.?){2,5}(?![a-z\w])|\b(?:nyc|la|sf|dc)\b")
 _PLACE_WORDS = r"city|location|place|town|destination|origin|area|where|address|from|to"
+_ROUTE_WORDS = r"from|to|origin|destination|address|pickup|dropoff"
+_LOCATIVE = re.compile(r"\b(?:in|at|near|around) $")
 _SPELLING_SCORE = 80
 _NICKNAME_PREFIX = 4
 
 
 class NameMatcher(Matcher):
-    kind = "name"
+    def __init__(self, leaf: Leaf, transcript: Transcript, kind: Kind = "name") -> None:
+        super().__init__(leaf, transcript)
+        self.kind = kind
 
     @cached_property
     def head(self) -> str:
@@ -56,13 +61,16 @@ class NameMatcher(Matcher):
             for found in _ABBREVIATION.finditer(passage.text)
             if len(name) > 1 and {(short := fold(found[0]).replace(".", "")), short.removesuffix("c")} & initials
         ]
-        if not spans and self.text.isupper() and self.text.isalpha() and 1 < len(self.text) < 6:
-            spelled = r"\b" + r"\w+ (?:of |and )?".join(fold(self.text)) + r"\w+"
-            return [Span(*found.span()) for found in re.finditer(spelled, passage.folded)] if len(self.text) > 2 else []
-        return spans
+        if not spans and re.fullmatch("[a-z]{3,5}", short := fold(self.text)):
+            spelled = r"\b" + r"\w+ (?:of |and )?".join(short) + r"\w+"
+            return [Span(*found.span()) for found in re.finditer(spelled, passage.folded[:5000])]
+        dotted = re.search(r"(?:[A-Z]\.){2,}", self.text)
+        return spans or (passage.find(dotted[0].replace(".", "")) if dotted else [])
 
     def derive(self) -> list[Citation] | None:
         """A city by the code of its airport or by a clipped name, such as "Vegas" or "Philly"."""
+        if re.fullmatch("[A-Z]{2,5}", self.text):
+            return self._spelled_out()
         if not self.leaf.mentions(_PLACE_WORDS):
             return None
         city, airports = words(self.head), codes_of(self.head.title(), "airport")
@@ -77,12 +85,22 @@ class NameMatcher(Matcher):
                     return [Citation(user, code)]
         return None
 
+    def _spelled_out(self) -> list[Citation] | None:
+        """A symbol made of the letters of a name that the user gave, as MSFT is of Microsoft."""
+        letters = fold(self.text)
+        names = (Citation(user, span) for user in self.transcript.users[-12:] for span in proper_names(user.passage))
+        fitting = [name for name in names if fold(name.text)[0] == letters[0] and set(letters) <= set(fold(name.text))]
+        return fitting[-1:] or None
+
     def candidates(self, source: Source) -> Iterator[Span]:
         passage = source.passage
+        if self.kind == "category":
+            return iter(())
         return (span for span in proper_names(passage) if not any(map(span.overlaps, passage.dates)))
 
     def suits(self, candidate: Citation) -> bool:
-        return False
+        is_place = self.leaf.mentions(_PLACE_WORDS) or bool(codes_of(self.head, "airport"))
+        return is_place and not self.leaf.is_named(_ROUTE_WORDS) and _LOCATIVE.search(candidate.before) is not None
 
     def resemblance(self) -> Signals:
         said = self.transcript.users[-12:]
@@ -97,15 +115,19 @@ class NameMatcher(Matcher):
         }
 
     def meaning(self, encoder: Encoder) -> Signals:
-        value = encoder.embed(" ".join(words(self.head)))[0]
-        return {"similarity": max(float(encoder.embed(u.message.text)[0] @ value) for u in self.transcript.request[-2:])}
+        if self.kind != "category" and (self.text[:1].isupper() or len(self.text) > 40):
+            return {}  # that one name is like another is no support for it
+        value = encoder.embed(" ".join(words(self.head)))
+        return {
+            "message_similarity": float(to_messages(encoder, self.transcript, value)[0]),
+            "word_similarity": float(to_words(encoder, self.transcript, self.leaf, value)[0]),
+        }
 
 
 class CodeMatcher(NameMatcher):
     def __init__(self, leaf: Leaf, transcript: Transcript, system: System) -> None:
-        super().__init__(leaf, transcript)
+        super().__init__(leaf, transcript, "code")
         self.system = system
-        self.kind = "code"  # type: ignore[assignment]
         self.codes = codes_of(self.text, system)
 
     def find(self, source: Source) -> list[Span]:
@@ -152,7 +174,7 @@ def near_word(wanted: str, passage: Passage) -> list[Span]:
     if wanted in index or len(wanted) < 5 or not wanted.isalpha():
         return index.get(wanted, [])
     best = process.extractOne(wanted, index.keys(), scorer=fuzz.ratio, score_cutoff=_SPELLING_SCORE)
-    return index[best[0]] if best and best[0][0] == wanted[0] else []
+    return index[best[0]] if best and best[0][0] == wanted[0] and len(best[0]) > 4 else []
 
 
 def proper_names(passage: Passage, anywhere: bool = False) -> Iterator[Span]:

@@ -16,6 +16,8 @@ from askfirst.grounding.transcript import Citation, Source, Transcript
 _CALENDAR_WORDS = r"years?|months?|days?|dates?|hours?|minutes?|times?|ano|season"
 _MONEY_WORDS = r"amount|price|cost|fee|budget|total|salary|balance|payment|limit|deposit|tip"
 _WITH_SPEAKER = re.compile(r"\b(?:(?:me|myself|i) (?:and|plus|\+)|and (?:me|myself|i)\b(?! [a-z]*(?:ed|ll|nt))|with my)\b")
+_ONE = re.compile(r"\ban? (\w+(?: \w+)?)")
+_ZERO = re.compile(r"\b(?:no|without(?: any)?) (\w+(?: \w+)?)|\b(?:(?:at|from) rest|none|nothing|mute|for free|freezing)\b")
 _MAX_OPERANDS = 10
 
 
@@ -47,7 +49,7 @@ class NumberMatcher(Matcher):
             return passage.quantities
         taken = [day for day in passage.dates if day.day and (day.month or day.shift is not None)]
         others: list[Span] = [*taken, *(time for time in passage.times if time.is_certain)]
-        return [q for q in passage.quantities if not any(map(q.overlaps, others)) or "/" in passage.text[q.start - 1 : q.end + 1]]
+        return [q for q in passage.quantities if q.unit or not any(map(q.overlaps, others)) or "/" in passage.text[q.start - 1 : q.end + 1]]
 
     def _states(self, quantity: Quantity) -> bool:
         return any(self._equals(*reading) for reading in self._readings(quantity))
@@ -88,6 +90,9 @@ class NumberMatcher(Matcher):
             return any(convert(1, quantity.unit, target) for target in self.units)
         if quantity.unit == "money":
             return self.leaf.mentions(_MONEY_WORDS)
+        passage = candidate.source.passage
+        if len(passage.quantities) == 1 and not quantity.unit and (not quantity.noun or passage.is_foreign) and not passage.times:
+            return self.kind == "number" and self.leaf.is_required and not self.leaf.is_absent and abs(quantity.readings[0]) < 1000
         return quantity.noun in self.leaf.topic or (quantity.unit == "percent" and self.leaf.mentions("percent(?:age)?|rate"))
 
     def competes(self, own: Citation, rival: Citation) -> bool:
@@ -121,9 +126,18 @@ class NumberMatcher(Matcher):
         if self.number in (1, 2, 3, 4, 5, 6, 7, 8, 9) and (party := self._party(said)):
             return party
         if self.number in (0, 1):
-            return None
+            return self._implied()
         known = self._operands(self.transcript.results[-3:]) if abs(self.number) > 12 else []
         return self._computed(said) or (self._computed([*known, *said[-4:]]) if known else None)
+
+    def _implied(self) -> list[Citation] | None:
+        """ "A room" is one room, and "no children" or "from rest" is zero."""
+        is_quantity = self.leaf.is_named("quantit(?:y|ies)|qty")
+        for user in self.transcript.request:
+            for found in (_ONE if self.number else _ZERO).finditer(user.passage.folded[:2000]):
+                if not found[1] or stems(found[1]) & self.leaf.name_stems or (is_quantity and self.number):
+                    return [Citation(user, Span(*found.span()))]
+        return None
 
     def _operands(self, sources: list[Source]) -> list[tuple[float, Citation]]:
         found = [Citation(source, span) for source in sources for span in self.candidates(source)]

@@ -29,7 +29,7 @@ _EVERYDAY_NAMES: dict[System, dict[str, str]] = {
         "TR": "Turkey",
         "CZ": "Czech Republic",
     },
-    "currency": {"USD": "bucks, American dollars", "GBP": "sterling, quid", "CNY": "renminbi, RMB"},
+    "currency": {"USD": "bucks, American dollars", "GBP": "sterling, quid", "CNY": "renminbi, RMB", "SEK": "Swedish kronor, kronor"},
     "language": {"zh": "Mandarin", "fa": "Farsi"},
     "timezone": {
         "America/New_York": "EST, EDT, ET, Eastern, East Coast",
@@ -105,7 +105,8 @@ def _table(system: System) -> dict[tuple[str, ...], frozenset[str]]:
     everyday = ((code, name) for code, names in _EVERYDAY_NAMES.get(system, {}).items() for name in names.split(", "))
     for code, name in (*_SOURCES[system](), *everyday):
         key = _key(name)
-        if key and fold(name) not in STOP_WORDS or name.isupper():
+        is_too_slight = len(key) == 1 and key[0].islower() and (len(key[0]) < 3 or key[0] in STOP_WORDS)
+        if key and not is_too_slight:
             table[key].add(code)
     return {key: frozenset(codes) for key, codes in table.items()}
 
@@ -143,7 +144,7 @@ def _currencies() -> Names:
     in_use = {code for territory in english.territories for code in get_territory_currencies(territory)}
     yield from ((code, name) for code, name in _local_names("currencies") if code in in_use)
     for code in in_use & english.currencies.keys():
-        yield from ((code, name) for name in (code, code.title(), english.currencies[code].split()[-1].lower()))
+        yield from ((code, name) for name in (code, english.currencies[code].split()[-1].lower()))
         if symbol := re.search(r"[$€£¥₹₩]", english.currency_symbols.get(code, "")):
             yield code, symbol[0]
 

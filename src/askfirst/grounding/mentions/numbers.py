@@ -32,6 +32,8 @@ _IDIOMS = {
 _IDIOM = re.compile(
     rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?|an?(?= (?:minute|hour|day|week|fortnight|month|year)\b))\b"
 )
+_AND_A_HALF = re.compile(r" and a half\b")
+_FEET_AND_INCHES = re.compile(r"""(?:'| ?(?:ft|foot|feet),? ) ?(1[01]|\d)(?:"|''| ?in(?:ch(?:es)?)?\b|(?![\d.]\d?\w))""")
 _MINUS = re.compile(r"(?:(?:[a-z,:=] |[(\[=])-|(?<!\d )\b(?:minus|negative) )$")
 _NOUN = re.compile(r"[ -]?([^\W\d_]+)")
 _HANGUL_DIGITS = dict(zip("일이삼사오육칠팔구십백천만억", [*range(1, 11), 100, 1000, 10**4, 10**8], strict=True))
@@ -98,7 +100,8 @@ def _digits(folded: str, foreign: bool) -> Iterator[Quantity]:
         start, end = found.span()
         around = folded[max(start - 2, 0) : start] + "0" + folded[end : end + 2]
         is_embedded = re.search(r"[a-wyz_][-_]?0|0[-_][a-z]?\d|0[a-wyz]\d|\d-0", around) is not None
-        if readings := _readings(found[0], foreign):
+        is_tuple = "," in found[0] and folded[start - 1 : start] in ("(", "[") and folded[end : end + 1] in (")", "]")
+        if not is_tuple and (readings := _readings(found[0], foreign)):
             yield Quantity(start, end, readings, is_embedded=is_embedded)
         else:
             for part in re.finditer(r"\d+(?:\.\d+)?(?=,|$)|\d+", found[0]):
@@ -166,6 +169,10 @@ def _completed(quantity: Quantity, folded: str) -> Quantity:
         else:
             readings = (*readings, *scaled)
     unit, unit_end = ("money", end) if is_money else unit_at(folded, end)
+    if unit and (half := _AND_A_HALF.match(folded, unit_end)):
+        readings, unit_end = (readings[0] + 0.5,), half.end()
+    elif inches := _FEET_AND_INCHES.match(folded, end):
+        readings, unit, unit_end = (readings[0] * 12 + int(inches[1]),), "inch", inches.end()
     noun = _NOUN.match(folded, end)
     if _MINUS.search(folded, max(start - 16, 0), start) or folded.startswith(" below zero", unit_end):
         readings = tuple(-reading for reading in readings)

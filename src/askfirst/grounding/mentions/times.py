@@ -15,7 +15,7 @@ _NOT_A_TIME = r"(?![\d%]|[.,:/-]\d|\s?(?:st|nd|rd|th|k)\b)"
 _PATTERNS = [
     re.compile(pattern)
     for pattern in (
-        rf"\b(?P<part>half|quarter|0*[1-5]?\d)(?: minutes?)? (?:(?P<back>to|till|before)|past|after) {_HOUR}\b",
+        rf"(?<![\w.:])(?P<part>half|quarter|0*[1-5]?\d)(?: minutes?)? (?:(?P<back>to|till|before)|past|after) {_HOUR}\b",
         rf"\b(?P<part>half) {_HOUR}\b",
         rf"(?<![\d:.+]){_HOUR}[:h](?P<minute>[0-5]\d)(?::\d\d)?(?!\d)",
         rf"(?<![\d:.]){_HOUR}(?:[. -]0*(?P<minute>[0-5]\d))?(?= ?(?:{_MERIDIEM}|o.? ?clock|uhr|(?:in the|at|this) {_DAY_PART}|tonight))",
@@ -59,7 +59,7 @@ def _clock_times(text: str) -> Iterator[TimeOfDay]:
             suffix = _SUFFIX.match(text, found.end())
             meridiem = (suffix and suffix[1]) or ""
             part = parts.get("part") or parts.get("minute") or "0"
-            if parts.get("back") == "to" and part.isdigit() and (int(part) % 5 or "from" in text[: found.start()][-6:]):
+            if parts.get("back") == "to" and part.isdigit() and not _is_minutes_to(found, text):
                 continue  # "9 to 5" is a range
             minutes = int(part) if part.isdigit() else 15 if part == "quarter" else 30
             hours = _hours(found, meridiem, text)
@@ -67,6 +67,12 @@ def _clock_times(text: str) -> Iterator[TimeOfDay]:
             start = found.start() if pattern is not _BARE_HOUR else len(text[: found.start("hour")].rstrip("0"))
             end = suffix.end() if suffix and suffix[0].strip() else found.end()
             yield TimeOfDay(start, end, readings, is_certain=pattern is not _BARE_HOUR)
+
+
+def _is_minutes_to(found: re.Match[str], text: str) -> bool:
+    """Only "ten to seven" in words, or with "minutes", and not after "from"."""
+    is_spelled = found["part"].startswith("0") and int(found["part"]) % 5 == 0
+    return (is_spelled or "minute" in found[0]) and not text.endswith("from ", 0, found.start())
 
 
 def _hours(found: re.Match[str], meridiem: str, text: str) -> tuple[int, ...]:

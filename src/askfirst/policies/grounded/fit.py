@@ -52,6 +52,8 @@ def word_signals(tool: Tool, arguments: list[Argument], lead: float, transcript:
         "values_said": sum(bool(argument.said) for argument in facts) / len(facts) if facts else 0.0,
         "any_value_said": float(any(argument.said for argument in facts)),
         "text_said": _share(composed, asked | vocabulary),
+        "text_quoted": float(any(len(a.matcher.text) > 7 and a.matcher.cite(transcript.request) for a in arguments if a.matcher.kind == "text")),
+        "nothing_said": float(not any(argument.said for argument in arguments) and not composed and bool(facts)),
         "has_text": float(bool(composed)),
         "details_dropped": sum(not stems(code) & passed for code in codes) / len(codes) if codes else 0.0,
         "better_tool": min(max(lead, 0.0), 1.0),

@@ -22,7 +22,6 @@ from askfirst.policies.grounded.findings import Reporter
 from askfirst.policies.grounded.risk import Doubt, value_signals
 
 Pending = tuple[Finding, Doubt | None]
-_CLEARLY_CLOSER = 0.08
 
 
 @dataclass
@@ -125,7 +124,7 @@ class Review:
             # Models send null for an optional value, and schemas list defaults that their own rules forbid.
             if violation and leaf.value is not None and not is_default(leaf):
                 yield self.reporter.on_value(parts[0], _broken(violation)), None
-                stops = [(argument, verdict) for argument, verdict in stops if verdict.action == "ask"]
+                stops = [(argument, verdict) for argument, verdict in stops if verdict.action == "ask" and (violation.keyword != "type" or verdict.rule == "placeholder")]
             elif not stops:
                 cited = [citation for _, verdict in verdicts for citation in verdict.citations]
                 weakest = min((verdict for _, verdict in verdicts), key=lambda verdict: verdict.rule != "unverified")
@@ -139,7 +138,7 @@ class Review:
         if verdict.signals is None or (argument.source == "user" and "borrowed" not in verdict.signals):
             return self.reporter.on_value(argument, verdict), None
         kind = argument.matcher.kind
-        if kind == "choice" and verdict.action == "ask" and self._meaning(argument).get("preference", 0) > _CLEARLY_CLOSER:
+        if kind == "choice" and verdict.action == "ask" and _prefers_another(self._meaning(argument)):
             verdict = replace(verdict, rule="mismatch", action="retry", detail="the user's words point to another option", state="conflict")
         signals = value_signals(verdict.signals or {}, kind, argument.leaf.is_required)
         doubt = Doubt("value", signals, lambda: {f"{kind}.{name}": value for name, value in self._meaning(argument).items()})
@@ -147,6 +146,12 @@ class Review:
 
     def _meaning(self, argument: Argument) -> Signals:
         return argument.matcher.meaning(self.encoder) if self.encoder and self.transcript.request else {}
+
+
+def _prefers_another(meaning: Signals) -> bool:
+    """Whether some word of the user's is near another option, and clearly nearer than to this one."""
+    margin = meaning.get("word_margin", 0.0)
+    return margin < -0.15 and meaning["word_similarity"] - margin > 0.55
 
 
 def _broken(violation: Violation) -> Verdict:
