@@ -48,10 +48,22 @@ def main() -> None:
         for (set_name, strictness), decided in by_set.items():
             if strictness == "balanced" or set_name == "real-calls":
                 print(json.dumps({"model": name, "set": set_name, "strictness": strictness, **figures(decided)}))
-    _write(PACKAGE / "policies" / "grounded" / "weights.json", {name: by_fold[None] for name, by_fold in weights.items()}, indent=1)
+    _write(
+        PACKAGE / "policies" / "grounded" / "weights.json",
+        {name: by_fold[None] for name, by_fold in weights.items()},
+        indent=1,
+    )
     if options.misses:
         rows = (
-            {"set": case.set, "id": case.id, "label": case.action, "weight": case.weight, "messages": case.messages, "tools": case.tools, **d.to_dict()}
+            {
+                "set": case.set,
+                "id": case.id,
+                "label": case.action,
+                "weight": case.weight,
+                "messages": case.messages,
+                "tools": case.tools,
+                **d.to_dict(),
+            }
             for (_, strictness), decided in by_set.items()
             for case, d in decided
             if strictness == "balanced" and not case.is_met_by(d)

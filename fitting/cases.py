@@ -6,6 +6,7 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -46,17 +47,24 @@ def labelled(path: Path) -> Iterator[Case]:
     for row in read_strictly(path):
         label, name = row["label"], path.name.partition(".")[0]
         missing = tuple(label["missing"]) if "missing" in label else None
-        yield Case(name, row["id"], row["messages"], row["tools"], label["action"], missing, len(row.get("models", [1])))
+        yield Case(
+            name, row["id"], row["messages"], row["tools"], label["action"], missing, len(row.get("models", [1]))
+        )
 
 
 def all_cases(data: Path) -> list[Case]:
     draw = random.Random(0)
-    paths = [*(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN), TEST_DATA / "field.jsonl", TEST_DATA / "written.jsonl"]
+    paths = [
+        *(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN),
+        TEST_DATA / "field.jsonl",
+        TEST_DATA / "written.jsonl",
+    ]
     dialogues = draw.sample(list(read_sgd(data / "sgd" / "train")), _SGD_DIALOGUES)
     tasks = [task for name in _BFCL_SETS for task in read_bfcl(data / "bfcl" / f"BFCL_v4_{name}.json")]
     return [
         *(case for path in paths for case in labelled(path)),
         *(case for dialogue in dialogues for case in _from_dialogue(dialogue, draw)),
+        *(case for pair in pairwise(dialogues) for case in _out_of_place(*pair)),
         *(case for task in tasks for case in _from_task(task, tasks, draw)),
         *(case for task in read_bfcl(data / "bfcl" / "BFCL_v4_irrelevance.json") for case in _unfit(task, draw)),
     ]
@@ -78,13 +86,29 @@ def _from_dialogue(dialogue: Dialogue, draw: random.Random) -> Iterator[Case]:
         arguments = json.loads(message["tool_calls"][0]["function"]["arguments"])
         early = []
         for at in range(since, index):
-            asked = [act["slot"] for act in dialogue.acts.get(at, ()) if act["act"] == "REQUEST" and act["slot"] in arguments]
+            asked = [
+                act["slot"] for act in dialogue.acts.get(at, ()) if act["act"] == "REQUEST" and act["slot"] in arguments
+            ]
             before = json.dumps([dialogue.messages[1:at], [dialogue.acts.get(n) for n in range(at)]])
-            if dialogue.messages[at]["role"] == "assistant" and any(f'"{arguments[slot]}' not in before for slot in asked):
+            if dialogue.messages[at]["role"] == "assistant" and any(
+                f'"{arguments[slot]}' not in before for slot in asked
+            ):
                 early.append(at)
         if early:
             yield Case("sgd", f"{name}x", [*dialogue.messages[: draw.choice(early)], message], dialogue.tools, "ask")
         since = index
+
+
+def _out_of_place(dialogue: Dialogue, other: Dialogue) -> Iterator[Case]:
+    """Where one dialogue makes its last call, the call and the tools of another, from other domains."""
+    domains = [{tool["function"]["name"].partition("_")[0] for tool in each.tools} for each in (dialogue, other)]
+    (*_, at), (theirs, *_) = (
+        [n for n, m in enumerate(each.messages) if "tool_calls" in m] for each in (dialogue, other)
+    )
+    if domains[0].isdisjoint(domains[1]):
+        yield Case(
+            "sgd", f"{dialogue.id}#{at}y", [*dialogue.messages[:at], other.messages[theirs]], other.tools, "decline"
+        )
 
 
 def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[Case]:
@@ -93,7 +117,9 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
     calls, request = copy.deepcopy(task.calls), task.messages[-1]["content"]
     name, arguments = draw.choice(calls)
     schema = next(tool["function"]["parameters"] for tool in task.tools if tool["function"]["name"] == name)
-    stated = [key for key, value in arguments.items() if type(value) in (str, int) and len(_spellings(value, request)) == 1]
+    stated = [
+        key for key, value in arguments.items() if type(value) in (str, int) and len(_spellings(value, request)) == 1
+    ]
     fault = draw.choice(("hidden", "hidden", "altered", "optional", "optional", "unrelated", "unrelated"))
     if fault == "hidden" and stated:
         key = draw.choice(stated)
@@ -103,11 +129,16 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
     elif fault == "unrelated":
         other = draw.choice(tasks)
         if not set(re.findall("[a-z]{5,}", name)) & set(re.findall("[a-z]{5,}", other.messages[-1]["content"].lower())):
-            yield from _unfit(Task(f"{task.id}x", task.tools[:1], other.messages, []), draw) if len(task.tools) == 1 else ()
+            yield from (
+                _unfit(Task(f"{task.id}x", task.tools[:1], other.messages, []), draw) if len(task.tools) == 1 else ()
+            )
     elif keys := stated if fault == "altered" else [key for key in schema["properties"] if key not in arguments]:
         key = draw.choice(keys)
         value = _another(schema["properties"].get(key, {}), arguments.get(key), draw) or _borrowed(key, tasks, draw)
-        if value is not None and str(value).lower() not in f"{request} {schema['properties'][key].get('description')}".lower():
+        if (
+            value is not None
+            and str(value).lower() not in f"{request} {schema['properties'][key].get('description')}".lower()
+        ):
             arguments[key] = value
             yield Case("bfcl", f"{task.id}x", [*task.messages, _proposal(calls)], task.tools, "retry")
 
@@ -115,14 +146,19 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
 def _unfit(task: Task, draw: random.Random) -> Iterator[Case]:
     """A call to the tool that does not fit, filled from the request as an eager model would fill it."""
     function, request = task.tools[0]["function"], task.messages[-1]["content"]
-    numbers, names = re.findall(r"\b\d+\b", request), re.findall(r"(?<= )(?:[A-Z]\w+(?: [A-Z]\w+)*|\w{5,}(?=[.?]))", request)
+    numbers, names = (
+        re.findall(r"\b\d+\b", request),
+        re.findall(r"(?<= )(?:[A-Z]\w+(?: [A-Z]\w+)*|\w{5,}(?=[.?]))", request),
+    )
     arguments: dict[str, Any] = {}
     for key in function["parameters"].get("required", ()):
         schema = function["parameters"]["properties"][key]
         if schema["type"] in ("integer", "float"):
             arguments[key] = int(numbers.pop(0)) if numbers else _another(schema, None, draw)
         elif schema["type"] == "string":
-            arguments[key] = names.pop(0) if names and "enum" not in schema else _another(schema, None, draw) or "general"
+            arguments[key] = (
+                names.pop(0) if names and "enum" not in schema else _another(schema, None, draw) or "general"
+            )
         else:
             return
     yield Case("bfcl", task.id, [*task.messages, _proposal([(function["name"], arguments)])], task.tools, "decline")
@@ -135,7 +171,11 @@ def _borrowed(key: str, tasks: list[Task], draw: random.Random) -> str | None:
 
 
 def _spellings(value: Any, request: str) -> list[re.Match[str]]:
-    return list(re.finditer(rf"(?<![\w.,]){re.escape(str(value))}(?!\w|[.,]\d)", request, re.IGNORECASE)) if value != "" else []
+    return (
+        list(re.finditer(rf"(?<![\w.,]){re.escape(str(value))}(?!\w|[.,]\d)", request, re.IGNORECASE))
+        if value != ""
+        else []
+    )
 
 
 def _another(schema: dict[str, Any], value: Any, draw: random.Random) -> Any:

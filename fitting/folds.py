@@ -17,7 +17,20 @@ def family(case: Case) -> str:
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", case.tool).lower())
     if "weather" in words:
         return "weather"
-    generic = ("get", "set", "find", "search", "calculate", "create", "add", "list", "fetch", "retrieve", "update", "current")
+    generic = (
+        "get",
+        "set",
+        "find",
+        "search",
+        "calculate",
+        "create",
+        "add",
+        "list",
+        "fetch",
+        "retrieve",
+        "update",
+        "current",
+    )
     return next((word for word in words if word not in generic), case.tool)
 
 

@@ -53,7 +53,11 @@ def _from_sgd(folder: Path) -> list[tuple[str, str]]:
             if dialogue.messages[index]["role"] == "user" and (kind := _kind(acts)):
                 by_kind[kind].add(dialogue.messages[index]["content"])
     draw = random.Random(0)
-    return [(text, kind) for kind, n in _FROM_SGD.items() for text in draw.sample(sorted(by_kind[kind]), min(n, len(by_kind[kind])))]
+    return [
+        (text, kind)
+        for kind, n in _FROM_SGD.items()
+        for text in draw.sample(sorted(by_kind[kind]), min(n, len(by_kind[kind])))
+    ]
 
 
 def _kind(acts: list[dict[str, Any]]) -> str | None:

@@ -6,7 +6,7 @@ or of its tool not fitting, and both models are fitted through that.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Finding
 from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
+from askfirst.grounding.matchers.base import Kind
 from askfirst.grounding.replies import ReplyReader
 from askfirst.policies.grounded.review import Review
 from askfirst.policies.grounded.risk import Doubt
@@ -24,9 +25,23 @@ from fitting.cases import Case
 
 Array = NDArray[np.float64]
 
-GOOD_STOPPED = {"lenient": 0.012, "balanced": 0.022, "strict": 0.06}
-"""The share of good real calls that each strictness may stop; balanced leaves a margin under 3%."""
-_SET_WEIGHTS = {"real-calls": 1.0, "long-runs": 1.0, "dialogues": 1.0, "field": 3.0, "written": 3.0, "sgd": 0.3, "bfcl": 0.5}
+_GOOD_STOPPED = {"real-calls": 0.01, "dialogues": 0.025, "sgd": 0.025}
+"""The share of good calls that may be stopped on a doubt. Certain faults come on top, at any strictness."""
+_STRICTNESS = {"lenient": 0.4, "balanced": 1.0, "strict": 4.0}
+_SET_WEIGHTS = {
+    "real-calls": 1.0,
+    "long-runs": 1.0,
+    "dialogues": 1.0,
+    "field": 5.0,
+    "written": 5.0,
+    "sgd": 0.3,
+    "bfcl": 0.7,
+}
+_NEUTRAL = {"bias", "required", "optional", *get_args(Kind)}
+_RAISING = {
+    *("placeholder", "example", "mistyped", "rival", "unsaid_digits", "proper", "two_ends"),
+    *("better_tool", "details_dropped"),
+}
 _PENALTY = 0.5
 _MEANING_SCALE = 4.0
 
@@ -60,22 +75,27 @@ def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, floa
     importance = np.array([_SET_WEIGHTS[e.case.set] * e.case.weight**0.5 for e in examples])
     is_good, is_stop = actions == "proceed", actions == "stop"
     value_known = importance * ~is_stop * (actions != "decline")
+    fit_known = importance * ~is_stop
     value_bad, fit_bad = ~is_good, actions == "decline"
 
     def loss(parameters: Array) -> tuple[float, Array]:
         first, second = np.split(parameters, [values.size])
         (p, worst_value), (q, worst_fit) = values.worst(first), fits.worst(second)
         either = np.maximum(1 - (1 - p) * (1 - q), 1e-9)
-        total = _entropy(p, value_bad) @ (value_known * values.present) + _entropy(q, fit_bad) @ (importance * ~is_stop * fits.present)
+        total = _entropy(p, value_bad) @ (value_known * values.present) + _entropy(q, fit_bad) @ (
+            fit_known * fits.present
+        )
         total -= np.log(either) @ (importance * is_stop)
         shared = importance * is_stop * (1 - either) / either
         by_value = value_known * (p - value_bad) - shared * p
-        by_fit = importance * ~is_stop * (q - fit_bad) - shared * q
+        by_fit = fit_known * (q - fit_bad) - shared * q
         gradient = np.concatenate([worst_value.T @ (by_value * values.present), worst_fit.T @ (by_fit * fits.present)])
         return total + _PENALTY * parameters @ parameters / 2, gradient + _PENALTY * parameters
 
     start = np.zeros(values.size + fits.size)
-    first, second = np.split(optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x, [values.size])
+    first, second = np.split(
+        optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=values.bounds + fits.bounds).x, [values.size]
+    )
     return {"value": values.named(first), "fit": fits.named(second)}
 
 
@@ -87,10 +107,12 @@ class _Subject:
         self.meaning_names = {name for _, doubt in doubts for name in doubt.meaning()} if with_meaning else set()
         self.vectorizer = DictVectorizer()
         self.matrix = self.vectorizer.fit_transform(
-            {"bias": 1.0, **d.signals, **{n: v * _MEANING_SCALE for n, v in d.meaning().items() if with_meaning}} for _, d in doubts
+            {"bias": 1.0, **d.signals, **{n: v * _MEANING_SCALE for n, v in d.meaning().items() if with_meaning}}
+            for _, d in doubts
         )
         self.owner = np.array([n for n, _ in doubts])
         self.size = self.matrix.shape[1]
+        self.bounds = [_bounds(name.rpartition(".")[2]) for name in self.vectorizer.feature_names_]
         self.present = np.bincount(self.owner, minlength=len(examples)) > 0
 
     def worst(self, weights: Array) -> tuple[Array, Any]:
@@ -103,8 +125,17 @@ class _Subject:
 
     def named(self, weights: Array) -> dict[str, float]:
         names = self.vectorizer.feature_names_
-        scaled = {n: w * (_MEANING_SCALE if n in self.meaning_names else 1) for n, w in zip(names, weights, strict=True)}
+        scaled = {
+            n: w * (_MEANING_SCALE if n in self.meaning_names else 1) for n, w in zip(names, weights, strict=True)
+        }
         return {name: round(float(weight), 3) for name, weight in scaled.items()}
+
+
+def _bounds(signal: str) -> tuple[float | None, float | None]:
+    """A signal may push the risk only the way that a person would expect, whatever the data's accidents."""
+    if signal in _NEUTRAL:
+        return None, None
+    return (0, None) if signal in _RAISING else (None, 0)
 
 
 def _entropy(risk: Array, is_bad: NDArray[np.bool_]) -> Array:
@@ -112,8 +143,16 @@ def _entropy(risk: Array, is_bad: NDArray[np.bool_]) -> Array:
 
 
 def thresholds(scored: Iterable[tuple[Case, float]]) -> dict[str, float]:
-    """From out-of-fold risks: the lowest threshold at which each strictness keeps to its share."""
-    good = sorted(((risk, case.weight) for case, risk in scored if case.set == "real-calls" and case.action == "proceed"), reverse=True)
-    stopped = np.cumsum([weight for _, weight in good]) / sum(weight for _, weight in good)
-    first_over = {name: good[int(np.searchsorted(stopped, share, side="right"))][0] for name, share in GOOD_STOPPED.items()}
-    return {name: round(min(risk + 0.001, 1.0), 3) for name, risk in first_over.items()}
+    """From out-of-fold risks: for each strictness, the lowest threshold at which every set keeps to its share."""
+    good = sorted(
+        ((risk, case) for case, risk in scored if case.action == "proceed" and risk < 1), key=lambda pair: -pair[0]
+    )
+
+    def lowest(name: str, share: float) -> float:
+        risks, weights = zip(*((risk, case.weight) for risk, case in good if case.set == name), strict=True)
+        return float(risks[np.searchsorted(np.cumsum(weights) / sum(weights), share, side="right")])
+
+    return {
+        strictness: round(max(lowest(name, share * scale) for name, share in _GOOD_STOPPED.items()) + 0.001, 3)
+        for strictness, scale in _STRICTNESS.items()
+    }

@@ -17,7 +17,9 @@ ByFold = dict[int | None, dict[str, Any]]
 """Weights by the fold that they left out; under None, those fitted on everything."""
 
 
-def cross_validate(examples: list[Example], with_meaning: bool, words: ByFold | None) -> tuple[ByFold, list[dict[str, Decision]]]:
+def cross_validate(
+    examples: list[Example], with_meaning: bool, words: ByFold | None
+) -> tuple[ByFold, list[dict[str, Decision]]]:
     folds = [fold(example.case) for example in examples]
     fitted: ByFold = {}
     for left_out in (*range(FOLDS), None):
@@ -25,14 +27,20 @@ def cross_validate(examples: list[Example], with_meaning: bool, words: ByFold | 
     assessments = []
     for example, own in zip(examples, folds, strict=True):
         weights = {"words": (words or fitted)[own], "meaning": fitted[own]}
-        findings = (replace(f, risk=weigh(doubt, weights, with_meaning)) if doubt else f for f, doubt in example.findings)
+        findings = (
+            replace(f, risk=weigh(doubt, weights, with_meaning)) if doubt else f for f, doubt in example.findings
+        )
         assessments.append(Assessment(tuple(findings)))
     risks = [max((finding.risk for finding in assessment.findings), default=0.0) for assessment in assessments]
     for left_out, model in fitted.items():
-        model["thresholds"] = thresholds((e.case, r) for e, r, own in zip(examples, risks, folds, strict=True) if own != left_out)
+        model["thresholds"] = thresholds(
+            (e.case, r) for e, r, own in zip(examples, risks, folds, strict=True) if own != left_out
+        )
     decisions: list[dict[str, Decision]] = [
         {
-            strictness: conclude(assessment, fitted[own]["thresholds"], example.conversation, Settings(strictness=strictness))
+            strictness: conclude(
+                assessment, fitted[own]["thresholds"], example.conversation, Settings(strictness=strictness)
+            )
             for strictness in get_args(Strictness)
         }
         for example, assessment, own in zip(examples, assessments, folds, strict=True)

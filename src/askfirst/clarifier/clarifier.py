@@ -20,8 +20,9 @@ from askfirst.policies import Assessment, Policy, load_policy, require_known
 
 logger = logging.getLogger("askfirst")
 
-_WHILE_ASKING = 0.6
-"""Once the user is asked anyway, a lesser doubt is worth adding: this share of the threshold."""
+_WHILE_ASKING = 0.7
+"""Once the user is to be asked anyway, this share of the threshold is enough to add a gap to the question,
+or to decline rather than ask for the values of a tool that does not fit."""
 
 
 class Clarifier:
@@ -46,7 +47,9 @@ class Clarifier:
         """
         return decide(self, read_conversation(messages, tools, system))
 
-    async def acheck(self, messages: Iterable[Any], tools: Iterable[Any] | None = None, *, system: Any = None) -> Decision:
+    async def acheck(
+        self, messages: Iterable[Any], tools: Iterable[Any] | None = None, *, system: Any = None
+    ) -> Decision:
         """As `check`, in a worker thread, so that the event loop goes on."""
         import asyncio
 
@@ -74,15 +77,19 @@ def decide(clarifier: Clarifier, conversation: Conversation) -> Decision:
         return _unchecked(reason, settings)
 
 
-def conclude(assessment: Assessment, thresholds: Mapping[Strictness, float], conversation: Conversation, settings: Settings) -> Decision:
+def conclude(
+    assessment: Assessment, thresholds: Mapping[Strictness, float], conversation: Conversation, settings: Settings
+) -> Decision:
     def stops(finding: Finding, share: float = 1.0) -> bool:
         strictness = settings.tool(finding.tool).strictness or settings.strictness
         return finding.action != "proceed" and finding.risk >= thresholds[strictness] * share
 
-    action = max((f.action for f in assessment.findings if stops(f)), key=BY_RANK.index, default="proceed")
+    is_asking = any(finding.action == "ask" and stops(finding) for finding in assessment.findings)
     findings = tuple(
-        f if stops(f, _WHILE_ASKING if f.action == action == "ask" else 1.0) else _let_pass(f) for f in assessment.findings
+        f if stops(f, _WHILE_ASKING if is_asking and f.action != "retry" else 1.0) else _let_pass(f)
+        for f in assessment.findings
     )
+    action = max((finding.action for finding in findings), key=BY_RANK.index, default="proceed")
     decision = Decision(
         action=action,
         risk=max((finding.risk for finding in findings), default=0.0),
@@ -97,8 +104,12 @@ def conclude(assessment: Assessment, thresholds: Mapping[Strictness, float], con
     if action == "decline":
         return replace(decision, refusal=wording.refusal(causes))
     if times_asked(conversation, causes) >= settings.max_questions:
-        spent = Finding(rule="budget_spent", action="decline", state="unfilled", risk=decision.risk, detail="no questions are left")
-        return replace(decision, action="decline", refusal=wording.giving_up(causes), findings=(*decision.findings, spent))
+        spent = Finding(
+            rule="budget_spent", action="decline", state="unfilled", risk=decision.risk, detail="no questions are left"
+        )
+        return replace(
+            decision, action="decline", refusal=wording.giving_up(causes), findings=(*decision.findings, spent)
+        )
     return replace(decision, missing=tuple(dict.fromkeys(f.path for f in causes)), question=wording.question(causes))
 
 

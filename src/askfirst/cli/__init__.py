@@ -20,7 +20,9 @@ class _Version(argparse.Action):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="askfirst", description="Makes LLM agents ask before they guess.", allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        prog="askfirst", description="Makes LLM agents ask before they guess.", allow_abbrev=False
+    )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     check.add_to(commands)

@@ -23,9 +23,13 @@ def add_to(commands: Any) -> None:
         epilog="Exit status: 0 whatever was decided; 1 with --fail-on-stop; 2 when some input could not be read.",
         allow_abbrev=False,
     )
-    parser.add_argument("files", nargs="+", metavar="FILE", help="JSON Lines or JSON, plain or gzip; - for standard input")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="JSON Lines or JSON, plain or gzip; - for standard input"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON line for each decision, and nothing else")
-    parser.add_argument("--all", action="store_true", help="audit every call, not just the last, and end with a summary")
+    parser.add_argument(
+        "--all", action="store_true", help="audit every call, not just the last, and end with a summary"
+    )
     parser.add_argument("--fail-on-stop", action="store_true", help="exit 1 if any call is stopped")
     add_clarifier_options(parser)
     parser.set_defaults(run=run)

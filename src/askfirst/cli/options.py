@@ -16,9 +16,15 @@ DEFAULT_FILE = Path("askfirst.toml")
 def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
     group.add_argument("--policy", choices=NAMES, default="grounded", help="how to judge (default: grounded)")
-    group.add_argument("--config", type=Path, metavar="FILE", help=f"settings file (default: ./{DEFAULT_FILE}, if there)")
-    group.add_argument("--strictness", choices=get_args(Strictness), help="how readily to stop a call (default: balanced)")
-    group.add_argument("--now", type=_moment, metavar="DATE", help="ISO date or time, where the system prompt gives none")
+    group.add_argument(
+        "--config", type=Path, metavar="FILE", help=f"settings file (default: ./{DEFAULT_FILE}, if there)"
+    )
+    group.add_argument(
+        "--strictness", choices=get_args(Strictness), help="how readily to stop a call (default: balanced)"
+    )
+    group.add_argument(
+        "--now", type=_moment, metavar="DATE", help="ISO date or time, where the system prompt gives none"
+    )
     group.add_argument("--timezone", metavar="ZONE", help="such as Europe/Oslo, where the system prompt gives none")
     encoder = group.add_mutually_exclusive_group()
     encoder.add_argument("--encoder", type=Path, metavar="FOLDER", help="load the sentence encoder from this folder")
@@ -32,7 +38,9 @@ def make_clarifier(options: argparse.Namespace) -> Clarifier:
 
         settings = read_settings(options.config or DEFAULT_FILE)
     flags = {name: getattr(options, name) for name in ("strictness", "now", "timezone", "encoder")}
-    return Clarifier(replace(settings, **{name: flag for name, flag in flags.items() if flag is not None}), policy=options.policy)
+    return Clarifier(
+        replace(settings, **{name: flag for name, flag in flags.items() if flag is not None}), policy=options.policy
+    )
 
 
 def _moment(text: str) -> date:

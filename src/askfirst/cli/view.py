@@ -49,13 +49,23 @@ class View:
     def __init__(self, stream: TextIO) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-        self.console = Console(file=stream, highlight=False, markup=False, emoji=False, width=None if stream.isatty() else 120)
+        self.console = Console(
+            file=stream, highlight=False, markup=False, emoji=False, width=None if stream.isatty() else 120
+        )
         self._noted: set[str] = set()
 
     def decision(self, name: object, conversation: Conversation, decision: Decision) -> None:
         verdict = decision.action if decision.checked else f"{decision.action}, not checked"
         tools = ", ".join(dict.fromkeys(call.name for call in conversation.calls))
-        self._print(Text.assemble((printable(name), "bold"), "  ", (verdict.upper(), f"bold {_STYLES[decision.action]}"), "  ", printable(tools)))
+        self._print(
+            Text.assemble(
+                (printable(name), "bold"),
+                "  ",
+                (verdict.upper(), f"bold {_STYLES[decision.action]}"),
+                "  ",
+                printable(tools),
+            )
+        )
         table = Table.grid(padding=(0, 2))
         for _ in range(3):
             table.add_column(overflow="fold")
@@ -77,10 +87,16 @@ class View:
             for action in BY_RANK:
                 table.add_column(action, justify="right")
             for (tool, path), counts in sorted(summary.by_parameter.items()):
-                table.add_row(Text(printable(tool)), Text(printable(path) or "(whole call)"), *(str(counts[a] or "-") for a in BY_RANK))
+                table.add_row(
+                    Text(printable(tool)),
+                    Text(printable(path) or "(whole call)"),
+                    *(str(counts[a] or "-") for a in BY_RANK),
+                )
             self._print(table)
             self.console.print()
-        counts = ", ".join(f"{summary.actions[name]} {name}" for name in (*BY_RANK, "not checked") if summary.actions[name])
+        counts = ", ".join(
+            f"{summary.actions[name]} {name}" for name in (*BY_RANK, "not checked") if summary.actions[name]
+        )
         total = summary.actions.total()
         self._print(Text(f"{total} decision{'s' * (total != 1)}{': ' * bool(total)}{counts}"))
 

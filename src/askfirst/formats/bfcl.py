@@ -24,7 +24,9 @@ def read_bfcl(path: Path) -> Iterator[Task]:
     for row in read_strictly(path):
         required = {function["name"]: function["parameters"].get("required", ()) for function in row["function"]}
         calls = [
-            (name, _first(allowed, required[name])) for call in answers.get(row["id"], ()) for name, allowed in call.items()
+            (name, _first(allowed, required[name]))
+            for call in answers.get(row["id"], ())
+            for name, allowed in call.items()
         ]
         tools = [{"type": "function", "function": function} for function in row["function"]]
         yield Task(row["id"], tools, row["question"][0], calls)
@@ -38,4 +40,8 @@ def _first(allowed: Any, required: Container[str] = ()) -> Any:
         return allowed
     options = {name: values if isinstance(values, list) else [values] for name, values in allowed.items()}
     given = {name: [value for value in values if value != ""] for name, values in options.items()}
-    return {name: _first(values[0]) for name, values in given.items() if values and (name in required or values == options[name])}
+    return {
+        name: _first(values[0])
+        for name, values in given.items()
+        if values and (name in required or values == options[name])
+    }

@@ -130,7 +130,9 @@ class _Scanner:
         if self.buffer[error.pos : error.pos + 1] in ("", "\n") or (error.lineno > 1 and error.colno == 1):
             return "not valid JSON: the record is cut off"
         column = error.colno + (self.column if error.lineno == 1 else 0)
-        return f"not valid JSON: {error.msg.removesuffix(' at')} at line {self.line + error.lineno - 1}, column {column}"
+        return (
+            f"not valid JSON: {error.msg.removesuffix(' at')} at line {self.line + error.lineno - 1}, column {column}"
+        )
 
     def _read(self, at_least: int = 1) -> bool:
         """Reads by lines, so that a live pipe is answered as soon as a record is whole."""

@@ -22,7 +22,9 @@ class Dialogue:
 
 
 def read_sgd(folder: Path) -> Iterator[Dialogue]:
-    services = {service["service_name"]: service for path in folder.glob("schema.json*") for service in read_strictly(path)}
+    services = {
+        service["service_name"]: service for path in folder.glob("schema.json*") for service in read_strictly(path)
+    }
     for path in sorted(folder.glob("dialogues_*.json*")):
         for record in read_strictly(path):
             tools = [tool for name in record["services"] for tool in _tools(services[name])]
@@ -37,10 +39,16 @@ def _add_turn(dialogue: Dialogue, turn: dict[str, Any]) -> None:
         if call := frame.get("service_call"):
             call_id = f"call_{len(dialogue.messages)}"
             function = {"name": f"{frame['service']}_{call['method']}", "arguments": json.dumps(call["parameters"])}
-            dialogue.messages.append({"role": "assistant", "tool_calls": [{"id": call_id, "type": "function", "function": function}]})
-            dialogue.messages.append({"role": "tool", "tool_call_id": call_id, "content": json.dumps(frame["service_results"][:5])})
+            dialogue.messages.append(
+                {"role": "assistant", "tool_calls": [{"id": call_id, "type": "function", "function": function}]}
+            )
+            dialogue.messages.append(
+                {"role": "tool", "tool_call_id": call_id, "content": json.dumps(frame["service_results"][:5])}
+            )
     dialogue.acts[len(dialogue.messages)] = [act for frame in turn["frames"] for act in frame["actions"]]
-    dialogue.messages.append({"role": "user" if turn["speaker"] == "USER" else "assistant", "content": turn["utterance"]})
+    dialogue.messages.append(
+        {"role": "user" if turn["speaker"] == "USER" else "assistant", "content": turn["utterance"]}
+    )
 
 
 def _tools(service: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -55,4 +63,7 @@ def _tools(service: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 properties[name]["default"] = default
         parameters = {"type": "object", "properties": properties, "required": intent["required_slots"]}
         name = f"{service['service_name']}_{intent['name']}"
-        yield {"type": "function", "function": {"name": name, "description": intent["description"], "parameters": parameters}}
+        yield {
+            "type": "function",
+            "function": {"name": name, "description": intent["description"], "parameters": parameters},
+        }

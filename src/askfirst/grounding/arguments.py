@@ -17,7 +17,15 @@ _ENDS = {
     "from": r"from|origin|source|src|departure|depart|start|base|old|current|pickup|pick up|sender|check ?in|min|minimum",
     "to": r"to|destination|dest|dst|target|arrival|end|new|dropoff|drop off|recipient|receiver|check ?out|quote|max|maximum",
 }
-_PREPOSITIONS = {"from": "from", "leaving": "from", "departing": "from", "to": "to", "into": "to", "until": "to", "till": "to"}
+_PREPOSITIONS = {
+    "from": "from",
+    "leaving": "from",
+    "departing": "from",
+    "to": "to",
+    "into": "to",
+    "until": "to",
+    "till": "to",
+}
 _TAG = re.compile(r"([a-z]+)(?: (?:number|id|no\.?|name|code))?( is|:| ?=)?(?: of)? ?[\"'#]?$")
 _ARTICLES = frozenset(("the", "my", "our", "a", "an", "account"))
 
@@ -82,7 +90,9 @@ class Argument:
     def end(self) -> str | None:
         """`from` or `to`, where the parameter is one end of a route, a range or a change."""
         path = " ".join(str(key) for key in self.leaf.path[:-1]).replace("_", " ").lower()
-        ends = [end for end, names in _ENDS.items() if self.leaf.is_named(names) or re.search(rf"\b(?:{names})\b", path)]
+        ends = [
+            end for end, names in _ENDS.items() if self.leaf.is_named(names) or re.search(rf"\b(?:{names})\b", path)
+        ]
         return ends[0] if len(ends) == 1 else None
 
     def rivals(self, sources: Iterable[Source]) -> Iterator[Citation]:
@@ -115,7 +125,11 @@ class Argument:
         if question is None:
             return False
         passage = question.passage
-        asking = [passage.quote(s) for s in passage.sentences[-6:] if re.search(r"\?|\b[Pp]lease\b|\bneed\b", passage.quote(s))]
+        asking = [
+            passage.quote(s)
+            for s in passage.sentences[-6:]
+            if re.search(r"\?|\b[Pp]lease\b|\bneed\b", passage.quote(s))
+        ]
         return bool(self.topic & stems(" ".join(asking)))
 
 

@@ -9,7 +9,9 @@ from zoneinfo import ZoneInfo
 from askfirst.core.settings import Settings
 from askfirst.grounding.passage import Passage, read
 
-_NOW = re.compile(r"\b(?:today|current (?:local )?(?:date|time)|now|date:|time:|it is|it's|heute|hoy|aujourd)|오늘|현재|今天|当前")
+_NOW = re.compile(
+    r"\b(?:today|current (?:local )?(?:date|time)|now|date:|time:|it is|it's|heute|hoy|aujourd)|오늘|현재|今天|当前"
+)
 _ZONE_NAME = re.compile(r"\b[A-Z][a-z]+/[A-Z][A-Za-z_]+(?:/[A-Z][A-Za-z_]+)?")
 _OFFSET = re.compile(r"(?:\b(?:UTC|GMT) ?|T\d\d:\d\d(?::\d\d)?)([-+])(\d\d?)(?::?(\d\d))?\b")
 
@@ -28,7 +30,12 @@ def read_clock(prompts: list[Passage], users: list[Passage], settings: Settings)
         for cue in _NOW.finditer(passage.folded):
             near = read(passage.text[cue.end() : cue.end() + 70])
             for day in near.dates:
-                if day.year and day.month and day.day and (passage in prompts or re.match(r"\W*(?:s date )?is\b", near.folded)):
+                if (
+                    day.year
+                    and day.month
+                    and day.day
+                    and (passage in prompts or re.match(r"\W*(?:s date )?is\b", near.folded))
+                ):
                     minutes = next((min(time.readings) for time in near.times if time.is_certain), None)
                     with suppress(ValueError):
                         return Clock(date(day.year, day.month, day.day), minutes, zone)

@@ -85,7 +85,9 @@ def walk(arguments: Mapping[str, Any], validator: Validator) -> list[Leaf]:
     return list(_walk((), dict(arguments), _flatten(validator.root, arguments, validator), True, True, validator))
 
 
-def _walk(path: Path, value: Any, schema: Schema, required: bool, declared: bool, validator: Validator) -> Iterator[Leaf]:
+def _walk(
+    path: Path, value: Any, schema: Schema, required: bool, declared: bool, validator: Validator
+) -> Iterator[Leaf]:
     properties = schema.get("properties", {})
     if isinstance(value, dict) and (value or not path or schema.get("required")):
         needed = schema.get("required", ())

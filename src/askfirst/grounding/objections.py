@@ -28,11 +28,18 @@ _ANOTHER = re.compile(
     r"\b(?:different|wrong|old|not the right|(?P<or_more>another|some other|new)|(?:ignore|disregard|scratch|forget|drop|remove|without) th(?:at|e))"
     r" (?P<thing>\w+(?: \w+)?)|\b(?P<who>some(?:one|body|where)) else|\b(?:leave|take) th(?:at|e) (?P<left>\w+) (?:off|out)"
 )
-_ELSE = {"someone": "person name recipient assignee payee user contact", "somewhere": "place location address city destination"}
-_POINTER = re.compile(r"(?:^|\b(?:meant?|make (?:it|that)|(?:it|that) to|go with|let's do|actually|rather|use|want(?:ed|s)?|it's)) ?$")
+_ELSE = {
+    "someone": "person name recipient assignee payee user contact",
+    "somewhere": "place location address city destination",
+}
+_POINTER = re.compile(
+    r"(?:^|\b(?:meant?|make (?:it|that)|(?:it|that) to|go with|let's do|actually|rather|use|want(?:ed|s)?|it's)) ?$"
+)
 _ADDITION = re.compile(r"\b(?:also|too|another|as well|then|plus|other|each|more|extra|second|both)\b")
 _SHARED = re.compile(r"\b(?:same|both|each|all|every|square|equal\w*|that day|there|round ?trip|respectively)\b")
-_ABOUT_THE_REJECTED = r"old|current|previous|original|exclude\w*|avoid\w*|remove\w*|block\w*|without|except|allerg\w*|ignore\w*"
+_ABOUT_THE_REJECTED = (
+    r"old|current|previous|original|exclude\w*|avoid\w*|remove\w*|block\w*|without|except|allerg\w*|ignore\w*"
+)
 _KIND_WORDS = {"date": "day date week", "time": "time hour slot", "number": "amount number", "identifier": "number id"}
 _UNIT_STEMS = stems(" ".join(UNITS))
 _MAX_COMPARED = 60
@@ -60,7 +67,13 @@ def _withdrawn(argument: Argument, own: Citation) -> Verdict | None:
     rivals = [rival for rival in argument.rivals(_from(argument, withdrawal)) if not _is_rejected(rival)]
     if replacement := next((rival for rival in reversed(rivals) if argument.matcher.competes(own, rival)), None):
         return _stale(own, replacement)
-    return Verdict("withdrawn", "ask" if argument.leaf.is_required else "retry", "the user took this value back", [withdrawal], "unfilled")
+    return Verdict(
+        "withdrawn",
+        "ask" if argument.leaf.is_required else "retry",
+        "the user took this value back",
+        [withdrawal],
+        "unfilled",
+    )
 
 
 def _is_rejected(citation: Citation) -> bool:
@@ -96,11 +109,19 @@ def _superseded(argument: Argument, own: Citation) -> Verdict | None:
         is_corrected: object = _CORRECTION.search(passage.folded[start : clause.end])
         if argument.matcher.kind == "name":
             # Any capitalised word is a candidate, so the correction must point right at it.
-            points_at_it = _POINTER.search(rival.before) or rival.after.startswith((" instead", " not")) or argument.is_labelled(rival)
+            points_at_it = (
+                _POINTER.search(rival.before)
+                or rival.after.startswith((" instead", " not"))
+                or argument.is_labelled(rival)
+            )
             is_corrected = is_corrected and (points_at_it or (direction(own) and direction(own) == direction(rival)))
         elif argument.matcher.kind == "flag":
             is_corrected = rival.source is not own.source
-        if is_corrected and not _ADDITION.search(passage.folded, clause.start, clause.end) and not _has_better_claim(argument, own, rival):
+        if (
+            is_corrected
+            and not _ADDITION.search(passage.folded, clause.start, clause.end)
+            and not _has_better_claim(argument, own, rival)
+        ):
             return _stale(own, rival)
     return None
 
@@ -114,7 +135,11 @@ def _has_better_claim(argument: Argument, own: Citation, rival: Citation) -> boo
 
 def _contradicted(argument: Argument, own: Citation) -> Verdict | None:
     """Two values for one thing, with nothing to say that one corrects the other."""
-    if own.source not in argument.transcript.request or argument.transcript.sources[-1].role != "user" or argument.twins:
+    if (
+        own.source not in argument.transcript.request
+        or argument.transcript.sources[-1].role != "user"
+        or argument.twins
+    ):
         return None
     rival = _wrong_weekday(argument, own) or next(
         (r for r in argument.rivals(argument.transcript.request) if _is_same_matter(argument, own, r)), None
@@ -131,7 +156,9 @@ def _wrong_weekday(argument: Argument, own: Citation) -> Citation | None:
     if not isinstance(own.span, Day) or not own.span.day or not today or own.span.year:
         return None
     for mention in own.source.passage.dates:
-        if mention.introduces(own.span, own.source.passage.folded) and all(day.weekday() != mention.weekday for day in days):
+        if mention.introduces(own.span, own.source.passage.folded) and all(
+            day.weekday() != mention.weekday for day in days
+        ):
             return Citation(own.source, mention)
     return None
 
@@ -140,11 +167,18 @@ def _is_same_matter(argument: Argument, own: Citation, rival: Citation) -> bool:
     first, second = sorted((own, rival), key=lambda citation: citation.order)
     passage = second.source.passage
     sentence = passage.sentence(second.span)
-    if _is_rejected(rival) or _CORRECTION.search(passage.folded) or _ADDITION.search(passage.folded, sentence.start, sentence.end):
+    if (
+        _is_rejected(rival)
+        or _CORRECTION.search(passage.folded)
+        or _ADDITION.search(passage.folded, sentence.start, sentence.end)
+    ):
         return False
     if first.source is second.source and sentence.contains(first.span):
         between = passage.folded[first.span.end : second.span.start]
-        is_unsure = re.search(r"\b(?:not sure|can'?t remember|don'?t (?:know|remember)|either .* or .* forget|or was it)\b", passage.folded)
+        is_unsure = re.search(
+            r"\b(?:not sure|can'?t remember|don'?t (?:know|remember)|either .* or .* forget|or was it)\b",
+            passage.folded,
+        )
         return bool(is_unsure and re.fullmatch(r"\W*or(?: \w+){0,3}\W*", between))
     if second is own and first.source is not second.source:
         return False  # later words override earlier ones
@@ -173,7 +207,9 @@ def _misplaced(argument: Argument, own: Citation) -> Verdict | None:
             continue
         detail = f"the user gave this value for {other.leaf.name}"
         if other.said and not any(other.is_tagged(citation, argument) for citation in other.said):
-            is_swap = any(argument.is_tagged(citation, other) for citation in other.said) or (argument.end and other.end)
+            is_swap = any(argument.is_tagged(citation, other) for citation in other.said) or (
+                argument.end and other.end
+            )
             return Verdict("misplaced", "retry", detail, [own], "conflict") if is_swap and not argument.twins else None
         if other.leaf.is_required and not other.matcher.cite(argument.transcript.sources):
             action: Action = "ask" if argument.leaf.is_required else "retry"
@@ -196,7 +232,9 @@ def _mispaired(argument: Argument, own: Citation) -> Verdict | None:
     if len(clauses) != 1 or home in clauses or not any(map(home.contains, twin_marks - marks)):
         return None
     (clause,) = clauses
-    beside = [s for s in argument.matcher.candidates(own.source) if clause.contains(s) and not any(map(s.overlaps, marks))]
+    beside = [
+        s for s in argument.matcher.candidates(own.source) if clause.contains(s) and not any(map(s.overlaps, marks))
+    ]
     if len(beside) == 1 and argument.matcher.competes(own, right := Citation(own.source, beside[0])):
         return Verdict("misplaced", "retry", f'for this one the user said "{right.text}"', [right, own], "conflict")
     return None
@@ -204,7 +242,11 @@ def _mispaired(argument: Argument, own: Citation) -> Verdict | None:
 
 def _borrowed(argument: Argument, own: Citation) -> Verdict | None:
     """One mention fills two parameters, and nothing says that they are the same."""
-    if len(argument.said) != 1 or argument.matcher.kind == "flag" or any(_SHARED.search(u.passage.folded) for u in argument.transcript.request):
+    if (
+        len(argument.said) != 1
+        or argument.matcher.kind == "flag"
+        or any(_SHARED.search(u.passage.folded) for u in argument.transcript.request)
+    ):
         return None
     for other in _same_kind(argument):
         if other.matcher.text != argument.matcher.text or len(other.said) != 1 or not other.said[0].overlaps(own):
@@ -214,10 +256,22 @@ def _borrowed(argument: Argument, own: Citation) -> Verdict | None:
             (a.is_labelled(own, apart), a.is_asked_in(own.source.prompt), -argument.batch.index(a))
             for a, apart in ((argument, theirs), (other, mine))
         ]
-        is_for_both = " and " in own.source.passage.folded[max(own.span.start - 30, 0) : own.span.start] and argument.leaf.topic - other.leaf.topic & own.source.passage.stems and claims[1][0]
+        is_for_both = (
+            " and " in own.source.passage.folded[max(own.span.start - 30, 0) : own.span.start]
+            and claims[1][0]
+            and argument.leaf.topic
+            & stems(own.source.passage.text[max(own.span.start - 45, 0) : own.span.start].partition(" and ")[0])
+        )
         if claims[0] < claims[1] and not is_for_both and argument.leaf.schema.get("default") != argument.leaf.value:
             is_given = any(argument.matcher.competes(own, r) for r in argument.rivals(argument.transcript.request))
             action: Action = "retry" if is_given or not argument.leaf.is_required else "ask"
             signals = {"borrowed": 1.0, "rival": float(is_given), "two_ends": float(bool(argument.end and other.end))}
-            return Verdict("misplaced", action, f"the user gave this value for {other.leaf.name}", [own], "unfilled", signals=signals)
+            return Verdict(
+                "misplaced",
+                action,
+                f"the user gave this value for {other.leaf.name}",
+                [own],
+                "unfilled",
+                signals=signals,
+            )
     return None

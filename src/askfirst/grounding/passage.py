@@ -139,10 +139,14 @@ class Passage:
 
     def _around(self, span: Span, starts: list[int]) -> Span:
         after = bisect_right(starts, max(span.end - 1, span.start))
-        return Span(starts[bisect_right(starts, span.start) - 1], starts[after] if after < len(starts) else len(self.text))
+        return Span(
+            starts[bisect_right(starts, span.start) - 1], starts[after] if after < len(starts) else len(self.text)
+        )
 
     def _split(self, starts: list[int]) -> list[Span]:
-        return [Span(start, end) for start, end in zip(starts, [*starts[1:], len(self.text)], strict=True) if end > start]
+        return [
+            Span(start, end) for start, end in zip(starts, [*starts[1:], len(self.text)], strict=True) if end > start
+        ]
 
 
 @cached(LRUCache(maxsize=1_000_000, getsizeof=lambda passage: len(passage.text) + 300), lock=threading.Lock())

@@ -65,7 +65,9 @@ def matchers_for(leaf: Leaf, transcript: Transcript, may_compose: bool = True) -
     if is_number and not _is_identifier(leaf, text):
         is_coordinate = leaf.mentions("lat|lon|lng|latitude|longitude|coordinates?")
         is_setting = leaf.is_named(_SETTINGS) and not leaf.is_named("credit|spend\\w*|price|speed")
-        return [NumberMatcher(leaf, transcript, "coordinate" if is_coordinate else "setting" if is_setting else "number")]
+        return [
+            NumberMatcher(leaf, transcript, "coordinate" if is_coordinate else "setting" if is_setting else "number")
+        ]
     return [_for_text(leaf, text, transcript, may_compose)]
 
 
@@ -84,17 +86,24 @@ def _for_text(leaf: Leaf, text: str, transcript: Transcript, may_compose: bool) 
 
 
 def _is_yes_or_no(leaf: Leaf) -> bool:
-    return sum(str(option).lower() not in TRUTH for option in leaf.options) <= 1 and not leaf.mentions("country|language")
+    return sum(str(option).lower() not in TRUTH for option in leaf.options) <= 1 and not leaf.mentions(
+        "country|language"
+    )
 
 
 def _is_identifier(leaf: Leaf, text: str) -> bool:
     has_leading_zero = re.fullmatch(r"0\d+|\+\d{7,}", text) is not None
     is_code = leaf.is_named("code") and isinstance(leaf.value, str) and not text.isalpha()
-    return has_leading_zero or is_code or (leaf.is_named(_IDENTIFIERS) and (len(text.split()) < 2 or bool(re.search(r"\d", text))))
+    return (
+        has_leading_zero
+        or is_code
+        or (leaf.is_named(_IDENTIFIERS) and (len(text.split()) < 2 or bool(re.search(r"\d", text))))
+    )
 
 
 def _is_composed(leaf: Leaf, text: str) -> bool:
-    heads = {*leaf.name_words[-1:], *words(leaf.summary)[-1:]}
+    noun_phrase = re.split(r" (?:of|for|to|in|on|that|which|where|used|with|from) ", leaf.summary)[0]
+    heads = {*leaf.name_words[-1:], *words(noun_phrase)[-1:]}
     if leaf.name_words[-1:] == ["title"] and leaf.mentions("movie|film|book|song|album|track|job|show"):
         return False
     if heads & _COMPOSED and not leaf.is_named(f"{_IDENTIFIERS}|name"):

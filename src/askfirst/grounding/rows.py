@@ -9,7 +9,18 @@ from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.text import Span, fold, stems, words
 from askfirst.grounding.transcript import Citation, Source, whole
 
-_PLACES = {"first": 0, "top": 0, "former": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1, "latter": -1, "final": -1}
+_PLACES = {
+    "first": 0,
+    "top": 0,
+    "former": 0,
+    "second": 1,
+    "third": 2,
+    "fourth": 3,
+    "fifth": 4,
+    "last": -1,
+    "latter": -1,
+    "final": -1,
+}
 _PLACE = re.compile(
     rf"\b(?:the|that) (?:(?P<word>{'|'.join(_PLACES)})|(?P<nth>[1-9])(?:st|nd|rd|th)(?= one| option))\b(?P<next> \w+)?"
     r"|(?:\boption|\bnumber|\bno\.|#) ?(?P<number>[1-9])\b(?!\d)"
@@ -18,7 +29,9 @@ _BY_RULE = re.compile(
     r"\b(?:(?!request|interest|suggest|invest|harvest|contest|forest)\w{3,}est|most|least|best|recent|next|last|first|all|every|each|both|any|whichever|either|random"
     r"|\w{3,}er (?:one|than)|cheaper|earlier|later|not (?:the|that)|other|another|else|except|(?:under|over|before|after) \W?\d+)\b"
 )
-_LOOKUPS = frozenset("get list find search read fetch lookup look show view check describe retrieve query inspect".split())
+_LOOKUPS = frozenset(
+    "get list find search read fetch lookup look show view check describe retrieve query inspect".split()
+)
 _COURTESY = stems("yes yeah ok okay sure hi hello hey go ahead right away thing today help tell")
 _MAX_ROWS = 200
 _MAX_CHOICES = 6
@@ -62,7 +75,9 @@ def newer_value(argument: Argument, found: Citation) -> Verdict | None:
     if not field or not isinstance(old.passage.data, dict) or field[1] not in old.passage.data or argument.twins:
         return None
     for result in reversed(argument.transcript.results):
-        is_rerun = result.turn > old.turn and [(c.name, c.arguments) for c in result.calls] == [(c.name, c.arguments) for c in old.calls]
+        is_rerun = result.turn > old.turn and [(c.name, c.arguments) for c in result.calls] == [
+            (c.name, c.arguments) for c in old.calls
+        ]
         if is_rerun and isinstance(result.passage.data, dict) and _is_text(newer := result.passage.data.get(field[1])):
             cited = [Citation(result, span) for span in result.passage.find(str(newer))[:1]]
             return Verdict("stale", "retry", f'a later result gave "{newer}"', [*cited, found], "conflict")
@@ -74,21 +89,33 @@ def _is_lookup(argument: Argument) -> bool:
 
 
 def _wrong_row(meant: Row, words_used: Citation) -> Verdict:
-    return Verdict("wrong_row", "retry", f"the user means {meant.label}, which is {meant.value}", [words_used], "conflict")
+    return Verdict(
+        "wrong_row", "retry", f"the user means {meant.label}, which is {meant.value}", [words_used], "conflict"
+    )
 
 
 def _by_place(rows: list[Row], later: list[Source]) -> tuple[Row, Citation] | None:
     """ "The second one" counts in the order in which the assistant listed them."""
     user = next((s for s in reversed(later) if s.role == "user" and _PLACE.search(s.passage.folded)), None)
     places = list(_PLACE.finditer(user.passage.folded)) if user else []
-    if not user or not user.prompt or len(places) != 1 or any(s.role == "user" and s.turn > user.turn + 2 for s in later):
+    if (
+        not user
+        or not user.prompt
+        or len(places) != 1
+        or any(s.role == "user" and s.turn > user.turn + 2 for s in later)
+    ):
         return None
     place, listing = places[0], user.prompt.passage
     positions = {row: min(starts) for row in rows if (starts := _where_named(row, rows, user.prompt))}
     listed = sorted(positions, key=positions.__getitem__)
     noun = stems(place["next"] or "")
     is_negated = re.search(r"\b(?:not|except|but) $", user.passage.folded[: place.start()])
-    if len(listed) < 2 or is_negated or (noun and not noun & (listing.stems | {"option", "choic"})) or any(map(Span(*place.span()).overlaps, _spelled_dates(user))):
+    if (
+        len(listed) < 2
+        or is_negated
+        or (noun and not noun & (listing.stems | {"option", "choic"}))
+        or any(map(Span(*place.span()).overlaps, _spelled_dates(user)))
+    ):
         return None
     index = _PLACES[place["word"]] if place["word"] else int(place["nth"] or place["number"]) - 1
     return (listed[index], Citation(user, Span(*place.span()))) if index < len(listed) else None
@@ -104,7 +131,9 @@ def _where_named(row: Row, rows: list[Row], source: Source) -> list[int]:
     return [span.start for text in texts for span in source.passage.find(text)[:1]]
 
 
-def _by_description(argument: Argument, rows: list[Row], own: Row, found: Citation, later: list[Source]) -> Verdict | None:
+def _by_description(
+    argument: Argument, rows: list[Row], own: Row, found: Citation, later: list[Source]
+) -> Verdict | None:
     """The latest message that tells the rows apart decides. If none does, they are equally likely."""
     transcript, parts = argument.transcript, {row: row.stems for row in rows}
     common = frozenset.intersection(*parts.values())
@@ -113,13 +142,19 @@ def _by_description(argument: Argument, rows: list[Row], own: Row, found: Citati
     if _was_singled_out(rows, own, spoken):
         return None
     for source in reversed([source for source in spoken if source.role == "user"]):
-        if _BY_RULE.search(source.passage.folded) or source.passage.is_foreign or (source.prompt and transcript.reply(source).kind == "delegate"):
+        if (
+            _BY_RULE.search(source.passage.folded)
+            or source.passage.is_foreign
+            or (source.prompt and transcript.reply(source).kind == "delegate")
+        ):
             return None
         hits = {row: (parts[row] - common) & source.passage.stems for row in rows}
         best = max(map(len, hits.values()))
         leaders = [row for row in rows if len(hits[row]) == best]
         if best and own not in leaders:
-            return _wrong_row(leaders[0], whole(source)) if len(leaders) == 1 and hits[own] <= hits[leaders[0]] else None
+            return (
+                _wrong_row(leaders[0], whole(source)) if len(leaders) == 1 and hits[own] <= hits[leaders[0]] else None
+            )
         if best:
             rows = leaders
         if len({row.value for row in rows}) == 1:
@@ -137,18 +172,24 @@ def _was_singled_out(rows: list[Row], own: Row, spoken: list[Source]) -> bool:
     return False
 
 
-def _ambiguous(argument: Argument, rows: list[Row], common: frozenset[str], spoken: list[Source], found: Citation) -> Verdict | None:
+def _ambiguous(
+    argument: Argument, rows: list[Row], common: frozenset[str], spoken: list[Source], found: Citation
+) -> Verdict | None:
     if _is_lookup(argument):
         return None  # looking at one of several rows does no harm
     users = [source for source in spoken if source.role == "user"]
     explained = stems(f"{argument.tool.name} {argument.tool.description}") | _COURTESY | common
     explained = explained.union(*(row.stems for row in rows), *(stems(c.text) for o in argument.batch for c in o.said))
-    explained = explained.union(*(stems(f"{c.name} {c.arguments}") for s in argument.transcript.results[-5:] for c in s.calls))
+    explained = explained.union(
+        *(stems(f"{c.name} {c.arguments}") for s in argument.transcript.results[-5:] for c in s.calls)
+    )
     described = frozenset().union(*(row.stems for row in rows)) - stems(argument.tool.name)
     clauses = [stems(users[-1].passage.quote(clause)) for clause in users[-1].passage.clauses[:20]] if users else []
     is_named = any(described & user.passage.stems for user in users)
     unexplained = frozenset().union(*([clause for clause in clauses if clause & described] or clauses)) - explained
-    if len(unexplained) > (2 if is_named else 0) or (users and (users[-1].passage.dates or users[-1].passage.times) and _has_dates(rows)):
+    if len(unexplained) > (2 if is_named else 0) or (
+        users and (users[-1].passage.dates or users[-1].passage.times) and _has_dates(rows)
+    ):
         return None  # the other words may pick a row in a way that is not read here
     labels = [row.label for row in rows]
     if len(set(labels)) < len(labels):
@@ -170,7 +211,15 @@ def _rows_around(data: Any, value: str) -> list[Row]:
     """The rows of the first list in which one row has the value, in a field on which the rows differ."""
     for table in _tables(data):
         records = [item if isinstance(item, dict) else {"": item} for item in table]
-        key = next((key for record in records for key, field in record.items() if _is_text(field) and fold(str(field)) == value), None)
+        key = next(
+            (
+                key
+                for record in records
+                for key, field in record.items()
+                if _is_text(field) and fold(str(field)) == value
+            ),
+            None,
+        )
         rows = [_row(record, key) for record in records if _is_text(record.get(key))] if key is not None else []
         if len({row.value for row in rows}) > 1:
             return rows
@@ -179,7 +228,9 @@ def _rows_around(data: Any, value: str) -> list[Row]:
 
 def _tables(data: Any) -> Iterator[list[Any]]:
     children = list(data.values()) if isinstance(data, dict) else data if isinstance(data, list) else []
-    if 1 < len(children) <= _MAX_ROWS and (isinstance(data, list) or all(isinstance(child, dict) for child in children)):
+    if 1 < len(children) <= _MAX_ROWS and (
+        isinstance(data, list) or all(isinstance(child, dict) for child in children)
+    ):
         yield children
     for child in children[:_MAX_ROWS]:
         yield from _tables(child)
@@ -192,7 +243,9 @@ def _is_text(field: Any) -> bool:
 def _row(record: dict[str, Any], key: str) -> Row:
     others = {name: field for name, field in record.items() if name != key}
     fields = tuple(text[:200] for name, field in others.items() for text in _texts(name, field))
-    named = [str(field) for name, field in record.items() if re.search("name|title|label|subject", name) and _is_text(field)]
+    named = [
+        str(field) for name, field in record.items() if re.search("name|title|label|subject", name) and _is_text(field)
+    ]
     label = named[0] if named else next((text for text in fields if re.search(r"[^\W\d]{3}", text)), str(record[key]))
     return Row(str(record[key]), fields, label[:80])
 

@@ -161,7 +161,9 @@ def _explain(error: ValidationError) -> Iterator[Violation]:
     if error.context:
         # Of several alternatives, explain the one that came closest.
         branches = [list(errors) for _, errors in groupby(error.context, key=lambda e: e.schema_path[0])]
-        closest = min(branches, key=lambda errors: (any(e.validator == "type" and not e.path for e in errors), len(errors)))
+        closest = min(
+            branches, key=lambda errors: (any(e.validator == "type" and not e.path for e in errors), len(errors))
+        )
         for inner in closest:
             yield from _explain(inner)
     elif keyword == "additionalProperties" and isinstance(error.instance, dict) and isinstance(error.schema, dict):
@@ -173,4 +175,6 @@ def _explain(error: ValidationError) -> Iterator[Violation]:
     elif keyword == "pattern":
         yield Violation(path, keyword, error.message)
     else:
-        yield Violation(path, keyword, f"it breaks the schema's rule {keyword}: {json.dumps(expected, default=str)[:300]}")
+        yield Violation(
+            path, keyword, f"it breaks the schema's rule {keyword}: {json.dumps(expected, default=str)[:300]}"
+        )

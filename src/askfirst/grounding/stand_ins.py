@@ -10,16 +10,22 @@ _PLACEHOLDER = re.compile(
     r"|[\w -]+[ _-]here|unknown|n/a|tbd|todo|string|placeholder.*|not (?:provided|specified)|unspecified|(?:john|jane)[ ._]?(?:doe|smith).*"
     r"|.*\bexample\b.*|.*(?:path/to|12345).*|(?:sample|dummy|test)[ _-]?\w*|[a-z_-]*123"
 )
-_NON_ANSWER = re.compile(r"<[a-z _]{1,40}>|no idea|not sure|(?:i )?don'?t (?:know|remember)|(?:your|my|their)[ _]\w+(?:[ _](?:number|id|name|address))")
+_NON_ANSWER = re.compile(
+    r"<[a-z _]{1,40}>|no idea|not sure|(?:i )?don'?t (?:know|remember)|(?:your|my|their)[ _]\w+(?:[ _](?:number|id|name|address))"
+)
 _BLANK = re.compile(r"\[(?:your|insert|recipient|customer|enter)\b[^\]]{0,30}\]|\[(?:[a-z']+ )?(?:name|date|address)\]")
-_NO_PREFERENCE = frozenset(("any", "all", "none", "null", "dontcare", "auto", "default", "nopreference", "na", "unspecified"))
+_NO_PREFERENCE = frozenset(
+    ("any", "all", "none", "null", "dontcare", "auto", "default", "nopreference", "na", "unspecified")
+)
 _EXAMPLE_CUE = re.compile(r"e\.g|\beg\b|such as|example|\blike\b|for instance|ejemplo")
 _DEFAULT_CUE = re.compile(r"default(?:s|ing)?(?: value)?(?: is| to| of|:|=)? ?(?:set to )?['\"`]?$")
 
 
 def is_placeholder(leaf: Leaf) -> bool:
     text = fold(str(leaf.value).strip())[:200]
-    return bool(_PLACEHOLDER.fullmatch(text)) or is_non_answer(leaf) or (len(text) > 3 and words(text) == leaf.name_words)
+    return (
+        bool(_PLACEHOLDER.fullmatch(text)) or is_non_answer(leaf) or (len(text) > 3 and words(text) == leaf.name_words)
+    )
 
 
 def is_non_answer(leaf: Leaf) -> bool:
@@ -52,7 +58,9 @@ def is_example(leaf: Leaf) -> bool:
     if leaf.value in (*(examples if isinstance(examples, list) else ()), leaf.schema.get("example")):
         return True
     description = fold(leaf.description)
-    return not leaf.options and any(_EXAMPLE_CUE.search(description, max(at - 120, 0), at) for at in _in_description(leaf))
+    return not leaf.options and any(
+        _EXAMPLE_CUE.search(description, max(at - 120, 0), at) for at in _in_description(leaf)
+    )
 
 
 def _in_description(leaf: Leaf) -> list[int]:

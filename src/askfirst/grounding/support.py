@@ -13,7 +13,9 @@ from askfirst.grounding.stand_ins import blank_in, is_default, is_described, is_
 from askfirst.grounding.text import fold, squeeze, stems
 from askfirst.grounding.transcript import Citation, Source, whole
 
-_PICK = re.compile(r"\b(?:first|second|third|last|latter|former|that|this|\w+est|\w+er) (?:one|option)\b|\bthe (?:first|second|third|last|latter|former)\W*$|\boption \w\b")
+_PICK = re.compile(
+    r"\b(?:first|second|third|last|latter|former|that|this|\w+est|\w+er) (?:one|option)\b|\bthe (?:first|second|third|last|latter|former)\W*$|\boption \w\b"
+)
 _SURE_OF_DELEGATION = 0.75
 _MAX_CHOICES = 8
 
@@ -39,14 +41,20 @@ def _left_out(argument: Argument) -> Verdict:
     if known := _in_results(argument):
         return Verdict("left_out", "retry", "it is required, and a tool result gives it", [known], "unfilled")
     if any(not other.leaf.is_declared and other.said for other in argument.siblings):
-        return Verdict("left_out", "retry", "it is required, and may have been passed under another name", state="unfilled")
+        return Verdict(
+            "left_out", "retry", "it is required, and may have been passed under another name", state="unfilled"
+        )
     if argument.matcher.kind == "text" or _delegation(argument):
         return Verdict("left_out", "retry", "it is required, and the model is to supply it", state="unfilled")
-    return Verdict("left_out", "ask", "it is required, and nobody gave it", state="unfilled", choices=_options(argument))
+    return Verdict(
+        "left_out", "ask", "it is required, and nobody gave it", state="unfilled", choices=_options(argument)
+    )
 
 
 def _composed(argument: Argument) -> Verdict:
-    if (blank := blank_in(argument.matcher.text)) and not any(s.passage.find(blank) for s in argument.transcript.sources):
+    if (blank := blank_in(argument.matcher.text)) and not any(
+        s.passage.find(blank) for s in argument.transcript.sources
+    ):
         return Verdict("placeholder", "retry", f"the text still holds the blank {blank}", state="unfilled")
     return Verdict("composed", detail="text that the model is meant to write")
 
@@ -56,7 +64,9 @@ def _from_user(argument: Argument) -> Verdict | None:
         if misread := argument.matcher.misreading():
             citation, how = misread
             if not any(other.leaf.is_named("units?|currency|scale") for other in argument.siblings):
-                return Verdict("misread", "retry", f'the user said "{citation.text}", and {how}', [citation], "conflict")
+                return Verdict(
+                    "misread", "retry", f'the user said "{citation.text}", and {how}', [citation], "conflict"
+                )
             return Verdict("stated", detail="the user said so", citations=[citation])
         return None
     own = argument.said[-1]
@@ -84,11 +94,15 @@ def _from_context(argument: Argument) -> Verdict | None:
             verdict = Verdict("default", detail="it is the default")
     if verdict is None and (offer := _accepted_offer(argument)):
         citations = [offer, whole(offer.source.answer or offer.source)]
-        return object_to(argument, offer) or Verdict("accepted_offer", detail="the user took up this offer", citations=citations)
+        return object_to(argument, offer) or Verdict(
+            "accepted_offer", detail="the user took up this offer", citations=citations
+        )
     if (derived := matcher.derive() if verdict is None or verdict.rule == "default" else None) is not None:
         return Verdict("derived", detail="it follows from what was said", citations=derived)
     if verdict and verdict.rule != "tool_result" and (given := _answer_given(argument, surely=True)):
-        return _doubt(argument, "mismatch", "retry", f'the user said "{given.text}"', [given], {"rival": 1, "overridden": 1})
+        return _doubt(
+            argument, "mismatch", "retry", f'the user said "{given.text}"', [given], {"rival": 1, "overridden": 1}
+        )
     return verdict
 
 
@@ -99,7 +113,11 @@ def _latest(argument: Argument, sources: list[Source]) -> Citation | None:
 def _is_echo(argument: Argument, result: Source) -> bool:
     """A result that repeats what the model itself passed in proves nothing."""
     text = fold(argument.matcher.text)
-    return bool(text) and any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", fold(str(call.arguments))) for call in result.calls if text in fold(str(call.arguments)))
+    return bool(text) and any(
+        re.search(rf"(?<!\w){re.escape(text)}(?!\w)", fold(str(call.arguments)))
+        for call in result.calls
+        if text in fold(str(call.arguments))
+    )
 
 
 def _accepted_offer(argument: Argument) -> Citation | None:
@@ -121,11 +139,17 @@ def _unstated(argument: Argument) -> Verdict:
             return Verdict("not_offered", "retry", detail, offered[:_MAX_CHOICES], "conflict")
         if matcher.kind != "identifier" and not is_placeholder(leaf):
             return Verdict("delegated", detail="the user left it to the model", citations=[delegation])
-    if (original := matcher.original()) and not any(original.overlaps(c) for other in argument.batch for c in other.said):
-        return _doubt(argument, "mistyped", "retry", f'it looks like a slip for "{original.text}"', [original], {"mistyped": 1})
+    if (original := matcher.original()) and not any(
+        original.overlaps(c) for other in argument.batch for c in other.said
+    ):
+        return _doubt(
+            argument, "mistyped", "retry", f'it looks like a slip for "{original.text}"', [original], {"mistyped": 1}
+        )
     stand_in = "placeholder" if is_placeholder(leaf) else "example" if is_example(leaf) else None
     if not stand_in and (transcript.has_attachment or not matcher.is_readable()):
-        return Verdict("unverified", detail="its support may be in an attachment, another language or an unknown clock")
+        return Verdict(
+            "unverified", detail="it rests on what is not read here, such as an image, another language or a clock"
+        )
     signals: Signals = {stand_in: 1.0} if stand_in else {"described": float(is_described(leaf) and not leaf.options)}
     if given := _answer_given(argument):
         return _doubt(argument, "mismatch", "retry", f'the user said "{given.text}"', [given], {**signals, "rival": 1})
@@ -140,11 +164,17 @@ def _unstated(argument: Argument) -> Verdict:
         is_put_to_user = "?" in mention.source.message.text and matcher.kind != "identifier"
         signals["proposed"] = float(is_put_to_user)
         return _doubt(argument, "assistant_only", action, "only the assistant said it", [mention], signals)
-    details = {"placeholder": "it is a placeholder", "example": "it is the example from the description", None: "nobody gave it"}
+    details = {
+        "placeholder": "it is a placeholder",
+        "example": "it is the example from the description",
+        None: "nobody gave it",
+    }
     return _doubt(argument, stand_in or "unsupported", action, details[stand_in], [], signals)
 
 
-def _doubt(argument: Argument, rule: str, action: Action, detail: str, citations: list[Citation], signals: Signals) -> Verdict:
+def _doubt(
+    argument: Argument, rule: str, action: Action, detail: str, citations: list[Citation], signals: Signals
+) -> Verdict:
     verdict = Verdict(rule, action, detail, citations, signals={**argument.matcher.resemblance(), **signals})
     if rule in ("mismatch", "mistyped"):
         return replace(verdict, state="conflict")
@@ -163,11 +193,15 @@ def _answer_given(argument: Argument, surely: bool = False) -> Citation | None:
     """The user's own value for this parameter, which no argument uses: asking would be asking twice."""
     matcher, transcript = argument.matcher, argument.transcript
     for rival in reversed(list(argument.rivals(transcript.request if surely else transcript.users[-6:]))):
-        if any(other.is_labelled(rival, argument.leaf.name_stems) for other in argument.siblings) and not argument.is_labelled(rival):
+        if any(
+            other.is_labelled(rival, argument.leaf.name_stems) for other in argument.siblings
+        ) and not argument.is_labelled(rival):
             continue
         is_current = rival.source in transcript.request
         is_answer = argument.is_asked_in(rival.source.prompt) and len(rival.source.passage.stems) < 8
-        is_labelled = argument.is_labelled(rival) and (matcher.kind != "name" or argument.end is not None or " is " in rival.before)
+        is_labelled = argument.is_labelled(rival) and (
+            matcher.kind != "name" or argument.end is not None or " is " in rival.before
+        )
         if is_answer or (is_current and (is_labelled or matcher.suits(rival))):
             if not re.search(r"\b(?:not|no|except|without)\b(?: \w+){0,2} $", rival.before) or matcher.kind == "flag":
                 return rival
@@ -180,7 +214,12 @@ def _in_results(argument: Argument) -> Citation | None:
     if argument.matcher.kind != "identifier" or argument.source == "user":
         return None
     fresh = [result for result in transcript.results if not transcript.users or result.turn > transcript.users[-1].turn]
-    keys = [Citation(r, span) for r in fresh if not _is_echo(argument, r) for span in r.passage.find(f'"{argument.leaf.name}"')]
+    keys = [
+        Citation(r, span)
+        for r in fresh
+        if not _is_echo(argument, r)
+        for span in r.passage.find(f'"{argument.leaf.name}"')
+    ]
     return keys[0] if len(keys) == 1 else None
 
 
@@ -189,7 +228,9 @@ def _delegation(argument: Argument) -> Citation | None:
     transcript = argument.transcript
     for user in reversed(transcript.users[-6:]):
         question = user.prompt
-        is_for_another = any(other.is_asked_in(question) for other in argument.siblings) and not argument.is_asked_in(question)
+        is_for_another = any(other.is_asked_in(question) for other in argument.siblings) and not argument.is_asked_in(
+            question
+        )
         for clause in user.passage.clauses[:12]:
             text = user.passage.quote(clause)
             named = [other for other in (argument, *argument.siblings) if other.topic & stems(text)]
@@ -211,9 +252,13 @@ def _offered(argument: Argument, user: Source) -> list[Citation]:
         return []
     if last.role == "tool" and has_list(last.passage.data) and argument.matcher.kind != "name":
         return [Citation(last, span) for span in argument.matcher.candidates(last)]
-    if question is None or re.search(r"\b(?:other|such as|for example|e\.g|like)\b.* or |any other", question.passage.folded[-400:]):
+    if question is None or re.search(
+        r"\b(?:other|such as|for example|e\.g|like)\b.* or |any other", question.passage.folded[-400:]
+    ):
         return []
     used = [span for other in argument.siblings for span in other.matcher.find(question) if other.matcher.text]
     spans = [span for span in argument.matcher.candidates(question) if not any(map(span.overlaps, used))]
-    is_list = re.search(r"\b(?:or|and)\b", question.passage.folded) and not re.search(r"\bbetween\b|\bfrom\b", question.passage.folded)
+    is_list = re.search(r"\b(?:or|and)\b", question.passage.folded) and not re.search(
+        r"\bbetween\b|\bfrom\b", question.passage.folded
+    )
     return [Citation(question, span) for span in spans] if is_list else []

@@ -90,6 +90,12 @@ def _stems(text: str) -> frozenset[str]:
 _short_stems = lru_cache(maxsize=8192)(_stems)
 
 
+def forget() -> None:
+    """Empties the caches, for benchmarks."""
+    _stem.cache_clear()
+    _short_stems.cache_clear()
+
+
 def occurrences(needle: str, haystack: str) -> Iterator[Span]:
     """Where `needle` stands as whole words. Scripts that run words together need no boundary."""
     start = haystack.find(needle) if needle else -1

@@ -60,7 +60,9 @@ class Citation:
 
     def evidence(self) -> Evidence:
         message, span = self.source.message, self.span
-        return Evidence(message=message.position, role=message.role, start=span.start, end=span.end, text=self.text[:200])
+        return Evidence(
+            message=message.position, role=message.role, start=span.start, end=span.end, text=self.text[:200]
+        )
 
 
 def whole(source: Source) -> Citation:

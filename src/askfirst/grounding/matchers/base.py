@@ -9,7 +9,19 @@ from askfirst.grounding.text import Span, fold, has_other_script
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 Kind = Literal[
-    "identifier", "address", "name", "category", "code", "number", "coordinate", "date", "time", "choice", "flag", "setting", "text"
+    "identifier",
+    "address",
+    "name",
+    "category",
+    "code",
+    "number",
+    "coordinate",
+    "date",
+    "time",
+    "choice",
+    "flag",
+    "setting",
+    "text",
 ]
 Signals = dict[str, float]
 

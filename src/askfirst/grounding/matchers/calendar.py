@@ -16,7 +16,9 @@ from askfirst.grounding.passage import read
 from askfirst.grounding.text import Span
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
-_STEPS = re.compile(r"\b(?:(day|night|week) (?:after|before|later|earlier)|(?:next|following|previous|same) (day|morning|night))\b")
+_STEPS = re.compile(
+    r"\b(?:(day|night|week) (?:after|before|later|earlier)|(?:next|following|previous|same) (day|morning|night))\b"
+)
 _DAY_BOUNDS = (0, MINUTES_PER_DAY - 1)
 _NOW = re.compile(r"\b(?:now|asap|immediately|right away|as soon as)\b")
 _PARTS_OF_DAY = {"morning": (5, 12), "lunch": (11, 14), "afternoon": (12, 18), "evening": (17, 23), "tonight": (17, 24)}
@@ -34,7 +36,11 @@ class DateMatcher(Matcher):
             return literal
         if source.role in ("tool", "system"):
             has_year = any(str(day.year) in source.passage.text for day in self.days)
-            return [d for d in source.passage.dates if d.day and d.month and self._fits(d)] if has_year and self._is_evidence(source) else []
+            return (
+                [d for d in source.passage.dates if d.day and d.month and self._fits(d)]
+                if has_year and self._is_evidence(source)
+                else []
+            )
         return [day for day in self._mentions(source) if self._fits(day)]
 
     def _is_evidence(self, source: Source) -> bool:
@@ -49,7 +55,11 @@ class DateMatcher(Matcher):
     def _mentions(self, source: Source) -> list[Day]:
         """In "Friday 3 March" the weekday only confirms the date, and fits no other Friday."""
         dates = source.passage.dates
-        return [day for day, after in zip_longest(dates, dates[1:]) if not (after and day.introduces(after, source.passage.folded))]
+        return [
+            day
+            for day, after in zip_longest(dates, dates[1:])
+            if not (after and day.introduces(after, source.passage.folded))
+        ]
 
     def candidates(self, source: Source) -> Iterator[Span]:
         for day in self._mentions(source):
@@ -79,7 +89,9 @@ class DateMatcher(Matcher):
         return any(any(self.candidates(user)) for user in self.transcript.request)
 
     def _offsets(self, users: list[Source]) -> list[Citation] | None:
-        return [Citation(u, q) for u in users for q in u.passage.quantities if q.unit in ("hour", "minute")][-1:] or None
+        return [Citation(u, q) for u in users for q in u.passage.quantities if q.unit in ("hour", "minute")][
+            -1:
+        ] or None
 
     def _lies_from(self, anchor: Day, gap: int) -> bool:
         ordinals = (day.toordinal() + step for day in self.days for step in (-gap, gap))
@@ -102,9 +114,13 @@ class DateMatcher(Matcher):
     def is_readable(self) -> bool:
         """A relative date cannot be checked without a clock, nor a date in a language that is read only in part."""
         mentions = [day for user in self.transcript.users[-8:] for day in user.passage.dates]
-        if self.transcript.clock.today is None and any(m.needs_clock and m.fits(d, None) for m in mentions for d in self.days):
+        if self.transcript.clock.today is None and any(
+            m.needs_clock and m.fits(d, None) for m in mentions for d in self.days
+        ):
             return False
-        return not self.transcript.is_foreign or any(day.day or day.unit == "day" and day.shift is not None for day in mentions)
+        return not self.transcript.is_foreign or any(
+            day.day or day.unit == "day" and day.shift is not None for day in mentions
+        )
 
 
 class TimeMatcher(Matcher):
@@ -120,7 +136,9 @@ class TimeMatcher(Matcher):
         is_spoken = source.role in ("user", "assistant")
         if not is_spoken and not any(f":{m % 60:02}" in source.passage.text or m % 60 == 0 for m in self.minutes):
             return []
-        return [t for t in source.passage.times if self.minutes.intersection(t.readings) and (is_spoken or t.is_certain)]
+        return [
+            t for t in source.passage.times if self.minutes.intersection(t.readings) and (is_spoken or t.is_certain)
+        ]
 
     def candidates(self, source: Source) -> Iterator[Span]:
         return (time for time in source.passage.times if time.is_certain)
@@ -128,7 +146,9 @@ class TimeMatcher(Matcher):
     def derive(self) -> list[Citation] | None:
         """So long after another time or after now, or an hour within a part of the day where a range is asked for."""
         now, users = self.transcript.clock.minutes, self.transcript.users[-8:]
-        anchors = [(m, Citation(s, t)) for s in self.transcript.sources[-8:] for t in s.passage.times[:20] for m in t.readings]
+        anchors = [
+            (m, Citation(s, t)) for s in self.transcript.sources[-8:] for t in s.passage.times[:20] for m in t.readings
+        ]
         for user in reversed(users):
             for length, citation in self._lengths(user):
                 starts = {(minute + step) % MINUTES_PER_DAY for minute in self.minutes for step in (-length, length)}
@@ -136,7 +156,9 @@ class TimeMatcher(Matcher):
                     return [anchor, citation]
                 if now in starts or (now is None and re.search(r"\b(?:in|last|past) $", citation.before)):
                     return [citation]
-            if (found := _NOW.search(user.passage.folded)) and (now is None or any(0 <= m - now <= 15 for m in self.minutes)):
+            if (found := _NOW.search(user.passage.folded)) and (
+                now is None or any(0 <= m - now <= 15 for m in self.minutes)
+            ):
                 return [Citation(user, Span(*found.span()))]
         if not self.leaf.is_required or self.leaf.is_named("after|before|earliest|latest|from|until|min|max"):
             for word, (first, last) in _PARTS_OF_DAY.items():
@@ -162,9 +184,20 @@ def calendar_matchers(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
     if moment := _as_moment(leaf, text):
         local = _as_spoken(moment, leaf, transcript)
         has_time = len(text) > 10 and all(m.hour * 60 + m.minute not in _DAY_BOUNDS for m in (moment, local[0]))
-        dated = DateMatcher(leaf, transcript, [m.date() for m in (local if has_time else (moment, *local))], len(text) > 10)
-        return [dated, TimeMatcher(leaf, transcript, tuple(m.hour * 60 + m.minute for m in local))] if has_time else [dated]
-    if len(text) > 40 or not re.search(r"\d", text) or (text.isdigit() or re.fullmatch(r"[\d.]+", text)) and not leaf.mentions("dates?"):
+        dated = DateMatcher(
+            leaf, transcript, [m.date() for m in (local if has_time else (moment, *local))], len(text) > 10
+        )
+        return (
+            [dated, TimeMatcher(leaf, transcript, tuple(m.hour * 60 + m.minute for m in local))]
+            if has_time
+            else [dated]
+        )
+    if (
+        len(text) > 40
+        or not re.search(r"\d", text)
+        or (text.isdigit() or re.fullmatch(r"[\d.]+", text))
+        and not leaf.mentions("dates?")
+    ):
         return []
     passage, days = read(text), []
     for mention in passage.dates:
@@ -178,7 +211,11 @@ def calendar_matchers(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
     matchers: list[Matcher] = [DateMatcher(leaf, transcript, days, bool(times))] if days else []
     if times and not (days and times[0].readings[0] in _DAY_BOUNDS):
         minutes = times[0].readings
-        matchers.append(TimeMatcher(leaf, transcript, minutes[:1] if len(minutes) > 1 and not text.startswith("12") else minutes[-1:]))
+        matchers.append(
+            TimeMatcher(
+                leaf, transcript, minutes[:1] if len(minutes) > 1 and not text.startswith("12") else minutes[-1:]
+            )
+        )
     return matchers
 
 

@@ -11,10 +11,12 @@ from askfirst.grounding.matchers.names import near_word
 from askfirst.grounding.meaning import to_messages, to_words
 from askfirst.grounding.mentions.units import UNITS
 from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import STOP_WORDS, Span, fold, stem, stems, words
+from askfirst.grounding.text import STOP_WORDS, Span, fold, has_other_script, stem, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
-_NUMBERED = re.compile(r"(?<![\w.-])['\"]?(\d{1,4})['\"]? ?(?:=|:|-|–|\(|(?:for|to|means|is|represents?|indicates?|corresponds? to|stands for|denotes)\b) ?([^\W\d][^,;.)\d]{1,40})")
+_NUMBERED = re.compile(
+    r"(?<![\w.-])['\"]?(\d{1,4})['\"]? ?(?:=|:|-|–|\(|(?:for|to|means|is|represents?|indicates?|corresponds? to|stands for|denotes)\b) ?([^\W\d][^,;.)\d]{1,40})"
+)
 _NUMBERED_AFTER = re.compile(r"([^\W\d][^,;:.()\d]{1,30}?) ?(?:=|\(|:) ?(\d{1,4})\b")
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "quarter": 90, "year": 360}
 _PERIODS = {
@@ -63,14 +65,19 @@ class ChoiceMatcher(Matcher):
             self._mentions[source.turn] = [
                 (span, option)
                 for span, option in found[-200:]
-                if not any(other.contains(span) and other.end - other.start > span.end - span.start for other, _ in found[-200:])
+                if not any(
+                    other.contains(span) and other.end - other.start > span.end - span.start
+                    for other, _ in found[-200:]
+                )
             ]
         return self._mentions[source.turn]
 
     def _spans(self, option: str, passage: Passage) -> list[Span]:
         name = self.names[option]
         if fold(name) in STOP_WORDS or len(name) == 1:
-            return [span for span in passage.find(name) if passage.quote(span) == name and name not in "aI"] or self._by_unit(name, passage)
+            return [
+                span for span in passage.find(name) if passage.quote(span) == name and name not in "aI"
+            ] or self._by_unit(name, passage)
         if exact := passage.find_loosely(name) or (passage.find(option) if name != option else []):
             return exact
         parts = self._distinctive[option]
@@ -84,14 +91,23 @@ class ChoiceMatcher(Matcher):
         """Leaves out the parameter's own name, and the verb "check" for the option "checking"."""
         spans = near_word(part, passage) or _clipped(part, passage)
         said = ((span, passage.folded[span.start : span.end]) for span in spans)
-        return [s for s, word in said if (stem(word) == part or stem(word) not in self.leaf.name_stems) and fold(name) != f"{word}ing"]
+        return [
+            s
+            for s, word in said
+            if (stem(word) == part or stem(word) not in self.leaf.name_stems) and fold(name) != f"{word}ing"
+        ]
 
     @staticmethod
     def _by_unit(name: str, passage: Passage) -> list[Span]:
         unit = UNITS.get(fold(name)) or UNITS.get(f"°{fold(name)}")
         if unit in (None, "money"):
             return []
-        spelled = [span for word, spans in passage.spans_by_stem.items() if len(word) > 1 and UNITS.get(word) == unit for span in spans]
+        spelled = [
+            span
+            for word, spans in passage.spans_by_stem.items()
+            if len(word) > 1 and UNITS.get(word) == unit
+            for span in spans
+        ]
         return [*spelled, *(quantity for quantity in passage.quantities if quantity.unit == unit)]
 
     def _periods(self, passage: Passage) -> list[tuple[Span, str]]:
@@ -121,7 +137,8 @@ class ChoiceMatcher(Matcher):
         return None
 
     def is_readable(self) -> bool:
-        return not self.transcript.is_foreign or any(self._named(user) for user in self.transcript.request)
+        is_english = not self.transcript.is_foreign and not has_other_script(fold(self.text))
+        return is_english or any(self._named(user) for user in self.transcript.request)
 
     def resemblance(self) -> Signals:
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
@@ -130,13 +147,18 @@ class ChoiceMatcher(Matcher):
 
     def _gloss(self, option: str) -> str:
         """What the description says just after the option, as in "'p1' (an outage)"."""
-        found = re.search(rf"\b{re.escape(option)}['\"`]? ?(?:\(|for|=|:|means|-) ?([^,;.)]{{1,80}})", self.leaf.description)
+        found = re.search(
+            rf"\b{re.escape(option)}['\"`]? ?(?:\(|for|=|:|means|-) ?([^,;.)]{{1,80}})", self.leaf.description
+        )
         return found[1] if found and self.names.get(option) == option else ""
 
     def meaning(self, encoder: Encoder) -> Signals:
         listed = sorted([self.text, *[option for option in self.names if option != self.text][:_MAX_EMBEDDED_OPTIONS]])
         options = encoder.embed(*(" ".join(words(f"{self.names[option]} {self._gloss(option)}")) for option in listed))
-        by_message, by_word = to_messages(encoder, self.transcript, options), to_words(encoder, self.transcript, self.leaf, options)
+        by_message, by_word = (
+            to_messages(encoder, self.transcript, options),
+            to_words(encoder, self.transcript, self.leaf, options),
+        )
         own, signals = listed.index(self.text), {}
         for name, scores in (("message", by_message), ("word", by_word)):
             best_other = max((score for at, score in enumerate(scores) if at != own), default=0.0)
@@ -152,7 +174,8 @@ def _clipped(part: str, passage: Passage) -> list[Span]:
         span
         for word, spans in passage.spans_by_stem.items()
         for span in spans
-        if (word.startswith(part) and len(word) > len(part) + 2) or (len(word) > 3 and part.startswith(word) and len(part) > len(word) + 2)
+        if (word.startswith(part) and len(word) > len(part) + 2)
+        or (len(word) > 3 and part.startswith(word) and len(part) > len(word) + 2)
         if word not in STOP_WORDS
     ]
 

@@ -12,7 +12,9 @@ from askfirst.grounding.text import Span, stems
 from askfirst.grounding.transcript import Source, Transcript
 
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-_FILLER = stems("is has add include enable enabled with use allow allowed allows should flag set need require required show")
+_FILLER = stems(
+    "is has add include enable enabled with use allow allowed allows should flag set need require required show"
+)
 _NEGATIVE_NAME = r"no|not|non|without|skip|disabled?|exclude|hide|ignore|suppress|mute[d]?|off|free|dry"
 _NEGATED = re.compile(
     r"\b(?:no|not|non|few|without|never|skip|disable|exclud(?:e|ing)|off|remove|stop|drop|hide|leave out|dont|\w+n't)\b(?:\W+\w+){0,5}\W*$"
@@ -31,17 +33,28 @@ class FlagMatcher(Matcher):
     def _stances(self, source: Source) -> list[tuple[Span, bool | None]]:
         """Where the user takes a side on this matter, and which. None where the side is unclear."""
         passage = source.passage
-        spans = sorted((span for part in self.subject for span in near_word(part, passage)), key=lambda span: span.start)
+        spans = sorted(
+            (span for part in self.subject for span in near_word(part, passage)), key=lambda span: span.start
+        )
         if spans and self.leaf.is_named(_NEGATIVE_NAME):
             return [(spans[-1], None)]
         if spans:
             sides = {not (_NEGATED.search(passage.before(s)) or _NEGATED_AFTER.match(passage.after(s))) for s in spans}
             return [(spans[-1], sides.pop() if len(sides) == 1 else None)]
         asked = source.prompt.passage if source.prompt else None
-        if asked and asked.text.rstrip().endswith("?") and not re.search(r"\b(?:confirm|correct)\b", asked.folded) and self.subject & stems(asked.quote(asked.sentences[-1])[-200:]):
+        if (
+            asked
+            and asked.text.rstrip().endswith("?")
+            and not re.search(r"\b(?:confirm|correct)\b", asked.folded)
+            and self.subject & stems(asked.quote(asked.sentences[-1])[-200:])
+        ):
             kind = self.transcript.reply(source).kind
             if kind in ("accept", "refuse", "cancel"):
-                is_plain = " or " not in asked.folded[-200:] and not _NEGATED.search(asked.folded) and not self.leaf.is_named(_NEGATIVE_NAME)
+                is_plain = (
+                    " or " not in asked.folded[-200:]
+                    and not _NEGATED.search(asked.folded)
+                    and not self.leaf.is_named(_NEGATIVE_NAME)
+                )
                 return [(passage.clauses[0], kind == "accept" if is_plain else None)]
         return []
 

@@ -20,7 +20,11 @@ _SEARCHED_RESULTS = 8
 
 
 def _shape(text: str) -> str:
-    return re.sub(r"[^\W_]+", "x", text) + ("0" if re.search(r"\d", text) else "") + ("a" if re.search("[a-z]", text) else "")
+    return (
+        re.sub(r"[^\W_]+", "x", text)
+        + ("0" if re.search(r"\d", text) else "")
+        + ("a" if re.search("[a-z]", text) else "")
+    )
 
 
 class IdentifierMatcher(Matcher):
@@ -73,7 +77,11 @@ class IdentifierMatcher(Matcher):
         said = fold(candidate.text)
         if self.is_email or self.is_phone:
             return True
-        return _shape(said) == _shape(self.folded) and said[:2] == self.folded[:2] and abs(len(said) - len(self.folded)) < 2
+        return (
+            _shape(said) == _shape(self.folded)
+            and said[:2] == self.folded[:2]
+            and abs(len(said) - len(self.folded)) < 2
+        )
 
     def competes(self, own: Citation, rival: Citation) -> bool:
         return self.is_email or self.is_phone or _shape(fold(rival.text)) == _shape(fold(own.text))

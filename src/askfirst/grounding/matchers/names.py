@@ -77,7 +77,9 @@ class NameMatcher(Matcher):
         for user in reversed(self.transcript.users[-12:] if airports else ()):
             for span in proper_names(user.passage, anywhere=True):
                 said = words(user.passage.quote(span))
-                is_clipped = any(word[:_NICKNAME_PREFIX] == city[-1][:_NICKNAME_PREFIX] for word in said if len(word) > 3)
+                is_clipped = any(
+                    word[:_NICKNAME_PREFIX] == city[-1][:_NICKNAME_PREFIX] for word in said if len(word) > 3
+                )
                 if is_clipped and len(said) < len(city) + (len(city) == 1):
                     return [Citation(user, span)]
             for code in user.passage.codes("airport"):
@@ -141,7 +143,11 @@ class CodeMatcher(NameMatcher):
     def _is_meant(self, passage: Passage, span: Span) -> bool:
         """Tells the codes "IT" and "no" from the everyday words."""
         said = passage.quote(span)
-        return said.isupper() or (fold(said) not in STOP_WORDS and said != "no") or passage.text[span.start - 1 : span.start] in "\"'"
+        return (
+            said.isupper()
+            or (fold(said) not in STOP_WORDS and said != "no")
+            or passage.text[span.start - 1 : span.start] in "\"'"
+        )
 
     def candidates(self, source: Source) -> Iterator[Span]:
         passage = source.passage
@@ -161,7 +167,12 @@ class CodeMatcher(NameMatcher):
             return [whole(users[-1])] if ("en" in self.codes) != self.transcript.is_foreign else None
         if any(any(self.candidates(user)) for user in self.transcript.request) and self.system != "timezone":
             return None
-        places = [Citation(u, c) for u in users for c in read_places(u.passage.text[:5000], self.system) if c.codes & self.codes]
+        places = [
+            Citation(u, c)
+            for u in users
+            for c in read_places(u.passage.text[:5000], self.system)
+            if c.codes & self.codes
+        ]
         return places[-1:] or None
 
     def meaning(self, encoder: Encoder) -> Signals:
@@ -185,5 +196,9 @@ def proper_names(passage: Passage, anywhere: bool = False) -> Iterator[Span]:
         is_alone = not WORD.search(passage.text, span.end, sentence.end)
         if span.start == sentence.start and not anywhere and not is_alone:
             span = Span(span.start + len(found[0].partition(" ")[0]) + 1, span.end)
-        if span.start < span.end and {stem(word) for word in words(passage.quote(span))} - STOP_WORDS - {"yes", "no", "ok"}:
+        if span.start < span.end and {stem(word) for word in words(passage.quote(span))} - STOP_WORDS - {
+            "yes",
+            "no",
+            "ok",
+        }:
             yield span

@@ -7,6 +7,7 @@ from itertools import combinations, permutations
 
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
+from askfirst.grounding.matchers.names import proper_names
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.units import DIMENSION, convert, units_named
 from askfirst.grounding.passage import read
@@ -15,9 +16,13 @@ from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _CALENDAR_WORDS = r"years?|months?|days?|dates?|hours?|minutes?|times?|ano|season"
 _MONEY_WORDS = r"amount|price|cost|fee|budget|total|salary|balance|payment|limit|deposit|tip"
-_WITH_SPEAKER = re.compile(r"\b(?:(?:me|myself|i) (?:and|plus|\+)|and (?:me|myself|i)\b(?! [a-z]*(?:ed|ll|nt))|with my)\b")
+_WITH_SPEAKER = re.compile(
+    r"\b(?:(?:me|myself|i) (?:and|plus|\+)|and (?:me|myself|i)\b(?! [a-z]*(?:ed|ll|nt))|with my)\b"
+)
 _ONE = re.compile(r"\ban? (\w+(?: \w+)?)")
-_ZERO = re.compile(r"\b(?:no|without(?: any)?) (\w+(?: \w+)?)|\b(?:(?:at|from) rest|none|nothing|mute|for free|freezing)\b")
+_ZERO = re.compile(
+    r"\b(?:no|without(?: any)?) (\w+(?: \w+)?)|\b(?:(?:at|from) rest|none|nothing|mute|for free|freezing)\b"
+)
 _MAX_OPERANDS = 10
 
 
@@ -32,12 +37,18 @@ class NumberMatcher(Matcher):
         if source.role == "user" or source.role == "assistant":
             return [quantity for quantity in self._quantities(source) if self._states(quantity)]
         # Results and prompts are full of small numbers: one counts only next to a fitting word.
-        spans = [q for q in source.passage.quantities if not q.is_embedded and self._states(q)] if self._may_occur(source) else []
+        spans = (
+            [q for q in source.passage.quantities if not q.is_embedded and self._states(q)]
+            if self._may_occur(source)
+            else []
+        )
         is_distinctive = abs(self.number) > 31 or self.number % 1 != 0
         return [span for span in spans if is_distinctive or self._is_on_topic(source, span)]
 
     def _may_occur(self, source: Source) -> bool:
-        return bool(self.units) or f"{abs(self.number):f}".partition(".")[0][:3].rstrip("0") in source.passage.folded.replace(",", "")
+        return bool(self.units) or f"{abs(self.number):f}".partition(".")[0][:3].rstrip(
+            "0"
+        ) in source.passage.folded.replace(",", "")
 
     def _is_on_topic(self, source: Source, span: Span) -> bool:
         return bool(self.leaf.topic & stems(source.passage.text[max(span.start - 40, 0) : span.end + 16]))
@@ -49,7 +60,11 @@ class NumberMatcher(Matcher):
             return passage.quantities
         taken = [day for day in passage.dates if day.day and (day.month or day.shift is not None)]
         others: list[Span] = [*taken, *(time for time in passage.times if time.is_certain)]
-        return [q for q in passage.quantities if q.unit or not any(map(q.overlaps, others)) or "/" in passage.text[q.start - 1 : q.end + 1]]
+        return [
+            q
+            for q in passage.quantities
+            if q.unit or not any(map(q.overlaps, others)) or "/" in passage.text[q.start - 1 : q.end + 1]
+        ]
 
     def _states(self, quantity: Quantity) -> bool:
         return any(self._equals(*reading) for reading in self._readings(quantity))
@@ -72,7 +87,9 @@ class NumberMatcher(Matcher):
 
     def _equals(self, value: float, is_rounded: bool) -> bool:
         if is_rounded:
-            return abs(value - self.number) <= max(0.012 * abs(value), 0.5 if abs(value) > 5 and not self.number % 1 else 0.05)
+            return abs(value - self.number) <= max(
+                0.012 * abs(value), 0.5 if abs(value) > 5 and not self.number % 1 else 0.05
+            )
         # A model may add a sign, as for a debit, but not drop one.
         return math.isclose(value, self.number if value < 0 else abs(self.number), rel_tol=1e-9)
 
@@ -91,9 +108,21 @@ class NumberMatcher(Matcher):
         if quantity.unit == "money":
             return self.leaf.mentions(_MONEY_WORDS)
         passage = candidate.source.passage
-        if len(passage.quantities) == 1 and not quantity.unit and (not quantity.noun or passage.is_foreign) and not passage.times:
-            return self.kind == "number" and self.leaf.is_required and not self.leaf.is_absent and abs(quantity.readings[0]) < 1000
-        return quantity.noun in self.leaf.topic or (quantity.unit == "percent" and self.leaf.mentions("percent(?:age)?|rate"))
+        if (
+            len(passage.quantities) == 1
+            and not quantity.unit
+            and (not quantity.noun or passage.is_foreign)
+            and not passage.times
+        ):
+            return (
+                self.kind == "number"
+                and self.leaf.is_required
+                and not self.leaf.is_absent
+                and abs(quantity.readings[0]) < 1000
+            )
+        return quantity.noun in self.leaf.topic or (
+            quantity.unit == "percent" and self.leaf.mentions("percent(?:age)?|rate")
+        )
 
     def competes(self, own: Citation, rival: Citation) -> bool:
         mine, theirs = own.span, rival.span
@@ -123,6 +152,8 @@ class NumberMatcher(Matcher):
 
     def derive(self) -> list[Citation] | None:
         said = self._operands(self.transcript.users[-6:])
+        if self.kind == "coordinate":
+            return None
         if self.number in (1, 2, 3, 4, 5, 6, 7, 8, 9) and (party := self._party(said)):
             return party
         if self.number in (0, 1):
@@ -180,7 +211,12 @@ class NumberMatcher(Matcher):
         return None
 
     def is_readable(self) -> bool:
-        return True
+        """Where a place lies is common knowledge that is not checked, unless the user gave figures."""
+        if self.kind != "coordinate" or not self.number % 1:
+            return True
+        request = [user.passage for user in self.transcript.request]
+        gave_figures = any(q.readings[0] % 1 for passage in request for q in passage.quantities)
+        return gave_figures or not any(any(proper_names(passage)) for passage in request)
 
     def resemblance(self) -> Signals:
         return {"zero": float(self.number == 0), "one": float(self.number == 1)}

@@ -29,7 +29,12 @@ _EVERYDAY_NAMES: dict[System, dict[str, str]] = {
         "TR": "Turkey",
         "CZ": "Czech Republic",
     },
-    "currency": {"USD": "bucks, American dollars", "GBP": "sterling, quid", "CNY": "renminbi, RMB", "SEK": "Swedish kronor, kronor"},
+    "currency": {
+        "USD": "bucks, American dollars",
+        "GBP": "sterling, quid",
+        "CNY": "renminbi, RMB",
+        "SEK": "Swedish kronor, kronor",
+    },
     "language": {"zh": "Mandarin", "fa": "Farsi"},
     "timezone": {
         "America/New_York": "EST, EDT, ET, Eastern, East Coast",

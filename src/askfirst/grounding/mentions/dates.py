@@ -54,7 +54,12 @@ class Day(Span):
         return self.weekday is not None and other.day is not None and is_next
 
     def fits(self, value: date, today: date | None) -> bool:
-        fixed = ((self.year, value.year), (self.month, value.month), (self.day, value.day), (self.weekday, value.weekday()))
+        fixed = (
+            (self.year, value.year),
+            (self.month, value.month),
+            (self.day, value.day),
+            (self.weekday, value.weekday()),
+        )
         if any(said not in (None, actual) for said, actual in fixed) or not self._is_at_edge(value):
             return False
         if today is None:
@@ -81,7 +86,9 @@ class Day(Span):
             then, now = (day.year * 12 + day.month - 1 for day in (value, today))
             if self.is_period:
                 return then // size - now // size == shift
-            return (then - now == shift * size and value.day == min(today.day, _length(value))) or days == shift * size * 30
+            return (
+                then - now == shift * size and value.day == min(today.day, _length(value))
+            ) or days == shift * size * 30
         if self.unit == "weekday":
             return 0 < days * shift <= 7 or (_monday(value) - _monday(today)).days == 7 * shift
         if self.unit == "business day":
@@ -118,7 +125,9 @@ class _Grammar:
         direction = rf"(?P<direction>this|{'|'.join(_DIRECTIONS)})"
         edge = r"(?:(?P<edge>end|start|beginning|last day|0*1th day) of (?:the )?)?"
         until = r"(?: ?(?:-|to|and|through|until|or) ?(?:the )?0*(?P<until>3[01]|[12]\d|[1-9])(?:st|nd|rd|th)?)?"
-        count = r"(?P<count>\d{1,14}|an?|a couple of)[ -](?P<unit>business day|working day|day|week|fortnight|month|year)s?"
+        count = (
+            r"(?P<count>\d{1,14}|an?|a couple of)[ -](?P<unit>business day|working day|day|week|fortnight|month|year)s?"
+        )
         # Longest readings first: a later pattern may not reuse their characters.
         self.patterns = [
             re.compile(pattern)
@@ -159,7 +168,9 @@ class _Grammar:
         if "first" in parts:
             first, second = int(parts["first"]), int(parts["second"])
             # Dates written with dots put the day first.
-            orders = {(second, first)} if parts.get("mark") == "." and second <= 12 else {(first, second), (second, first)}
+            orders = (
+                {(second, first)} if parts.get("mark") == "." and second <= 12 else {(first, second), (second, first)}
+            )
             yield from (replace(day, month=m, day=d) for m, d in sorted(orders) if 0 < m <= 12 and 0 < d <= 31)
         elif "quarter" in parts:
             last = int(parts["quarter"]) * 3

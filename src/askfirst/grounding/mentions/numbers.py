@@ -33,11 +33,15 @@ _IDIOM = re.compile(
     rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?|an?(?= (?:minute|hour|day|week|fortnight|month|year)\b))\b"
 )
 _AND_A_HALF = re.compile(r" and a half\b")
-_FEET_AND_INCHES = re.compile(r"""(?:'| ?(?:ft|foot|feet),? ) ?(1[01]|\d)(?:"|''| ?in(?:ch(?:es)?)?\b|(?![\d.]\d?\w))""")
+_FEET_AND_INCHES = re.compile(
+    r"""(?:'| ?(?:ft|foot|feet),? ) ?(1[01]|\d)(?:"|''| ?in(?:ch(?:es)?)?\b|(?![\d.]\d?\w))"""
+)
 _MINUS = re.compile(r"(?:(?:[a-z,:=] |[(\[=])-|(?<!\d )\b(?:minus|negative) )$")
 _NOUN = re.compile(r"[ -]?([^\W\d_]+)")
 _HANGUL_DIGITS = dict(zip("일이삼사오육칠팔구십백천만억", [*range(1, 11), 100, 1000, 10**4, 10**8], strict=True))
-_CJK = re.compile(r"(?:(?:\d[\d,.]{0,12})?[零〇一二两兩三四五六七八九十百千万萬亿億일이삼사오육칠팔구십백천만억] ?){1,16}\d{0,4}")
+_CJK = re.compile(
+    r"(?:(?:\d[\d,.]{0,12})?[零〇一二两兩三四五六七八九十百千万萬亿億일이삼사오육칠팔구십백천만억] ?){1,16}\d{0,4}"
+)
 _KOREAN_COUNTS = {"한": 1, "두": 2, "세": 3, "네": 4, "다섯": 5, "여섯": 6, "일곱": 7, "여덟": 8, "아홉": 9, "열": 10}
 _KOREAN_COUNT = re.compile(rf"(?<!\w)(열)?({'|'.join(_KOREAN_COUNTS)}) ?(?=[개명장시번잔권대살병달마])")
 

@@ -63,7 +63,9 @@ def _clock_times(text: str) -> Iterator[TimeOfDay]:
                 continue  # "9 to 5" is a range
             minutes = int(part) if part.isdigit() else 15 if part == "quarter" else 30
             hours = _hours(found, meridiem, text)
-            readings = tuple((hour * 60 + (-minutes if parts.get("back") else minutes)) % MINUTES_PER_DAY for hour in hours)
+            readings = tuple(
+                (hour * 60 + (-minutes if parts.get("back") else minutes)) % MINUTES_PER_DAY for hour in hours
+            )
             start = found.start() if pattern is not _BARE_HOUR else len(text[: found.start("hour")].rstrip("0"))
             end = suffix.end() if suffix and suffix[0].strip() else found.end()
             yield TimeOfDay(start, end, readings, is_certain=pattern is not _BARE_HOUR)

@@ -15,10 +15,14 @@ from askfirst.policies.grounded.fit import better_tool
 _NEAR_NAME = 70
 _CLEAR_LEAD = 0.6
 _SURE_OF_CANCELLATION = 0.6
-_UNDOING = stems("cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe disable kill undo")
+_UNDOING = stems(
+    "cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe disable kill undo"
+)
 _AGAIN = re.compile(r"\b(?:again|another|each|same|times|repeat\w*)\b")
 _GO_AHEAD = re.compile(r"\b(?:go ahead|proceed|confirm|continue|sure)\b[^.]*\?")
-_NEVER_MIND = re.compile(r"\b(?:don'?t|do not|never ?mind|forget|keep|leave|no need|wait|hold o)\b(?! (?:have|know|remember))")
+_NEVER_MIND = re.compile(
+    r"\b(?:don'?t|do not|never ?mind|forget|keep|leave|no need|wait|hold o)\b(?! (?:have|know|remember))"
+)
 
 
 def unknown_tool(call: Call, tools: tuple[Tool, ...], transcript: Transcript) -> Verdict:
@@ -33,14 +37,20 @@ def unknown_tool(call: Call, tools: tuple[Tool, ...], transcript: Transcript) ->
 def malformed(call: Call, earlier: tuple[Call, ...], transcript: Transcript) -> Verdict | None:
     if call.fault:
         return Verdict("malformed", "retry", call.fault, state="conflict")
-    is_repeat = any((other.name, other.arguments, other.fault) == (call.name, call.arguments, None) for other in earlier)
+    is_repeat = any(
+        (other.name, other.arguments, other.fault) == (call.name, call.arguments, None) for other in earlier
+    )
     if is_repeat and not any(_is_plural(user.passage) for user in transcript.request):
         return Verdict("repeated", "retry", "the same call is already in this batch", state="conflict")
     return None
 
 
 def _is_plural(request: Passage) -> bool:
-    return request.is_foreign or bool(_AGAIN.search(request.folded)) or any(2 <= q.readings[0] <= 20 and not q.unit for q in request.quantities)
+    return (
+        request.is_foreign
+        or bool(_AGAIN.search(request.folded))
+        or any(2 <= q.readings[0] <= 20 and not q.unit for q in request.quantities)
+    )
 
 
 def poor_fit(tool: Tool, better: Tool | None, lead: float) -> Verdict:
@@ -65,7 +75,12 @@ def cancellation(transcript: Transcript, tool_names: list[str], arguments: list[
     else:
         return None
     # A plain no stops the call only in answer to "shall I go ahead?".
-    is_no_go = reply.kind == "refuse" and user.prompt and _GO_AHEAD.search(user.prompt.passage.folded[-80:]) and len(passage.stems) < 4
+    is_no_go = (
+        reply.kind == "refuse"
+        and user.prompt
+        and _GO_AHEAD.search(user.prompt.passage.folded[-80:])
+        and len(passage.stems) < 4
+    )
     if not (reply.kind == "cancel" or is_no_go) or reply.confidence < _SURE_OF_CANCELLATION:
         return None
     if any(_is_amended(argument, said) for argument in arguments):

@@ -13,7 +13,10 @@ from askfirst.grounding.text import stems, words
 HIDDEN = "•••"
 _LONGEST_VALUE = 300
 _LONGEST_LABEL = 6
-_NOT_A_NOUN = re.compile(r"whether|if|how|what|which|when|where|who|(?:specif|indicat)\w+|sets?|use|add|optional|iso|iata|must", re.IGNORECASE)
+_NOT_A_NOUN = re.compile(
+    r"whether|if|how|what|which|when|where|who|(?:specif|indicat)\w+|sets?|use|add|optional|iso|iata|must",
+    re.IGNORECASE,
+)
 _FORMAT_TAIL = re.compile(r"\s+(?:in|as|formatted|using)\s.*")
 
 
@@ -64,7 +67,11 @@ def _label(argument: Argument) -> str:
     if argument.matcher.kind == "time" and not re.search(r"\btime\b", label):
         label = f"time of day for the {label}"
     parent = next((words(key) for key in reversed(leaf.path[:-1]) if isinstance(key, str) and key != leaf.name), [])
-    is_telling = parent and not stems(" ".join(parent)) & (stems(label) | stems("params options data body request args input config"))
+    is_telling = (
+        parent
+        and " of " not in label
+        and not stems(" ".join(parent)) & (stems(label) | stems("params options data body request args input config"))
+    )
     return f"{' '.join(parent).removesuffix('s')} {label}" if is_telling else label
 
 
@@ -73,7 +80,14 @@ def _own_label(leaf: Leaf) -> str:
     name = " ".join("ID" if word == "id" else word for word in leaf.name_words) or "value"
     summary = _FORMAT_TAIL.sub("", re.sub(r"(?i)^(?:the|an?) ", "", leaf.summary))
     is_short = 0 < len(summary.split()) <= _LONGEST_LABEL and re.fullmatch(r"[\w' -]+", summary)
-    is_fuller = len(stems(summary)) >= len(leaf.name_stems) and (stems(summary) & stems(name) or not leaf.name_stems or len(summary.split()) > 1)
-    if not is_short or not is_fuller or _NOT_A_NOUN.fullmatch(summary.split()[0]) and not stems(summary.split()[0]) & stems(name):
+    is_fuller = len(stems(summary)) >= len(leaf.name_stems) and (
+        stems(summary) & stems(name) or not leaf.name_stems or len(summary.split()) > 1
+    )
+    if (
+        not is_short
+        or not is_fuller
+        or _NOT_A_NOUN.fullmatch(summary.split()[0])
+        and not stems(summary.split()[0]) & stems(name)
+    ):
         return name
     return summary if summary[1:2].isupper() else summary[0].lower() + summary[1:]

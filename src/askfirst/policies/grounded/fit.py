@@ -11,7 +11,9 @@ from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.text import fold, is_foreign, stems, words
 from askfirst.grounding.transcript import Transcript
 
-_EMPTY_VERBS = stems("get find retrieve fetch return provide give tell show help know use specified given based function tool api information")
+_EMPTY_VERBS = stems(
+    "get find retrieve fetch return provide give tell show help know use specified given based function tool api information"
+)
 _CODE_LIKE = re.compile(r"\w*\d[\w.-]*|\w+_\w+")
 
 
@@ -36,29 +38,35 @@ def is_readable(tool: Tool, transcript: Transcript) -> bool:
     return not (transcript.is_foreign or transcript.has_attachment or is_foreign(fold(tool.description)))
 
 
+def passes_request_on(arguments: list[Argument], transcript: Transcript) -> bool:
+    """A search, a query or a command written from the request: such tools are made to fit nearly anything."""
+    needed = [argument.matcher for argument in arguments if argument.leaf.is_required]
+    asked = _asked(transcript)
+    return all(m.kind == "text" for m in needed) and any(stems(m.text[:2000]) & asked for m in needed)
+
+
 def word_signals(tool: Tool, arguments: list[Argument], lead: float, transcript: Transcript) -> Signals:
     asked, aim = _asked(transcript), purpose(tool)
     name = stems(tool.name) - _EMPTY_VERBS
-    passed = frozenset().union(*(stems(a.matcher.text[:500]).union(*(stems(c.text) for c in a.said[-2:])) for a in arguments))
+    passed = frozenset().union(
+        *(stems(a.matcher.text[:500]).union(*(stems(c.text) for c in a.said[-2:])) for a in arguments)
+    )
     vocabulary = aim | stems(" ".join(_schema_texts(tool.parameters))[:4000])
-    facts = [argument for argument in arguments if argument.matcher.text and argument.matcher.kind not in ("text", "flag", "setting")]
-    composed = frozenset().union(*(stems(a.matcher.text[:500]) for a in arguments if a.matcher.kind == "text"))
+    facts = [
+        argument
+        for argument in arguments
+        if argument.matcher.text and argument.matcher.kind not in ("text", "flag", "setting")
+    ]
     codes = {code for user in transcript.request[-1:] for code in _CODE_LIKE.findall(user.passage.folded[:2000])}
     return {
         "name_said": _share(name, asked),
         "purpose_said": min(len(aim & asked), 3) / 3,
-        "request_known": _share(asked - passed, vocabulary) if asked - passed else 1.0,
+        "parameters_said": min(len((asked - passed) & (vocabulary - aim)), 3) / 3,
         "request_used": _share(asked, vocabulary | passed),
-        "values_said": sum(bool(argument.said) for argument in facts) / len(facts) if facts else 0.0,
-        "any_value_said": float(any(argument.said for argument in facts)),
-        "text_said": _share(composed, asked | vocabulary),
-        "text_quoted": float(any(len(a.matcher.text) > 7 and a.matcher.cite(transcript.request) for a in arguments if a.matcher.kind == "text")),
-        "nothing_said": float(not any(argument.said for argument in arguments) and not composed and bool(facts)),
-        "has_text": float(bool(composed)),
+        "values_said": sum(map(_has_counterpart, facts)) / len(facts) if facts else 0.0,
         "details_dropped": sum(not stems(code) & passed for code in codes) / len(codes) if codes else 0.0,
         "better_tool": min(max(lead, 0.0), 1.0),
         "underway": float(bool(transcript.results)),
-        "in_dialogue": float(len(transcript.request) > 1),
     }
 
 
@@ -66,6 +74,12 @@ def meaning_signals(tool: Tool, transcript: Transcript, encoder: Encoder) -> Sig
     offer = encoder.embed(f"{' '.join(words(tool.name)[-6:])}: {' '.join(tool.description.split()[:28])}")[0]
     request = transcript.request
     return {"similarity": max(float(encoder.embed(user.message.text)[0] @ offer) for user in {request[0], request[-1]})}
+
+
+def _has_counterpart(argument: Argument) -> bool:
+    """The user gave such a value, whether or not the model got it right."""
+    is_typed = argument.matcher.kind in ("date", "time", "code", "choice")
+    return bool(argument.said) or (is_typed and any(argument.rivals(argument.transcript.request)))
 
 
 def _asked(transcript: Transcript) -> frozenset[str]:

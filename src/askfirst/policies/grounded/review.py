@@ -99,17 +99,25 @@ class Review:
     def _fit(self, proposal: _Proposal) -> Iterator[Pending]:
         """A call that goes on from a tool result is a step of the model's own, which no request need name."""
         tool, transcript = proposal.tool, self.transcript
-        if not tool or not transcript.request or transcript.results and transcript.results[-1].turn > transcript.users[-1].turn:
+        if (
+            not tool
+            or not transcript.request
+            or transcript.results
+            and transcript.results[-1].turn > transcript.users[-1].turn
+        ):
             return
         arguments = [argument for parts in proposal.arguments.values() for argument in parts]
-        better, lead = fit.better_tool(tool, self.conversation.tools or (), transcript)
-        if not fit.is_readable(tool, transcript):
+        if not fit.is_readable(tool, transcript) or fit.passes_request_on(arguments, transcript):
             return
+        better, lead = fit.better_tool(tool, self.conversation.tools or (), transcript)
         if better and any(call.name == better.name for call in self.conversation.calls):
             better, lead = None, 0.0
         signals = fit.word_signals(tool, arguments, lead, transcript)
         meaning = partial(fit.meaning_signals, tool, transcript, self.encoder) if self.encoder else dict
-        yield self.reporter.on_call(proposal.index, tool.name, calls.poor_fit(tool, better, lead)), Doubt("fit", signals, meaning)
+        yield (
+            self.reporter.on_call(proposal.index, tool.name, calls.poor_fit(tool, better, lead)),
+            Doubt("fit", signals, meaning),
+        )
 
     def _values(self, proposal: _Proposal) -> Iterator[Pending]:
         violations = {violation.path: violation for violation in proposal.violations if violation.keyword != "required"}
@@ -124,7 +132,11 @@ class Review:
             # Models send null for an optional value, and schemas list defaults that their own rules forbid.
             if violation and leaf.value is not None and not is_default(leaf):
                 yield self.reporter.on_value(parts[0], _broken(violation)), None
-                stops = [(argument, verdict) for argument, verdict in stops if verdict.action == "ask" and (violation.keyword != "type" or verdict.rule == "placeholder")]
+                stops = [
+                    (argument, verdict)
+                    for argument, verdict in stops
+                    if verdict.action == "ask" and (violation.keyword != "type" or verdict.rule == "placeholder")
+                ]
             elif not stops:
                 cited = [citation for _, verdict in verdicts for citation in verdict.citations]
                 weakest = min((verdict for _, verdict in verdicts), key=lambda verdict: verdict.rule != "unverified")
@@ -139,9 +151,17 @@ class Review:
             return self.reporter.on_value(argument, verdict), None
         kind = argument.matcher.kind
         if kind == "choice" and verdict.action == "ask" and _prefers_another(self._meaning(argument)):
-            verdict = replace(verdict, rule="mismatch", action="retry", detail="the user's words point to another option", state="conflict")
+            verdict = replace(
+                verdict,
+                rule="mismatch",
+                action="retry",
+                detail="the user's words point to another option",
+                state="conflict",
+            )
         signals = value_signals(verdict.signals or {}, kind, argument.leaf.is_required)
-        doubt = Doubt("value", signals, lambda: {f"{kind}.{name}": value for name, value in self._meaning(argument).items()})
+        doubt = Doubt(
+            "value", signals, lambda: {f"{kind}.{name}": value for name, value in self._meaning(argument).items()}
+        )
         return self.reporter.on_value(argument, verdict), doubt
 
     def _meaning(self, argument: Argument) -> Signals:

@@ -32,7 +32,7 @@ def value_signals(signals: Signals, kind: str, is_required: bool) -> Signals:
 
 def logistic(weights: Mapping[str, float], signals: Signals) -> float:
     score = weights["bias"] + sum(weights.get(name, 0.0) * value for name, value in signals.items())
-    return round(1 / (1 + math.exp(-score)), 3)
+    return min(round(1 / (1 + math.exp(-score)), 3), 0.999)  # 1 is kept for certain faults
 
 
 def weigh(doubt: Doubt, weights: Mapping[str, Any], has_encoder: bool) -> float:
