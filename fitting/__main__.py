@@ -14,7 +14,7 @@ from askfirst.grounding.replies import ReplyReader
 from fitting.cases import all_cases
 from fitting.replies import fit_replies
 from fitting.risk import observe
-from fitting.validation import cross_validate, figures
+from fitting.validation import ByFold, cross_validate, figures
 
 PACKAGE = Path(askfirst.__file__).parent
 
@@ -36,7 +36,8 @@ def main() -> None:
         _write(PACKAGE / "grounding" / "replies.json", replies, indent=None)
         print("replies, balanced accuracy out of fold:", {name: round(share, 3) for name, share in accuracy.items()})
 
-    cases, weights = all_cases(options.data), {}
+    cases = all_cases(options.data)
+    weights: dict[str, ByFold] = {}
     for name, reader in (("words", ReplyReader(None)), ("meaning", ReplyReader(encoder))):
         examples = [observe(case, reader) for case in tqdm(cases, desc=name, disable=None)]
         fitted, decisions = cross_validate(examples, with_meaning=name == "meaning", words=weights.get("words"))

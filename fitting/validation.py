@@ -1,7 +1,7 @@
 """Cross-validation by tool family. A fold is judged with weights and thresholds taken from the other folds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, get_args
 
 from askfirst.clarifier.clarifier import conclude

@@ -12,7 +12,7 @@ from typing import Any, Self
 from askfirst.clarifier import wording
 from askfirst.clarifier.budget import times_asked
 from askfirst.core.conversation import Conversation
-from askfirst.core.decision import BY_RANK, Decision, Finding
+from askfirst.core.decision import BY_RANK, Action, Decision, Finding
 from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings, Strictness
 from askfirst.formats.messages import read_conversation
@@ -89,7 +89,7 @@ def conclude(
         f if stops(f, _WHILE_ASKING if is_asking and f.action != "retry" else 1.0) else _let_pass(f)
         for f in assessment.findings
     )
-    action = max((finding.action for finding in findings), key=BY_RANK.index, default="proceed")
+    action: Action = max((finding.action for finding in findings), key=BY_RANK.index, default="proceed")
     decision = Decision(
         action=action,
         risk=max((finding.risk for finding in findings), default=0.0),

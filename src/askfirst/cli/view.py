@@ -94,11 +94,11 @@ class View:
                 )
             self._print(table)
             self.console.print()
-        counts = ", ".join(
+        tally = ", ".join(
             f"{summary.actions[name]} {name}" for name in (*BY_RANK, "not checked") if summary.actions[name]
         )
         total = summary.actions.total()
-        self._print(Text(f"{total} decision{'s' * (total != 1)}{': ' * bool(total)}{counts}"))
+        self._print(Text(f"{total} decision{'s' * (total != 1)}{': ' * bool(total)}{tally}"))
 
     def _print(self, item: Text | Table | Padding) -> None:
         """Without the spaces with which a table pads its last column."""

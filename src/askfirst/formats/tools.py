@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from askfirst.core.conversation import Tool
 from askfirst.core.errors import InputError
@@ -33,7 +33,7 @@ def _from_definition(tool: Any) -> Tool:
     name = definition.get("name") or (tool.get("type") != "function" and tool.get("type"))
     if not name or not isinstance(name, str):
         raise InputError("the tool has no name")
-    schema = next((definition[key] for key in _SCHEMA_KEYS if definition.get(key)), {})
+    schema: Any = next((definition[key] for key in _SCHEMA_KEYS if definition.get(key)), {})
     if not isinstance(schema, Mapping):
         raise InputError(f"the parameters of {name!r} must be a JSON Schema object")
     if nests_too_deep(schema):
@@ -50,7 +50,7 @@ def _from_callable(tool: Callable[..., Any]) -> Tool:
     if name is None:
         raise InputError(f"a function used as a tool needs a name, and this {type(tool).__name__} has none")
     try:
-        schema = pydantic.TypeAdapter(tool).json_schema()
+        schema = pydantic.TypeAdapter(cast(Any, tool)).json_schema()
     except (pydantic.PydanticUserError, NameError) as error:
         raise InputError(f"cannot make a schema for {name!r}: {str(error).splitlines()[0]}") from None
     docstring = docstring_parser.parse(inspect.cleandoc(tool.__doc__ or ""))

@@ -14,8 +14,14 @@ from askfirst.grounding.text import STOP_WORDS, WORD, stem, stems
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _ENDS = {
-    "from": r"from|origin|source|src|departure|depart|start|base|old|current|pickup|pick up|sender|check ?in|min|minimum",
-    "to": r"to|destination|dest|dst|target|arrival|end|new|dropoff|drop off|recipient|receiver|check ?out|quote|max|maximum",
+    "from": (
+        r"from|origin|source|src|departure|depart|start|base|old|current|pickup|pick up|sender|check ?in|min"
+        r"|minimum"
+    ),
+    "to": (
+        r"to|destination|dest|dst|target|arrival|end|new|dropoff|drop off|recipient|receiver|check ?out|quote|max"
+        r"|maximum"
+    ),
 }
 _PREPOSITIONS = {
     "from": "from",

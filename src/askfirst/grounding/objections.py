@@ -12,21 +12,27 @@ from askfirst.grounding.transcript import Citation, Source
 
 _LEAD = r"(?:(?:on|at|to|in|for|from|the|my|an?|it|that) ){0,3}[\"'$€£#]?$"
 _REJECTED = re.compile(
-    rf"(?:(?<!or )(?<!why )(?<!if )\bnot|\binstead of|\brather than|\banything but|\bother than|\bno longer(?: use| have)?"
+    rf"(?:(?<!or )(?<!why )(?<!if )\bnot|\binstead of|\brather than|\banything but|\bother than|\bno longer"
+    rf"(?: use| have)?"
     rf"|\b(?:don'?t|do not|never) use|\b(?:can'?t|cannot) (?:do|make)|\bforget(?: about)?|\bscratch|\bignore) {_LEAD}"
 )
 _REJECTED_AFTER = re.compile(
-    r"^\W{0,2}(?:\w+ )?(?:(?:doesn'?t|does not|won'?t|will not|no longer) (?:work|suit|do)s?(?: for (?:me|us)|\W*$| any| after)"
+    r"^\W{0,2}(?:\w+ )?(?:(?:doesn'?t|does not|won'?t|will not|no longer) (?:work|suit|do)s?(?: for (?:me|us)"
+    r"|\W*$| any| after)"
     r"|(?:is|was) (?:wrong|incorrect|no good|a typo|a mistake|the wrong|my old|the old|not right))"
 )
 _CORRECTION = re.compile(
     r"\b(?:actually|instead|rather|sorry|correction|oops|wait|hold on|hang on|typo|mistake|meant|i mean|scratch that"
-    r"|second thoughts?|changed my mind|make (?:it|that|them)|should (?:be|have)|(?:change|switch|move|bump) (?:it|that|them)"
-    r"|let'?s (?:do|say|go with|make)|perdon|mejor|doch|lieber|plutot)\b|^(?:oh,? )?no\b(?! thank| problem|,? not )|아니|말고|改成|不对"
+    r"|second thoughts?|changed my mind|make (?:it|that|them)|should (?:be|have)|(?:change|switch|move|bump) "
+    r"(?:it|that|them)"
+    r"|let'?s (?:do|say|go with|make)|perdon|mejor|doch|lieber|plutot)\b|^(?:oh,? )?no\b(?! thank| problem"
+    r"|,? not )|아니|말고|改成|不对"
 )
 _ANOTHER = re.compile(
-    r"\b(?:different|wrong|old|not the right|(?P<or_more>another|some other|new)|(?:ignore|disregard|scratch|forget|drop|remove|without) th(?:at|e))"
-    r" (?P<thing>\w+(?: \w+)?)|\b(?P<who>some(?:one|body|where)) else|\b(?:leave|take) th(?:at|e) (?P<left>\w+) (?:off|out)"
+    r"\b(?:different|wrong|old|not the right|(?P<or_more>another|some other|new)|(?:ignore|disregard|scratch"
+    r"|forget|drop|remove|without) th(?:at|e))"
+    r" (?P<thing>\w+(?: \w+)?)|\b(?P<who>some(?:one|body|where)) else|\b(?:leave|take) th"
+    r"(?:at|e) (?P<left>\w+) (?:off|out)"
 )
 _ELSE = {
     "someone": "person name recipient assignee payee user contact",

@@ -23,20 +23,49 @@ _TOKEN = re.compile(r"[a-z]+|[?,.]|\d+|[^\W\d_]")
 _IDIOMS = {
     name: re.compile(pattern)
     for name, pattern in {
-        "yes": r"^\W*(?:(?:oh|um+|ah|well|hm+)\W+)?(?:y(?:es+|eah?|ep|up|a)|sure|ok(?:ay)?|k|alright|all right|aye|fine|right"
-        r"|absolutely|definitely|certainly|of course|perfect|great|exactly|indeed|agreed|deal|lovely|si|ja|oui|sim|vale)\b",
-        "go": r"\b(?:go (?:ahead|for it|on)|do it|(?:sounds?|looks?|seems?) (?:good|great|fine|right|perfect)|that(?:ll)? (?:works?|do)"
-        r"|works for me|suits me|thats (?:right|correct|fine|it|good|great)|please do|proceed|confirm(?:ed)?|correct|why not|ill take)\b",
-        "no": r"^\W*(?:(?:oh|um+|ah|well|hm+)\W+)?(?:n(?:o+|ope|ah|aw|ein|on|ao)|negative|not (?:really|that|this|quite))\b(?! (?:problem|worries|prefer|idea))",
-        "pass": r"\b(?:no,? thanks?|rather not|ill pass|not for me|skip|without|(?:doesnt|wont) work|too (?:late|early|much|expensive)|wrong)\b",
-        "any": r"\b(?:(?:dont|doesnt|do not|does not) (?:really |much )?(?:mind|care|matter)|no (?:\w+ )?preference|whichever|whatever"
-        r"|whenever|wherever|whoever|not (?:too |that )?(?:fussed|bothered|picky|fussy)|im (?:easy|flexible)|all the same|no difference"
+        "yes": (
+            r"^\W*(?:(?:oh|um+|ah|well|hm+)\W+)?(?:y(?:es+|eah?|ep|up|a)|sure|ok(?:ay)?|k|alright|all right|aye"
+            r"|fine|right"
+        )
+        r"|absolutely|definitely|certainly|of course|perfect|great|exactly|indeed|agreed|deal|lovely|si|ja"
+        r"|oui|sim|vale)\b",
+        "go": (
+            r"\b(?:go (?:ahead|for it|on)|do it|(?:sounds?|looks?|seems?) (?:good|great|fine|right|perfect)|that"
+            r"(?:ll)? (?:works?|do)"
+        )
+        r"|works for me|suits me|thats (?:right|correct|fine|it|good|great)|please do|proceed|confirm(?:ed)?"
+        r"|correct|why not|ill take)\b",
+        "no": (
+            r"^\W*(?:(?:oh|um+|ah|well|hm+)\W+)?(?:n(?:o+|ope|ah|aw|ein|on|ao)|negative|not (?:really|that|this"
+            r"|quite))\b(?! (?:problem|worries|prefer|idea))"
+        ),
+        "pass": (
+            r"\b(?:no,? thanks?|rather not|ill pass|not for me|skip|without|(?:doesnt|wont) work|too (?:late"
+            r"|early|much|expensive)|wrong)\b"
+        ),
+        "any": (
+            r"\b(?:(?:dont|doesnt|do not|does not) (?:really |much )?(?:mind|care|matter)|no (?:\w+ )?preference"
+            r"|whichever|whatever"
+        )
+        r"|whenever|wherever|whoever|not (?:too |that )?(?:fussed|bothered|picky|fussy)|im (?:easy|flexible)"
+        r"|all the same|no difference"
         r"|(?:any|either)\w* (?:\w+ ){0,3}(?:fine|ok|okay|do|good|works?)|(?:any|either) (?:of|one))\b",
-        "yours": r"\b(?:you (?:can |just )?(?:pick|choose|decide)(?! (?:me|it|them) up| up)|up to you|your (?:call|choice|pick|(?:best )?judge?ment|discretion)"
-        r"|surprise me|leave (?:it|that) (?:to|with) you|(?:pick|choose|decide) (?:\w+ )?for me|you (?:think|recommend|like|see fit)|trust you)\b",
-        "off": r"\b(?:never ?mind|nvm|(?:forget|cancel|scrap|drop|abort|leave|stop|skip) (?:about )?(?:it|that|this|everything|all|the (?:whole|request))"
-        r"|call(?:ing)? (?:\w+ ){0,3}off|dont bother|(?:no|dont) (?:longer )?need|changed my mind|not (?:needed|any ?more)|after all|no longer|as it is)\b",
-        "hold": r"\b(?:hold (?:off|on)|not (?:yet|now)|(?:dont|do not) (?:do|go|send|book|proceed|run|submit|place|make|pay)|please dont|dont\W*$|^stop|^abort)",
+        "yours": (
+            r"\b(?:you (?:can |just )?(?:pick|choose|decide)(?! (?:me|it|them) up| up)|up to you|your (?:call"
+            r"|choice|pick|(?:best )?judge?ment|discretion)"
+        )
+        r"|surprise me|leave (?:it|that) (?:to|with) you|(?:pick|choose|decide) (?:\w+ )?for me|you "
+        r"(?:think|recommend|like|see fit)|trust you)\b",
+        "off": (
+            r"\b(?:never ?mind|nvm|(?:forget|cancel|scrap|drop|abort|leave|stop|skip) (?:about )?(?:it|that|this"
+            r"|everything|all|the (?:whole|request))"
+        )
+        r"|call(?:ing)? (?:\w+ ){0,3}off|dont bother|(?:no|dont) (?:longer )?need|changed my mind|not "
+        r"(?:needed|any ?more)|after all|no longer|as it is)\b",
+        "hold": (
+            r"\b(?:hold (?:off|on)|not (?:yet|now)|(?:dont|do not) (?:do|go|send|book|proceed|run|submit|place"
+            r"|make|pay)|please dont|dont\W*$|^stop|^abort)"
+        ),
         "instead": r"\b(?:instead|make (?:it|that)|rather|i want|id like|i need|just (?:the|a)|use)\b",
         "unsure": r"\b(?:dont (?:know|have|remember)|not sure|no idea|cant (?:find|remember))\b",
     }.items()

@@ -22,10 +22,14 @@ _COMPOSED = frozenset(
     statement steps str subject summary tags task term terms text thought thoughts title topic""".split()
 )
 _SETTINGS = (
-    r"limit|offset|page|timeout|retries|retry|top ?[kn]|(?:max|num|number of|n) (?:results|tokens|items|lines|records|rows)"
+    r"limit|offset|page|timeout|retries|retry|top ?[kn]|(?:max|num|number of|n) "
+    r"(?:results|tokens|items|lines|records|rows)"
     r"|sort|order by|format|verbose|verbosity|encoding|precision|decimal|depth|cursor|headers?|method|fields|units?"
 )
-_CATEGORIES = r"types?|kind|categor(?:y|ies)|genres?|cuisine|style|class|mode|level|status|condition|operation|operator|action|intent"
+_CATEGORIES = (
+    r"types?|kind|categor(?:y|ies)|genres?|cuisine|style|class|mode|level|status|condition|operation|operator"
+    r"|action|intent"
+)
 _IDENTIFIERS = (
     r"ids?|uuid|guid|identifier|key|token|password|secret|sku|isbn|iban|vin|plate|ref|reference|hash|sha|pin|serial"
     r"|(?:account|order|card|ticket|invoice|tracking|flight|policy|case|phone|routing|member\w*) (?:number|no|num)"

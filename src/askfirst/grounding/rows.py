@@ -27,7 +27,8 @@ _PLACE = re.compile(
 )
 _BY_RULE = re.compile(
     r"\b(?:(?!request|interest|suggest|invest|harvest|contest|forest)\w{3,}est|most|least|best|recent|next|last|first|all|every|each|both|any|whichever|either|random"
-    r"|\w{3,}er (?:one|than)|cheaper|earlier|later|not (?:the|that)|other|another|else|except|(?:under|over|before|after) \W?\d+)\b"
+    r"|\w{3,}er (?:one|than)|cheaper|earlier|later|not (?:the|that)|other|another|else|except|"
+    r"(?:under|over|before|after) \W?\d+)\b"
 )
 _LOOKUPS = frozenset(
     "get list find search read fetch lookup look show view check describe retrieve query inspect".split()

@@ -22,8 +22,15 @@ _MAX_REPEATS = 100_000
 _MAX_REFERENCES = 20_000
 _TYPE_NAMES = {
     **{name: name for name in ("array", "boolean", "integer", "null", "number", "object", "string")},
-    **{"dict": "object", "float": "number", "double": "number", "int": "integer", "long": "integer"},
-    **{"str": "string", "bool": "boolean", "list": "array", "tuple": "array"},
+    "dict": "object",
+    "float": "number",
+    "double": "number",
+    "int": "integer",
+    "long": "integer",
+    "str": "string",
+    "bool": "boolean",
+    "list": "array",
+    "tuple": "array",
 }
 _ONE_SCHEMA = ("items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames")
 _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")

@@ -6,12 +6,15 @@ from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.text import fold, occurrences, squeeze, words
 
 _PLACEHOLDER = re.compile(
-    r"<[\w \-/]+>|\{+[\w \-]+\}+|\[[a-z _\-/]+\]|\$\{?[a-z_]+\}?|\.{3}|\?+|x{3,}.*|.*x{4,}|(?:your|insert|enter|my|some)[ _-][\w -]+"
-    r"|[\w -]+[ _-]here|unknown|n/a|tbd|todo|string|placeholder.*|not (?:provided|specified)|unspecified|(?:john|jane)[ ._]?(?:doe|smith).*"
+    r"<[\w \-/]+>|\{+[\w \-]+\}+|\[[a-z _\-/]+\]|\$\{?[a-z_]+\}?|\.{3}|\?+|x{3,}.*|.*x{4,}|"
+    r"(?:your|insert|enter|my|some)[ _-][\w -]+"
+    r"|[\w -]+[ _-]here|unknown|n/a|tbd|todo|string|placeholder.*|not (?:provided|specified)|unspecified|"
+    r"(?:john|jane)[ ._]?(?:doe|smith).*"
     r"|.*\bexample\b.*|.*(?:path/to|12345).*|(?:sample|dummy|test)[ _-]?\w*|[a-z_-]*123"
 )
 _NON_ANSWER = re.compile(
-    r"<[a-z _]{1,40}>|no idea|not sure|(?:i )?don'?t (?:know|remember)|(?:your|my|their)[ _]\w+(?:[ _](?:number|id|name|address))"
+    r"<[a-z _]{1,40}>|no idea|not sure|(?:i )?don'?t (?:know|remember)|(?:your|my|their)[ _]\w+"
+    r"(?:[ _](?:number|id|name|address))"
 )
 _BLANK = re.compile(r"\[(?:your|insert|recipient|customer|enter)\b[^\]]{0,30}\]|\[(?:[a-z']+ )?(?:name|date|address)\]")
 _NO_PREFERENCE = frozenset(

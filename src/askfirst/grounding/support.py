@@ -14,7 +14,8 @@ from askfirst.grounding.text import fold, squeeze, stems
 from askfirst.grounding.transcript import Citation, Source, whole
 
 _PICK = re.compile(
-    r"\b(?:first|second|third|last|latter|former|that|this|\w+est|\w+er) (?:one|option)\b|\bthe (?:first|second|third|last|latter|former)\W*$|\boption \w\b"
+    r"\b(?:first|second|third|last|latter|former|that|this|\w+est|\w+er) (?:one|option)\b|\bthe "
+    r"(?:first|second|third|last|latter|former)\W*$|\boption \w\b"
 )
 _SURE_OF_DELEGATION = 0.75
 _MAX_CHOICES = 8

@@ -119,7 +119,7 @@ class DateMatcher(Matcher):
         ):
             return False
         return not self.transcript.is_foreign or any(
-            day.day or day.unit == "day" and day.shift is not None for day in mentions
+            day.day or (day.unit == "day" and day.shift is not None) for day in mentions
         )
 
 
@@ -195,8 +195,7 @@ def calendar_matchers(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
     if (
         len(text) > 40
         or not re.search(r"\d", text)
-        or (text.isdigit() or re.fullmatch(r"[\d.]+", text))
-        and not leaf.mentions("dates?")
+        or ((text.isdigit() or re.fullmatch(r"[\d.]+", text)) and not leaf.mentions("dates?"))
     ):
         return []
     passage, days = read(text), []

@@ -15,17 +15,31 @@ from askfirst.grounding.text import STOP_WORDS, Span, fold, has_other_script, st
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _NUMBERED = re.compile(
-    r"(?<![\w.-])['\"]?(\d{1,4})['\"]? ?(?:=|:|-|–|\(|(?:for|to|means|is|represents?|indicates?|corresponds? to|stands for|denotes)\b) ?([^\W\d][^,;.)\d]{1,40})"
+    r"(?<![\w.-])['\"]?(\d{1,4})['\"]? ?(?:=|:|-|–|\(|(?:for|to|means|is|represents?|indicates?"
+    r"|corresponds? to|stands for|denotes)\b) ?([^\W\d][^,;.)\d]{1,40})"
 )
 _NUMBERED_AFTER = re.compile(r"([^\W\d][^,;:.()\d]{1,30}?) ?(?:=|\(|:) ?(\d{1,4})\b")
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "quarter": 90, "year": 360}
 _PERIODS = {
-    **{"hourly": 1 / 24, "daily": 1, "nightly": 1, "weekly": 7, "biweekly": 14, "fortnightly": 14, "monthly": 30},
-    **{"bimonthly": 60, "quarterly": 90, "semiannual": 180, "semiannually": 180, "biannual": 180},
-    **{"annual": 360, "annually": 360, "yearly": 360},
+    "hourly": 1 / 24,
+    "daily": 1,
+    "nightly": 1,
+    "weekly": 7,
+    "biweekly": 14,
+    "fortnightly": 14,
+    "monthly": 30,
+    "bimonthly": 60,
+    "quarterly": 90,
+    "semiannual": 180,
+    "semiannually": 180,
+    "biannual": 180,
+    "annual": 360,
+    "annually": 360,
+    "yearly": 360,
 }
 _PERIOD = re.compile(
-    rf"\b(?:(?:every|each|per) (?:single )?(?P<count>other |\d{{1,14}} )?|(?P<times>once|twice|\d{{1,14}} times) (?:a|an|per) )"
+    rf"\b(?:(?:every|each|per) (?:single )?(?P<count>other |\d{{1,14}} )?|(?P<times>once|twice"
+    rf"|\d{{1,14}} times) (?:a|an|per) )"
     rf"(?P<unit>{'|'.join(_DAYS)}|morning|night|[a-z]+day)s?\b|\b(?P<word>{'|'.join(_PERIODS)})\b"
 )
 _MAX_EMBEDDED_OPTIONS = 24
@@ -159,7 +173,8 @@ class ChoiceMatcher(Matcher):
             to_messages(encoder, self.transcript, options),
             to_words(encoder, self.transcript, self.leaf, options),
         )
-        own, signals = listed.index(self.text), {}
+        own = listed.index(self.text)
+        signals: Signals = {}
         for name, scores in (("message", by_message), ("word", by_word)):
             best_other = max((score for at, score in enumerate(scores) if at != own), default=0.0)
             signals |= {f"{name}_similarity": float(scores[own]), f"{name}_margin": float(scores[own] - best_other)}

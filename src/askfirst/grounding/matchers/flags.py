@@ -17,7 +17,8 @@ _FILLER = stems(
 )
 _NEGATIVE_NAME = r"no|not|non|without|skip|disabled?|exclude|hide|ignore|suppress|mute[d]?|off|free|dry"
 _NEGATED = re.compile(
-    r"\b(?:no|not|non|few|without|never|skip|disable|exclud(?:e|ing)|off|remove|stop|drop|hide|leave out|dont|\w+n't)\b(?:\W+\w+){0,5}\W*$"
+    r"\b(?:no|not|non|few|without|never|skip|disable|exclud(?:e|ing)|off|remove|stop|drop|hide|leave out|dont"
+    r"|\w+n't)\b(?:\W+\w+){0,5}\W*$"
 )
 _NEGATED_AFTER = re.compile(r"^(?:\W+\w+){0,3}?\W+(?:off|disabled|false|not|isn't|aren't|unnecessary|free)\b")
 

@@ -79,7 +79,7 @@ class NumberMatcher(Matcher):
                 yield reading, False
             if unit == "percent" or (unit is None and self.leaf.mentions("rate|percent(?:age)?|fraction|probability")):
                 yield reading / 100, False
-            elif unit is None and (self.units == ["cent"] or self.units == ["percent"] and reading < 1):
+            elif unit is None and (self.units == ["cent"] or (self.units == ["percent"] and reading < 1)):
                 yield reading * 100, False
             elif unit and not self.units and DIMENSION[unit] in ("time", "money"):
                 usual = ("millisecond", "second", "minute", "hour", "day", "month") if DIMENSION[unit] == "time" else ()

@@ -146,7 +146,7 @@ def _currencies() -> Names:
     from babel.numbers import get_territory_currencies
 
     english = Locale("en")
-    in_use = {code for territory in english.territories for code in get_territory_currencies(territory)}
+    in_use = {code for territory in english.territories for code in get_territory_currencies(str(territory))}
     yield from ((code, name) for code, name in _local_names("currencies") if code in in_use)
     for code in in_use & english.currencies.keys():
         yield from ((code, name) for name in (code, english.currencies[code].split()[-1].lower()))

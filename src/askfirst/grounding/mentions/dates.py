@@ -18,8 +18,12 @@ _MONTHS = "january february march april may june july august september october n
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _RELATIVE_DAYS = {
     **dict.fromkeys(("today", "tonight", "now", "this morning", "this afternoon", "this evening"), 0),
-    **{"tomorrow": 1, "tmrw": 1, "day after tomorrow": 2},
-    **{"yesterday": -1, "last night": -1, "day before yesterday": -2},
+    "tomorrow": 1,
+    "tmrw": 1,
+    "day after tomorrow": 2,
+    "yesterday": -1,
+    "last night": -1,
+    "day before yesterday": -2,
 }
 _MORE_RELATIVE_DAYS = {"pasado manana": 2, "모레": 2, "그저께": -2}
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}

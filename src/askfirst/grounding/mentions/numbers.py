@@ -20,14 +20,24 @@ _SCALES = {
     **dict.fromkeys(("k", "thousand", "grand", "mil"), 1e3),
     **dict.fromkeys(("m", "mn", "million", "millones", "millionen", "mio"), 1e6),
     **dict.fromkeys(("b", "bn", "billion"), 1e9),
-    **{"dozen": 12, "hundred": 1e2, "lakh": 1e5, "lakhs": 1e5, "crore": 1e7, "trillion": 1e12},
+    "dozen": 12,
+    "hundred": 1e2,
+    "lakh": 1e5,
+    "lakhs": 1e5,
+    "crore": 1e7,
+    "trillion": 1e12,
 }
 _SCALE = re.compile(rf"\s?({'|'.join(_SCALES)})\b")
 _FRACTION = re.compile(r"\s+and\s+a\s+(half|quarter)\b|(?: (\d))?/(\d{1,2})(?![\d/])")
 _IDIOMS = {
     **dict.fromkeys(("single", "once", "solo", "alone", "myself", "just me", "only me"), 1),
     **dict.fromkeys(("couple", "pair", "twice", "double", "both"), 2),
-    **{"triple": 3, "thrice": 3, "half a dozen": 6, "dozen": 12, "half": 0.5, "quarter": 0.25},
+    "triple": 3,
+    "thrice": 3,
+    "half a dozen": 6,
+    "dozen": 12,
+    "half": 0.5,
+    "quarter": 0.25,
 }
 _IDIOM = re.compile(
     rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?|an?(?= (?:minute|hour|day|week|fortnight|month|year)\b))\b"

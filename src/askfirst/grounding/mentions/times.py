@@ -15,10 +15,12 @@ _NOT_A_TIME = r"(?![\d%]|[.,:/-]\d|\s?(?:st|nd|rd|th|k)\b)"
 _PATTERNS = [
     re.compile(pattern)
     for pattern in (
-        rf"(?<![\w.:])(?P<part>half|quarter|0*[1-5]?\d)(?: minutes?)? (?:(?P<back>to|till|before)|past|after) {_HOUR}\b",
+        rf"(?<![\w.:])(?P<part>half|quarter|0*[1-5]?\d)(?: minutes?)? "
+        rf"(?:(?P<back>to|till|before)|past|after) {_HOUR}\b",
         rf"\b(?P<part>half) {_HOUR}\b",
         rf"(?<![\d:.+]){_HOUR}[:h](?P<minute>[0-5]\d)(?::\d\d)?(?!\d)",
-        rf"(?<![\d:.]){_HOUR}(?:[. -]0*(?P<minute>[0-5]\d))?(?= ?(?:{_MERIDIEM}|o.? ?clock|uhr|(?:in the|at|this) {_DAY_PART}|tonight))",
+        rf"(?<![\d:.]){_HOUR}(?:[. -]0*(?P<minute>[0-5]\d))?(?= ?(?:{_MERIDIEM}|o.? ?clock|uhr|(?:in the|at"
+        rf"|this) {_DAY_PART}|tonight))",
         rf"\b{_HOUR}(?P<minute>[0-5]\d)(?= ?(?:{_MERIDIEM}|hours|hrs))",
         rf"(?<![\d:.]){_HOUR} ?[시点時](?!간) ?(?:(?P<minute>[0-5]?\d) ?[분分]?|(?P<part>[반半]))?",
         rf"\b{_DAY_PART},? (?:at |around )?{_HOUR}(?:[. ]0*(?P<minute>[0-5]\d))?{_NOT_A_TIME}",

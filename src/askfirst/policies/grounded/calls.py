@@ -16,7 +16,8 @@ _NEAR_NAME = 70
 _CLEAR_LEAD = 0.6
 _SURE_OF_CANCELLATION = 0.6
 _UNDOING = stems(
-    "cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe disable kill undo"
+    "cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe"
+    " disable kill undo"
 )
 _AGAIN = re.compile(r"\b(?:again|another|each|same|times|repeat\w*)\b")
 _GO_AHEAD = re.compile(r"\b(?:go ahead|proceed|confirm|continue|sure)\b[^.]*\?")

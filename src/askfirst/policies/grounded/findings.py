@@ -86,8 +86,7 @@ def _own_label(leaf: Leaf) -> str:
     if (
         not is_short
         or not is_fuller
-        or _NOT_A_NOUN.fullmatch(summary.split()[0])
-        and not stems(summary.split()[0]) & stems(name)
+        or (_NOT_A_NOUN.fullmatch(summary.split()[0]) and not stems(summary.split()[0]) & stems(name))
     ):
         return name
     return summary if summary[1:2].isupper() else summary[0].lower() + summary[1:]

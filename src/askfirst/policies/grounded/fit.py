@@ -1,5 +1,6 @@
 """Signals of whether a tool suits the request at all."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +13,8 @@ from askfirst.grounding.text import fold, is_foreign, stems, words
 from askfirst.grounding.transcript import Transcript
 
 _EMPTY_VERBS = stems(
-    "get find retrieve fetch return provide give tell show help know use specified given based function tool api information"
+    "get find retrieve fetch return provide give tell show help know use specified given based function tool"
+    " api information"
 )
 _CODE_LIKE = re.compile(r"\w*\d[\w.-]*|\w+_\w+")
 
@@ -27,7 +29,7 @@ def better_tool(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript) -> 
 
     def score(candidate: Tool) -> float:
         name = stems(candidate.name) - _EMPTY_VERBS
-        return (len(asked & purpose(candidate)) + len(asked & name)) / (len(asked) + 2) ** 0.5
+        return (len(asked & purpose(candidate)) + len(asked & name)) / math.sqrt(len(asked) + 2)
 
     best = max((other for other in tools[:256] if other.name != tool.name), key=score, default=None)
     return best, (score(best) - score(tool) if best else 0.0)

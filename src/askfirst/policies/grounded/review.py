@@ -102,8 +102,7 @@ class Review:
         if (
             not tool
             or not transcript.request
-            or transcript.results
-            and transcript.results[-1].turn > transcript.users[-1].turn
+            or (transcript.results and transcript.results[-1].turn > transcript.users[-1].turn)
         ):
             return
         arguments = [argument for parts in proposal.arguments.values() for argument in parts]

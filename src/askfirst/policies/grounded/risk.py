@@ -11,7 +11,7 @@ from typing import Any, Literal
 from askfirst.grounding.matchers.base import Signals
 
 Subject = Literal["value", "fit"]
-UNSURE = (0.08, 0.97)
+UNSURE = (0.15, 0.97)
 """The band of risk, by words alone, in which the encoder is worth its time."""
 
 

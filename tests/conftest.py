@@ -1,0 +1,19 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from askfirst.grounding.encoder import load_encoder
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+def unavailable(what):
+    """Skips on a user's machine. CI must have everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not available")
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    return load_encoder(True) or unavailable("the sentence encoder from the model hub")
