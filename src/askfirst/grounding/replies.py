@@ -26,15 +26,15 @@ _IDIOMS = {
         "yes": (
             r"^\W*(?:(?:oh|um+|ah|well|hm+)\W+)?(?:y(?:es+|eah?|ep|up|a)|sure|ok(?:ay)?|k|alright|all right|aye"
             r"|fine|right"
-        )
-        r"|absolutely|definitely|certainly|of course|perfect|great|exactly|indeed|agreed|deal|lovely|si|ja"
-        r"|oui|sim|vale)\b",
+            r"|absolutely|definitely|certainly|of course|perfect|great|exactly|indeed|agreed|deal|lovely|si|ja"
+            r"|oui|sim|vale)\b"
+        ),
         "go": (
             r"\b(?:go (?:ahead|for it|on)|do it|(?:sounds?|looks?|seems?) (?:good|great|fine|right|perfect)|that"
             r"(?:ll)? (?:works?|do)"
-        )
-        r"|works for me|suits me|thats (?:right|correct|fine|it|good|great)|please do|proceed|confirm(?:ed)?"
-        r"|correct|why not|ill take)\b",
+            r"|works for me|suits me|thats (?:right|correct|fine|it|good|great)|please do|proceed|confirm(?:ed)?"
+            r"|correct|why not|ill take)\b"
+        ),
         "no": (
             r"^\W*(?:(?:oh|um+|ah|well|hm+)\W+)?(?:n(?:o+|ope|ah|aw|ein|on|ao)|negative|not (?:really|that|this"
             r"|quite))\b(?! (?:problem|worries|prefer|idea))"
@@ -46,22 +46,22 @@ _IDIOMS = {
         "any": (
             r"\b(?:(?:dont|doesnt|do not|does not) (?:really |much )?(?:mind|care|matter)|no (?:\w+ )?preference"
             r"|whichever|whatever"
-        )
-        r"|whenever|wherever|whoever|not (?:too |that )?(?:fussed|bothered|picky|fussy)|im (?:easy|flexible)"
-        r"|all the same|no difference"
-        r"|(?:any|either)\w* (?:\w+ ){0,3}(?:fine|ok|okay|do|good|works?)|(?:any|either) (?:of|one))\b",
+            r"|whenever|wherever|whoever|not (?:too |that )?(?:fussed|bothered|picky|fussy)|im (?:easy|flexible)"
+            r"|all the same|no difference"
+            r"|(?:any|either)\w* (?:\w+ ){0,3}(?:fine|ok|okay|do|good|works?)|(?:any|either) (?:of|one))\b"
+        ),
         "yours": (
             r"\b(?:you (?:can |just )?(?:pick|choose|decide)(?! (?:me|it|them) up| up)|up to you|your (?:call"
             r"|choice|pick|(?:best )?judge?ment|discretion)"
-        )
-        r"|surprise me|leave (?:it|that) (?:to|with) you|(?:pick|choose|decide) (?:\w+ )?for me|you "
-        r"(?:think|recommend|like|see fit)|trust you)\b",
+            r"|surprise me|leave (?:it|that) (?:to|with) you|(?:pick|choose|decide) (?:\w+ )?for me|you "
+            r"(?:think|recommend|like|see fit)|trust you)\b"
+        ),
         "off": (
             r"\b(?:never ?mind|nvm|(?:forget|cancel|scrap|drop|abort|leave|stop|skip) (?:about )?(?:it|that|this"
             r"|everything|all|the (?:whole|request))"
-        )
-        r"|call(?:ing)? (?:\w+ ){0,3}off|dont bother|(?:no|dont) (?:longer )?need|changed my mind|not "
-        r"(?:needed|any ?more)|after all|no longer|as it is)\b",
+            r"|call(?:ing)? (?:\w+ ){0,3}off|dont bother|(?:no|dont) (?:longer )?need|changed my mind|not "
+            r"(?:needed|any ?more)|after all|no longer|as it is)\b"
+        ),
         "hold": (
             r"\b(?:hold (?:off|on)|not (?:yet|now)|(?:dont|do not) (?:do|go|send|book|proceed|run|submit|place"
             r"|make|pay)|please dont|dont\W*$|^stop|^abort)"
