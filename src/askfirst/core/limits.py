@@ -5,6 +5,9 @@ from typing import Any
 MAX_RECORD_CHARACTERS = 16_000_000
 """One conversation as JSON, images included."""
 
+MAX_RECORD_ITEMS = 1_000_000
+"""JSON values in one record. Parsed, a small value takes some thirty times the memory of its text."""
+
 MAX_TEXT_CHARACTERS = 4_000_000
 """The text of one conversation: about a million tokens."""
 
@@ -18,8 +21,19 @@ def nests_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_NESTING + 1):
         # Keyed by identity, so that a structure that contains itself cannot multiply.
-        containers = {id(item): item for item in level if isinstance(item, dict | list)}.values()
+        containers = {id(item): item for item in level if isinstance(item, dict | list | tuple)}.values()
         if not containers:
             return False
         level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
     return True
+
+
+def has_too_many_values(value: Any) -> bool:
+    pending, count = [value], 0
+    while pending and count <= MAX_VALUES:
+        item = pending.pop()
+        if isinstance(item, dict | list) and item:
+            pending += item.values() if isinstance(item, dict) else item
+        else:
+            count += 1
+    return count > MAX_VALUES

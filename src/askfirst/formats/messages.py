@@ -9,7 +9,7 @@ from typing import Any
 from askfirst.core.conversation import Call, Conversation, Message, Role
 from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_MESSAGES, MAX_NESTING, MAX_TEXT_CHARACTERS, nests_too_deep
-from askfirst.formats.plain import as_plain, as_sequence, as_text
+from askfirst.formats.plain import as_json, as_plain, as_sequence, as_text, without_surrogates
 from askfirst.formats.tools import read_tools
 
 _ROLES: dict[str, Role] = {
@@ -21,18 +21,23 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _NOT_CONTENT = ("tool_use", "tool_result", "thinking", "redacted_thinking")
-_RESULT_ITEMS = ("function_call_output", "custom_tool_call_output")
+_CALL_ITEMS = ("function_call", "custom_tool_call")
+_RESULT_ITEMS = ("function_call_output", "custom_tool_call_output", "mcp_call")
+_ATTACHMENT_KINDS = ("image", "image_url", "audio", "file", "document")
+_ATTACHMENT_KEYS = {"source", "data", "image_url", "input_audio", "file", "file_id", "file_data", "file_url"}
 
 
 def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = None, system: Any = None) -> Conversation:
-    items = as_sequence(messages, "messages")
-    if len(items) > MAX_MESSAGES:
-        raise InputError(f"{len(items):,} messages are over the limit of {MAX_MESSAGES:,}")
+    items = as_sequence(messages, "messages", MAX_MESSAGES)
     read = [Message("system", _content(system)[0])] if system else []
-    for position, item in enumerate(items):
+    in_batch = False
+    for position, item in enumerate(map(as_plain, items)):
         try:
-            for message in _messages(as_plain(item), position):
-                _append(read, message)
+            for message in _messages(item, position):
+                # The Responses API lists each call of a batch, and the text beside them, as an item of its own.
+                joins = in_batch and message.role == "assistant"
+                read.append(_joined(read.pop(), message) if joins else message)
+                in_batch = joins or item.get("type") in _CALL_ITEMS
         except InputError as error:
             raise InputError(f"messages[{position}]: {error}") from None
     if not read:
@@ -44,9 +49,16 @@ def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = Non
 
 def read_record(record: Any) -> Conversation:
     """Reads `{"messages", "tools"?, "system"?}`, as a log holds it."""
+    if is_message(record) or (isinstance(record, list) and record and is_message(record[0])):
+        raise InputError('expected a conversation, not bare messages; wrap them as {"messages": [...]}')
     if not isinstance(record, dict) or "messages" not in record:
         raise InputError('expected an object with "messages"')
-    return read_conversation(record["messages"], record.get("tools", record.get("functions")), record.get("system"))
+    tools = record.get("functions") if record.get("tools") is None else record["tools"]
+    return read_conversation(record["messages"], tools, record.get("system"))
+
+
+def is_message(record: Any) -> bool:
+    return isinstance(record, dict) and "role" in record and "messages" not in record
 
 
 def read_call(name: Any, arguments: Any, call_id: Any = None) -> Call:
@@ -54,7 +66,9 @@ def read_call(name: Any, arguments: Any, call_id: Any = None) -> Call:
     call = Call(as_text(name or ""), id=None if call_id is None else str(call_id))
     too_deep = f"the arguments nest deeper than {MAX_NESTING} levels"
     try:
-        text = arguments if isinstance(arguments, str) else json.dumps(arguments, default=str)
+        text = arguments if isinstance(arguments, str) else as_json(arguments)
+        if len(text) > MAX_TEXT_CHARACTERS:
+            return replace(call, fault=f"the arguments are over the limit of {MAX_TEXT_CHARACTERS:,} characters")
         parsed = json.loads(text.strip() or "{}", parse_constant=_finite, parse_float=_finite)
     except (ValueError, TypeError) as error:
         return replace(call, fault=f"the arguments are not valid JSON ({error})")
@@ -62,7 +76,9 @@ def read_call(name: Any, arguments: Any, call_id: Any = None) -> Call:
         return replace(call, fault=too_deep)
     if not isinstance(parsed, dict | None):
         return replace(call, fault="the arguments must be a JSON object")
-    return replace(call, fault=too_deep) if nests_too_deep(parsed) else replace(call, arguments=parsed or {})
+    if nests_too_deep(parsed):
+        return replace(call, fault=too_deep)
+    return replace(call, arguments=without_surrogates(parsed or {}))
 
 
 def _finite(text: str) -> float:
@@ -71,12 +87,9 @@ def _finite(text: str) -> float:
     return number
 
 
-def _append(read: list[Message], message: Message) -> None:
-    # The Responses API lists each call of a batch, and the text beside them, as an item of its own.
-    if read and read[-1].calls and message.role == "assistant":
-        last = read.pop()
-        message = replace(last, text=last.text or message.text, calls=last.calls + message.calls)
-    read.append(message)
+def _joined(first: Message, second: Message) -> Message:
+    text = "\n".join(filter(None, (first.text, second.text)))
+    return replace(first, text=text, calls=first.calls + second.calls)
 
 
 def _messages(item: Any, position: int) -> Iterator[Message]:
@@ -85,11 +98,15 @@ def _messages(item: Any, position: int) -> Iterator[Message]:
     kind = item.get("type")
     if "role" in item or kind is None:
         yield from _role_messages(item, position)
-    elif kind == "function_call":
-        call = read_call(item.get("name"), item.get("arguments"), item.get("call_id"))
+    elif kind in _CALL_ITEMS:
+        arguments = item.get("arguments") if kind == "function_call" else {"input": item.get("input")}
+        call = read_call(item.get("name"), arguments, item.get("call_id"))
         yield Message("assistant", calls=(call,), position=position)
     elif kind in _RESULT_ITEMS:
         yield _result(item.get("output"), item.get("call_id"), position)
+    elif kind != "reasoning" and item.keys() & {"content", "data", "text"}:
+        # Other Responses items hold no words of the conversation. This one does, in some other library's form.
+        raise InputError(f"a message of type {kind!r:.40} has no role; give it in OpenAI or Anthropic form")
 
 
 def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
@@ -97,6 +114,8 @@ def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
     if role is None:
         raise InputError(f"role must be one of {', '.join(_ROLES)}, not {item.get('role')!r:.40}")
     content = item.get("content")
+    if content is None and item.get("parts"):
+        raise InputError('the message has "parts" and no "content"; give it in OpenAI or Anthropic form')
     if role == "tool":
         yield _result(content, item.get("tool_call_id"), position)
         return
@@ -126,9 +145,8 @@ def _calls(item: Mapping[str, Any], blocks: list[Mapping[str, Any]]) -> Iterator
 
 
 def _result(content: Any, call_id: Any, position: int) -> Message:
-    is_content = content is None or all(map(_is_part, _parts(content)))
-    if isinstance(content, list) and not all(isinstance(as_plain(part), Mapping) for part in content):
-        is_content = False
+    parts = _parts(content)
+    is_content = content is None or (bool(parts) and all(map(_is_part, parts)))
     text, has_attachment = _content(content) if is_content else (as_text(content), False)
     call_id = None if call_id is None else str(call_id)
     return Message("tool", text, call_id=call_id, position=position, has_attachment=has_attachment)
@@ -136,8 +154,10 @@ def _result(content: Any, call_id: Any, position: int) -> Message:
 
 def _is_part(part: Any) -> bool:
     """Tells content from a tool's own JSON, which logs also put there."""
-    kinds = ("text", "image", "audio", "file", "document", "image_url")
-    return isinstance(part, str) or (isinstance(part, Mapping) and str(part.get("type")).endswith(kinds))
+    if not isinstance(part, Mapping):
+        return False
+    kind = str(part.get("type")).removeprefix("input_").removeprefix("output_")
+    return "text" in part if kind == "text" else kind in _ATTACHMENT_KINDS and bool(part.keys() & _ATTACHMENT_KEYS)
 
 
 def _parts(content: Any) -> list[Any]:

@@ -1,7 +1,7 @@
 """Reads tools given as OpenAI, Anthropic or MCP definitions, Pydantic models or typed functions."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, cast
 
@@ -17,10 +17,18 @@ def read_tools(tools: Iterable[Any]) -> tuple[Tool, ...]:
     read = []
     for position, tool in enumerate(as_sequence(tools, "tools")):
         try:
-            read.append(_from_callable(tool) if callable(tool) else _from_definition(as_plain(tool)))
+            read.append(_read_tool(tool))
         except InputError as error:
             raise InputError(f"tools[{position}]: {error}") from None
     return tuple(read)
+
+
+def _read_tool(tool: Any) -> Tool:
+    if hasattr(tool, "to_dict") and callable(tool) and not isinstance(tool, type):
+        return _from_definition(tool.to_dict())  # a function under the Anthropic SDK's tool decorator
+    if callable(tool):
+        return _from_callable(tool) if isinstance(tool, Hashable) else _from_callable.__wrapped__(tool)
+    return _from_definition(as_plain(tool))
 
 
 def _from_definition(tool: Any) -> Tool:
@@ -30,7 +38,7 @@ def _from_definition(tool: Any) -> Tool:
     if not isinstance(definition, Mapping):
         raise InputError("function must be an object")
     # A provider's built-in tool, such as web search, has a type and no name.
-    name = definition.get("name") or (tool.get("type") != "function" and tool.get("type"))
+    name = definition.get("name") or (tool.get("type") not in ("function", "object") and tool.get("type"))
     if not name or not isinstance(name, str):
         raise InputError("the tool has no name")
     schema: Any = next((definition[key] for key in _SCHEMA_KEYS if definition.get(key)), {})
@@ -53,6 +61,8 @@ def _from_callable(tool: Callable[..., Any]) -> Tool:
         schema = pydantic.TypeAdapter(cast(Any, tool)).json_schema()
     except (pydantic.PydanticUserError, NameError) as error:
         raise InputError(f"cannot make a schema for {name!r}: {str(error).splitlines()[0]}") from None
+    if schema.get("type") == "array":
+        raise InputError(f"{name!r} takes arguments by position, and a model can give them only by name")
     docstring = docstring_parser.parse(inspect.cleandoc(tool.__doc__ or ""))
     for parameter in docstring.params:
         if parameter.description and parameter.arg_name in schema.get("properties", {}):

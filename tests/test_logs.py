@@ -1,0 +1,240 @@
+import gzip
+import json
+import tracemalloc
+import zlib
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from askfirst import InputError
+from askfirst.formats import logs
+from askfirst.formats.logs import read_log, read_strictly
+from tests.chat import user
+
+TEXT = "Fly to Zürich 🛫"
+
+
+def record(name, text=TEXT):
+    return {"id": name, "messages": [user(text)]}
+
+
+def line(name):
+    return json.dumps(record(name), ensure_ascii=False)
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    """Each conversation's id, or in its place the error's text."""
+    monkeypatch.chdir(tmp_path)
+
+    def read(content):
+        (tmp_path / "log").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return [str(item) if isinstance(item, InputError) else item.id for item in read_log("log")]
+
+    return read
+
+
+RECORDS = [record("a"), record("b")]
+LAYOUTS = {
+    "lines": f"{line('a')}\n{line('b')}\n",
+    "no last newline": f"{line('a')}\n{line('b')}",
+    "blank lines": f"\n\n{line('a')}\n \t\n{line('b')}\n\n",
+    "CRLF": f"{line('a')}\r\n{line('b')}\r\n",
+    "CR": f"{line('a')}\r{line('b')}\r",
+    "joined files with BOMs": f"{line('a')}\n\ufeff{line('b')}\n",
+    "array": json.dumps(RECORDS),
+    "pretty array": json.dumps(RECORDS, indent=2),
+    "pretty objects": "\n".join(json.dumps(item, indent=2) for item in RECORDS),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_every_layout_reads_the_same(tmp_path, layout, encoding, pack):
+    path = tmp_path / "log"
+    path.write_bytes(pack(LAYOUTS[layout].encode(encoding)))
+    assert [(e.id, e.conversation.messages[0].text) for e in read_log(str(path))] == [("a", TEXT), ("b", TEXT)]
+
+
+def test_one_pretty_object(read):
+    assert read(json.dumps(record(7), indent=4)) == [7]
+
+
+def test_a_record_without_an_id_is_named_by_its_place(read):
+    bare = json.dumps({"messages": [user("Hi")]})
+    assert read(f"\n{bare}\n[{bare}, {bare}]") == ["log:2", "log:3", "log:3#2"]
+
+
+BAD_LINES = {
+    '{"messages": [{"role": "user", "content": "cut o': "cut off",
+    '{"messages": [': "cut off",
+    '{"messages": [{"role": "user"},': "cut off",
+    '{"id":': "cut off",
+    "{'messages': []}": "Expecting property name enclosed in double quotes",
+    '{"messages": 5}': "messages must be a list",
+    '{"messages": []}': "messages is empty",
+    '{"prompt": "Hi"}': 'expected an object with "messages"',
+    '{"messages": [{"role": "robot"}]}': "messages[0]: role must be one of",
+    '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]': "wrap them as",
+    '[{"role": "us': "cut off",
+    "[INFO] started": "not a JSON object",
+    "[2027-03-10 09:30] started": "not a JSON object",
+    "2027-03-10 started": "not a JSON object",
+    '"text"': "not a JSON object",
+    "  null": "not a JSON object",
+    "}": "not a JSON object",
+    '{"a":' * 100_000: "nests deeper than 64",
+    '{"id": ' + "9" * 5000 + "}": "too many digits",
+}
+
+
+@pytest.mark.parametrize("bad", BAD_LINES, ids=lambda bad: bad[:30])
+def test_each_bad_line_is_reported_and_the_rest_is_read(read, bad):
+    items = read("\n".join([bad, line("a"), bad, bad, line("b"), bad]) + "\n")
+    assert [item.split(": ")[0] for item in items] == ["log:1", "a", "log:3", "log:4", "b", "log:6"]
+    assert BAD_LINES[bad] in items[0]
+
+
+def test_an_indented_record_after_a_bad_line_is_read(read):
+    assert read(f'{{"id": oops}}\n  {line("a")}\n') == [
+        "log:1: not valid JSON: Expecting value at line 1, column 8",
+        "a",
+    ]
+
+
+@pytest.mark.parametrize("as_array", [True, False])
+def test_a_bad_pretty_record_is_one_error_that_names_its_lines(read, as_array):
+    records = [record("a"), record("bad"), record("b")]
+    text = json.dumps(records, indent=2) if as_array else "\n".join(json.dumps(item, indent=2) for item in records)
+    first, error, last = read(text.replace('"bad"', "bad"))
+    start = 10 + as_array
+    assert (first, last) == ("a", "b")
+    assert error.startswith(f"log:{start}: not valid JSON: Expecting value at line {start + 1}")
+    assert error.endswith(f"lines {start} to {start + 8} were skipped")
+
+
+def test_an_array_with_one_record_to_a_line_goes_on(read):
+    first, error, last = read(f"[{line('a')},\n{{oops}},\n{line('b')}]")
+    assert (first, error[:6], last) == ("a", "log:2:", "b")
+
+
+def test_a_fault_in_a_one_line_array_says_what_is_lost(read):
+    first, error = read(f"[{line('a')}, {{oops}}, {', '.join([line('b')] * 3000)}]")
+    assert first == "a"
+    assert "Expecting property name" in error
+    assert error.endswith("the rest of this line was skipped")
+
+
+def test_a_cut_off_array_is_reported(read):
+    assert read(f"[\n{line('a')},\n") == ["a", "log:3: the array that opens on line 1 is cut off"]
+
+
+@pytest.mark.parametrize("template", [b"%s\n%s\n", b"[%s, %s]"])
+def test_bytes_that_are_not_utf8_spoil_only_their_record(read, template):
+    latin = '{"messages": [{"role": "user", "content": "Zürich"}]}'.encode("cp1252")
+    assert read(template % (latin, line("b").encode())) == ["log:1: not UTF-8 text; save the file as UTF-8", "b"]
+
+
+@pytest.mark.parametrize("template", ["{}", "[{}]"])
+def test_cut_off_gzip_gives_every_whole_record(read, template):
+    packed = gzip.compress(template.format(",\n".join(map(line, range(500)))).encode())
+    packed = packed[: len(packed) // 2]
+    whole = zlib.decompressobj(31).decompress(packed).count(b"}]}")
+    items = read(packed)
+    assert whole > 100
+    assert [item for item in items if isinstance(item, int)] == list(range(whole))
+    assert items[-1].endswith("the gzip file is cut off")
+
+
+def test_damaged_gzip_is_an_error(read):
+    [error] = read(b"\x1f\x8b" + b"not gzip at all")
+    assert error.startswith("log: ")
+
+
+@pytest.mark.parametrize("content", ["", "\n\n", "[]", "\ufeff"])
+def test_an_empty_file_is_an_error(read, content):
+    assert read(content) == ["log: there are no conversations in it"]
+
+
+def test_a_directory_and_a_missing_file(tmp_path):
+    assert [str(item) for item in read_log(str(tmp_path))] == [f"{tmp_path}: Is a directory"]
+    assert [str(item) for item in read_log(f"{tmp_path}/no")] == [f"{tmp_path}/no: No such file or directory"]
+
+
+def test_data_sets_stop_at_a_bad_record(tmp_path):
+    (tmp_path / "set").write_text('{"a": 1}\n{oops\n')
+    with pytest.raises(InputError, match="set:2"):
+        list(read_strictly(tmp_path / "set"))
+
+
+def peak_megabytes(action):
+    tracemalloc.start()
+    try:
+        return action(), tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_huge_array_takes_flat_memory(tmp_path, indent):
+    path = tmp_path / "log"
+    path.write_text(json.dumps([record(n, "word " * 2000) for n in range(1000)], indent=indent))
+    count, peak = peak_megabytes(lambda: sum(isinstance(item, logs.Entry) for item in read_log(str(path))))
+    assert count == 1000
+    assert peak < 2
+
+
+def test_an_endless_record_is_refused_in_bounded_memory(read):
+    bomb = gzip.compress(b'{"id": "') + gzip.compress(b"a" * 10**7) * 15 + gzip.compress(f'"}}\n{line("b")}'.encode())
+    items, peak = peak_megabytes(lambda: read(bomb))
+    assert items == ["log:1: the record is over the limit of 16,000,000 characters", "b"]
+    assert peak < 80
+
+
+def test_a_record_of_tiny_values_is_refused_before_it_is_all_parsed(read):
+    items = read('{"messages": [' + "0," * 5_000_000 + f"0]}}\n{line('b')}")
+    assert items == ["log:1: the record is over the limit of 1,000,000 JSON values", "b"]
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@pytest.fixture(scope="module")
+def scan(tmp_path_factory):
+    path = tmp_path_factory.mktemp("scan") / "log"
+
+    def scan(content, chunk):
+        path.write_bytes(content)
+        with patch.object(logs, "_CHUNK", chunk):
+            return list(logs.read_values(str(path)))
+
+    return scan
+
+
+@given(st.lists(VALUES, max_size=4), st.sampled_from([None, 0, 2]), st.booleans(), st.booleans(), st.integers(1, 40))
+def test_any_records_come_back_wherever_the_reads_fall(scan, values, indent, as_array, ascii_only, chunk):
+    records = [{"value": value} for value in values]
+    texts = [json.dumps(item, indent=indent, ensure_ascii=ascii_only) for item in ([records] if as_array else records)]
+    assert [value for _, value in scan("\r\n".join(texts).encode(), chunk)] == records
+
+
+@given(st.lists(st.tuples(VALUES, st.none() | st.integers(1, 60)), max_size=6), st.integers(1, 40))
+def test_every_line_is_accounted_for_wherever_some_are_cut(scan, rows, chunk):
+    whole = [json.dumps({"value": value}) for value, _ in rows]
+    lines = [text[:cut] for text, (_, cut) in zip(whole, rows, strict=True)]
+    items = scan("\n".join(lines).encode(), chunk)
+    assert len(items) == len(lines)
+    for number, (item, text, original) in enumerate(zip(items, lines, whole, strict=True), start=1):
+        assert item == (number, json.loads(text)) if text == original else f"log:{number}: " in str(item)
+
+
+@given(st.binary(max_size=40) | st.text('{}[]",: \n1a\\', max_size=40).map(str.encode), st.integers(1, 9))
+def test_any_bytes_give_values_or_errors_that_name_the_file(scan, content, chunk):
+    assert all(isinstance(item, tuple) or "log:" in str(item) for item in scan(content, chunk))
