@@ -75,8 +75,12 @@ class Decision:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """Reads what `to_dict` or `askfirst check --json` wrote."""
+        if not isinstance(data, Mapping):
+            raise InputError(f"not a decision: expected an object, not {type(data).__name__}")
         if data.get("version", FORMAT_VERSION) != FORMAT_VERSION:
             raise InputError(f"decision format {data['version']!r} needs a newer askfirst")
+        if data.get("action") not in BY_RANK:
+            raise InputError(f"not a decision: action must be one of {', '.join(BY_RANK)}")
         try:
             findings = tuple(_finding(finding) for finding in data.get("findings", ()))
             return cls(**{**_fields_of(cls, data), "findings": findings})

@@ -34,6 +34,7 @@ class ToolRule:
 
     def __post_init__(self) -> None:
         _require_one_of("strictness", self.strictness, (*get_args(Strictness), None))
+        _require_rules("parameters", self.parameters, ParameterRule)
 
     def parameter(self, path: str) -> ParameterRule:
         """The rule for a path. A source set on an object covers all that is inside it."""
@@ -60,18 +61,26 @@ class Settings:
     def __post_init__(self) -> None:
         _require_one_of("strictness", self.strictness, get_args(Strictness))
         _require_one_of("on_error", self.on_error, ("proceed", "decline"))
-        if self.max_questions < 0:
-            raise InputError(f"max_questions must be 0 or more, not {self.max_questions}")
+        _require_rules("tools", self.tools, ToolRule)
+        if not isinstance(self.max_questions, int) or self.max_questions < 0:
+            raise InputError(f"max_questions must be a whole number, 0 or more, not {self.max_questions!r}")
+        if not isinstance(self.encoder, bool | str | Path) or self.encoder == "":
+            raise InputError(f"encoder must be true, false or a folder, not {self.encoder!r}")
         if not isinstance(self.now, date | None):
             raise InputError(f"now must be a date or a datetime, not {self.now!r}")
         if self.timezone is not None:
             try:
                 ZoneInfo(self.timezone)
-            except (KeyError, ValueError, OSError):
+            except (KeyError, TypeError, ValueError, OSError):
                 raise InputError(f"timezone must be a name like 'Europe/Oslo', not {self.timezone!r}") from None
 
     def tool(self, name: str) -> ToolRule:
         return self.tools.get(name) or ToolRule()
+
+
+def _require_rules(name: str, rules: Any, kind: type) -> None:
+    if not isinstance(rules, Mapping) or not all(isinstance(rule, kind) for rule in rules.values()):
+        raise InputError(f"{name} must map each name to a {kind.__name__}")
 
 
 def _require_one_of(name: str, value: Any, allowed: tuple[Any, ...]) -> None:

@@ -1,6 +1,7 @@
 """Reads `askfirst.toml`."""
 
 import json
+import os
 import re
 import tomllib
 from dataclasses import fields, replace
@@ -13,6 +14,7 @@ from askfirst.core.settings import ParameterRule, Settings, ToolRule
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
+_UNIONS = {"now": "a date such as 2027-03-10 or 2027-03-10T09:30:00", "encoder": "true, false or a folder"}
 
 
 def read_settings(path: Path) -> Settings:
@@ -25,6 +27,8 @@ def read_settings(path: Path) -> Settings:
 
     if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise fault(("version",), f"this askfirst reads settings of version {FORMAT_VERSION}, not {version!r}")
+    if isinstance(table.get("now"), int | float):  # pydantic would read 20270310 as seconds since 1970
+        raise fault(("now",), f"now: must be {_UNIONS['now']}")
     try:
         settings = pydantic.TypeAdapter(Settings).validate_python(table, extra="forbid")
     except pydantic.ValidationError as error:
@@ -36,10 +40,17 @@ def read_settings(path: Path) -> Settings:
             known = [field.name for kind in (Settings, ToolRule, ParameterRule) for field in fields(kind)]
             close = [name for name in get_close_matches(str(keys[-1]), known, 1) if name != keys[-1]]
             cause = "no such setting here" + (f"; did you mean {close[0]}?" if close else "")
+            if not close and len(keys) > 2 and isinstance(first["input"], dict):
+                cause += f'; a name with dots needs quotes: "{keys[-2]}.{keys[-1]}"'
+        elif keys[0] in _UNIONS:
+            keys, cause = keys[:1], f"must be {_UNIONS[str(keys[0])]}"
+        elif first["type"] in ("dataclass_type", "dict_type"):
+            cause = "must be a table"
         raise fault(keys, f"{'.'.join(map(str, keys))}: {cause}") from None
     if isinstance(settings.encoder, bool):
         return settings
-    return replace(settings, encoder=path.parent / Path(settings.encoder).expanduser())
+    # Unlike Path.expanduser, this does not raise for an unknown user.
+    return replace(settings, encoder=path.parent / os.path.expanduser(settings.encoder))  # noqa: PTH111
 
 
 def _load(path: Path) -> tuple[str, dict[str, Any]]:
@@ -55,6 +66,10 @@ def _load(path: Path) -> tuple[str, dict[str, Any]]:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not UTF-8 text; save the file as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"\(at line (\d+)", str(error))
+        line = int(found[1]) if found else text.rstrip().count("\n") + 1
+        raise InputError(f"{path}:{line}: not valid TOML: {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
 
