@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from askfirst.core.conversation import Schema
+from askfirst.core.limits import MAX_VALUES
 from askfirst.grounding.schema import Path, Validator
 from askfirst.grounding.text import fold, stems, words
 
@@ -81,8 +83,9 @@ def show_path(path: Path) -> str:
 
 
 def walk(arguments: Mapping[str, Any], validator: Validator) -> list[Leaf]:
-    """A leaf for each value given, and for each required value left out."""
-    return list(_walk((), dict(arguments), _flatten(validator.root, arguments, validator), True, True, validator))
+    """A leaf for each value given, and for each required value left out. Stops one past `MAX_VALUES`."""
+    leaves = _walk((), dict(arguments), _flatten(validator.root, arguments, validator), True, True, validator)
+    return list(islice(leaves, MAX_VALUES + 1))
 
 
 def _walk(
@@ -96,9 +99,11 @@ def _walk(
             inner = _flatten(properties.get(name, extra), value.get(name), validator)
             if isinstance(schema.get("default"), dict) and name in schema["default"]:
                 inner = {"default": schema["default"][name], **inner}
-            is_required = required and (name in needed or not properties) and "null" not in inner.get("type", ())
+            is_nullable = "null" in inner.get("type", ()) or bool(inner.get("nullable"))
+            is_required = required and (name in needed or not properties) and not is_nullable
             if name in value:
-                is_declared = name in properties or not properties or bool(extra) or (bool(path) and extra is None)
+                is_open = bool(path) if extra is None else extra is not False
+                is_declared = name in properties or name in needed or not properties or is_open
                 yield from _walk((*path, name), value[name], inner, is_required, is_declared, validator)
             else:
                 yield Leaf((*path, name), None, inner, is_required and "default" not in inner, is_absent=True)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import groupby
 from typing import Any
 from urllib.parse import unquote
@@ -14,6 +15,7 @@ import regex
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from askfirst.core.conversation import Schema
+from askfirst.core.limits import has_too_many_values
 
 Path = tuple[str | int, ...]
 
@@ -54,15 +56,18 @@ def normalize(schema: Any) -> Any:
     """Standard JSON Schema from the dialects that tools use: `nullable`, `float`, a tuple of `items`."""
     if not isinstance(schema, Mapping):
         return schema if isinstance(schema, bool) else {}
-    clean = {key: value for key, value in schema.items() if key not in _UNSAFE}
-    if "patternProperties" in schema:
-        clean.pop("additionalProperties", None)
+    # Some SDKs write every keyword, with null for those that are not set.
+    clean = {k: v for k, v in schema.items() if k not in _UNSAFE and (v is not None or k in ("default", "const"))}
+    if schema.get("patternProperties"):
+        clean["additionalProperties"] = True
     if isinstance(clean.get("items"), list):
         clean["prefixItems"] = clean.pop("items")
     for key in clean.keys() & _ONE_SCHEMA:
         clean[key] = normalize(clean[key])
     for key in clean.keys() & _MANY_SCHEMAS:
-        clean[key] = [normalize(item) for item in clean[key]] if isinstance(clean[key], list) else [{}]
+        branches = clean.pop(key)
+        if branches and isinstance(branches, list | tuple):
+            clean[key] = [normalize(item) for item in branches]
     for key in clean.keys() & _NAMED_SCHEMAS:
         named = clean[key] if isinstance(clean[key], Mapping) else {}
         clean[key] = {name: normalize(item) for name, item in named.items()}
@@ -78,13 +83,14 @@ def normalize(schema: Any) -> Any:
 
 def _normalize_type(schema: dict[str, Any]) -> None:
     declared = schema.pop("type", None)
-    types = [_TYPE_NAMES.get(str(name).lower()) for name in (declared if isinstance(declared, list) else [declared])]
+    names = declared if isinstance(declared, list | tuple) else [declared]
+    types = [_TYPE_NAMES.get(str(name).lower()) for name in names]
     if types and all(types):
         schema["type"] = [*types, "null"] if schema.get("nullable") else types
     options = schema.pop("enum", None)
     if not isinstance(options, list | tuple) or not options:
         return
-    if types == ["array"] and not isinstance(options[0], list):
+    if [name for name in types if name != "null"] == ["array"] and not isinstance(options[0], list):
         # An enum on an array is a common slip for an enum on its items.
         items = schema.get("items")
         schema["items"] = {**(items if isinstance(items, dict) else {}), "enum": list(options)}
@@ -99,10 +105,14 @@ class Validator:
         self.root: Schema = normalize(schema)
         self.skipped_pattern = False
         self._targets: dict[str, Any] = {}
+        self._following: set[tuple[str, int]] = set()
         self._references_left = _MAX_REFERENCES
         self._pattern_seconds_left = 10 * _PATTERN_SECONDS
 
     def violations(self, instance: Any, schema: Any = None) -> list[Violation]:
+        """Empty for more values than a check takes on: the caller reports those as unchecked."""
+        if has_too_many_values(instance):
+            return []
         token = _ACTIVE.set(self)
         try:
             errors = _Bounded(self.root if schema is None else schema).iter_errors(instance)
@@ -113,6 +123,16 @@ class Validator:
             raise UnusableSchemaError(f"it is not valid JSON Schema ({error})") from None
         finally:
             _ACTIVE.reset(token)
+
+    def follow(self, validator: Any, reference: Any, instance: Any) -> list[ValidationError]:
+        step = (str(reference), id(instance))
+        if step in self._following:
+            raise UnusableSchemaError("it refers to itself without end")
+        self._following.add(step)
+        try:
+            return list(validator.descend(instance, self.target(reference)))
+        finally:
+            self._following.remove(step)
 
     def target(self, reference: Any) -> Any:
         """What a local reference points to. Any other reference allows everything."""
@@ -137,12 +157,14 @@ class Validator:
         # Counted repeats are unrolled when the pattern is compiled, where no time-out applies.
         repeats = math.prod(max(int(count), 1) for count in regex.findall(r"\)\{(\d+)", pattern))
         longest = max(map(int, regex.findall(r"\{(\d+)", pattern)), default=1)
-        started = time.monotonic()
+        started = time.thread_time()
         try:
             if self._pattern_seconds_left > 0 and repeats * longest <= _MAX_REPEATS:
                 return regex.search(pattern, text, timeout=_PATTERN_SECONDS) is not None
         except (regex.error, TimeoutError):
-            self._pattern_seconds_left -= time.monotonic() - started
+            pass
+        finally:
+            self._pattern_seconds_left -= time.thread_time() - started
         self.skipped_pattern = True
         return True
 
@@ -151,7 +173,7 @@ _ACTIVE: ContextVar[Validator] = ContextVar("validator")
 
 
 def _reference(validator: Any, reference: Any, instance: Any, _: Any) -> Iterator[ValidationError]:
-    yield from validator.descend(instance, _ACTIVE.get().target(reference))
+    yield from _ACTIVE.get().follow(validator, reference, instance)
 
 
 def _pattern(_: Any, pattern: Any, instance: Any, __: Any) -> Iterator[ValidationError]:
@@ -159,7 +181,28 @@ def _pattern(_: Any, pattern: Any, instance: Any, __: Any) -> Iterator[Validatio
         yield ValidationError(f"it does not match the pattern {pattern}")
 
 
-_Bounded = validators.extend(Draft202012Validator, {"$ref": _reference, "pattern": _pattern})  # type: ignore[no-untyped-call]
+def _multiple_of(validator: Any, step: Any, instance: Any, _: Any) -> Iterator[ValidationError]:
+    """In decimal, since in binary 19.99 is no multiple of 0.01."""
+    if validator.is_type(instance, "number") and Fraction(str(instance)) % Fraction(str(step)):
+        yield ValidationError("it is not a multiple")
+
+
+def _unique_items(_: Any, is_asked: Any, instance: Any, __: Any) -> Iterator[ValidationError]:
+    """The library compares every pair of objects."""
+    if is_asked and isinstance(instance, list):
+        if len({json.dumps(item, sort_keys=True) for item in instance}) < len(instance):
+            yield ValidationError("it repeats an item")
+
+
+_KEYWORDS = {
+    "$ref": _reference,
+    "pattern": _pattern,
+    "multipleOf": _multiple_of,
+    "uniqueItems": _unique_items,
+    # Tools' alternatives often overlap, and a model cannot mend a value that fits two of them.
+    "oneOf": Draft202012Validator.VALIDATORS["anyOf"],
+}
+_Bounded = validators.extend(Draft202012Validator, _KEYWORDS)  # type: ignore[no-untyped-call]
 
 
 def _explain(error: ValidationError) -> Iterator[Violation]:
@@ -179,6 +222,8 @@ def _explain(error: ValidationError) -> Iterator[Violation]:
                 yield Violation((*path, name), keyword, "the tool has no such parameter")
     elif keyword == "type" and isinstance(expected, list):
         yield Violation(path, keyword, f"it must be of type {' or '.join(expected)}")
+    elif error.validator is None:
+        yield Violation(path, "false", "the schema allows no value here")
     elif keyword == "pattern":
         yield Violation(path, keyword, error.message)
     else:
