@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+from concurrent.futures import Future
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -61,7 +62,7 @@ def load_encoder(source: bool | str | Path) -> Encoder | None:
     with _LOCK:
         if isinstance(source, bool):
             return _from_hub() if source else None
-        return _from_folder(Path(source))
+        return _from_folder(Path(source).absolute())
 
 
 @cache
@@ -70,13 +71,38 @@ def _from_hub() -> Encoder | None:
 
     def fetch(name: str) -> Path:
         cached = try_to_load_from_cache(REPOSITORY, name)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(REPOSITORY, name))
+        if isinstance(cached, str):
+            return Path(cached)
+        _require_hub(name)
+        logger.warning("downloading %s/%s, on first use only", REPOSITORY, name)
+        return Path(hf_hub_download(REPOSITORY, name))
 
     try:
         return Encoder(fetch(_MODEL_FILE), fetch(_TOKENIZER_FILE))
     except Exception as error:  # the network, the disk and the runtime each have errors of their own
         logger.warning("could not load %s (%s); checking without the encoder", REPOSITORY, type(error).__name__)
         return None
+
+
+def _require_hub(name: str) -> None:
+    """Asks once, and waits for HF_HUB_ETAG_TIMEOUT in all: 10 seconds unless the user has set it.
+
+    The client's own time-out applies to each of the hub's addresses and each retry, and so adds up to minutes.
+    """
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+
+    seconds = constants.HF_HUB_ETAG_TIMEOUT
+    answer: Future[object] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(get_hf_file_metadata(hf_hub_url(REPOSITORY, name), timeout=seconds))
+        except Exception as error:
+            answer.set_exception(error)
+
+    # An executor's thread would hold up the exit of the process.
+    threading.Thread(target=ask, daemon=True).start()
+    answer.result(seconds)
 
 
 @cache
