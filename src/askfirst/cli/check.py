@@ -50,6 +50,8 @@ def run(options: argparse.Namespace) -> int:
             report(entry)
             unreadable += 1
             continue
+        if options.all and not any(message.calls for message in entry.conversation.messages):
+            summary.without_calls += 1
         for conversation in entry.conversation.proposals() if options.all else [entry.conversation]:
             decision = decide(clarifier, conversation)
             summary.add(conversation, decision)

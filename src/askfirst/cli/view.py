@@ -23,6 +23,7 @@ _MAX_CELL = 60
 class Summary:
     def __init__(self) -> None:
         self.actions: Counter[str] = Counter()
+        self.without_calls = 0
         self.by_parameter: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
 
     @property
@@ -31,12 +32,13 @@ class Summary:
 
     def add(self, conversation: Conversation, decision: Decision) -> None:
         self.actions[decision.action if decision.checked or decision.action != "proceed" else "not checked"] += 1
-        for index, call in enumerate(conversation.calls):
-            findings = [finding for finding in decision.findings if finding.call in (index, None)]
-            self._count(call.name, "", max((f.action for f in findings), key=BY_RANK.index, default="proceed"))
-            for path in dict.fromkeys(finding.path for finding in findings if finding.path):
-                action = max((f.action for f in findings if f.path == path), key=BY_RANK.index)
-                self._count(call.name, re.sub(r"\[\d+\]", "[]", path), action)
+        ranks = {(index, ""): 0 for index in range(len(conversation.calls))}
+        for finding in decision.findings:
+            for index in range(len(conversation.calls)) if finding.call is None else [finding.call]:
+                for key in ((index, ""), (index, finding.path)):
+                    ranks[key] = max(ranks.get(key, 0), BY_RANK.index(finding.action))
+        for (index, path), rank in ranks.items():
+            self._count(conversation.calls[index].name, re.sub(r"\[\d+\]", "[]", path), BY_RANK[rank])
 
     def _count(self, tool: str, path: str, action: str) -> None:
         key = (tool[:_MAX_CELL], path[:_MAX_CELL])
@@ -79,7 +81,7 @@ class View:
         for note in (note for note in decision.notes if note not in self._noted):
             self._print(Text(f"  note: {printable(note)}", "dim"))
         self._noted = set(decision.notes)
-        self.console.print()
+        self._print(Text())
 
     def summary(self, summary: Summary, by_parameter: bool) -> None:
         if by_parameter and summary.by_parameter:
@@ -93,22 +95,25 @@ class View:
                     *(str(counts[a] or "-") for a in BY_RANK),
                 )
             self._print(table)
-            self.console.print()
+            self._print(Text())
         tally = ", ".join(
             f"{summary.actions[name]} {name}" for name in (*BY_RANK, "not checked") if summary.actions[name]
         )
         total = summary.actions.total()
         self._print(Text(f"{total} decision{'s' * (total != 1)}{': ' * bool(total)}{tally}"))
+        if count := summary.without_calls:
+            self._print(Text(f"{count} conversation{'s' * (count != 1)} held no tool call"))
 
     def _print(self, item: Text | Table | Padding) -> None:
         """Without the spaces with which a table pads its last column."""
         with self.console.capture() as capture:
             self.console.print(item)
-        self.console.file.write(re.sub(r"(?m) +$", "", capture.get()))
+        # Written here, since on a closed pipe rich would exit with 1, the status of --fail-on-stop.
+        print(re.sub(r"(?m) +$", "", capture.get()), end="", file=self.console.file, flush=True)
 
 
 def _cells(finding: Finding, numbered: bool) -> tuple[Text, Text, Text]:
-    name = finding.path or finding.tool or "(request)"
+    name = _clipped(finding.path or finding.tool or "(request)")
     if numbered and finding.call is not None:
         name = f"#{finding.call + 1} {name}"
     value = "" if finding.value is None else f" = {_clipped(finding.value)}"
