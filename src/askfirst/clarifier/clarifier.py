@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from os import PathLike
@@ -11,7 +12,7 @@ from typing import Any, Self
 
 from askfirst.clarifier import wording
 from askfirst.clarifier.budget import times_asked
-from askfirst.core.conversation import Conversation
+from askfirst.core.conversation import Call, Conversation, Message
 from askfirst.core.decision import BY_RANK, Action, Decision, Finding
 from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings, Strictness
@@ -20,6 +21,7 @@ from askfirst.policies import Assessment, Policy, load_policy, require_known
 
 logger = logging.getLogger("askfirst")
 
+_REHEARSED_TOOLS = 24
 _WHILE_ASKING = 0.7
 """Once the user is to be asked anyway, this share of the threshold is enough to add a gap to the question,
 or to decline rather than ask for the values of a tool that does not fit."""
@@ -55,18 +57,38 @@ class Clarifier:
 
         return await asyncio.to_thread(self.check, messages, tools, system=system)
 
-    def _loaded_policy(self) -> Policy:
-        with self._lock:
-            if self._policy is None:
-                self._policy = load_policy(self._policy_name, self.settings)
-            return self._policy
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy in another process loads its own policy."""
+        return {"settings": self.settings, "policy": self._policy_name}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Clarifier.__init__(self, **state)
+
+
+# The functions below serve the package's own front ends, and are not part of the public interface.
+
+
+def load(clarifier: Clarifier) -> Policy:
+    """Loads the policy now and not at the first check."""
+    with clarifier._lock:
+        if clarifier._policy is None:
+            clarifier._policy = load_policy(clarifier._policy_name, clarifier.settings)
+        return clarifier._policy
+
+
+def read_ahead(clarifier: Clarifier, conversation: Conversation) -> None:
+    """Fills the caches that a check will need, by rehearsing one on an empty call to each tool."""
+    calls = tuple(Call(tool.name) for tool in (conversation.tools or ())[:_REHEARSED_TOOLS])
+    rehearsal = replace(conversation, messages=(*conversation.messages, Message("assistant", calls=calls)))
+    with suppress(Exception):  # the check itself reports a failure
+        load(clarifier).assess(rehearsal)
 
 
 def decide(clarifier: Clarifier, conversation: Conversation) -> Decision:
-    """`Clarifier.check` for a conversation that is already read. Not part of the public interface."""
+    """`Clarifier.check` for a conversation that is already read."""
     settings = clarifier.settings
     try:
-        policy = clarifier._loaded_policy()
+        policy = load(clarifier)
         return conclude(policy.assess(conversation), policy.thresholds, conversation, settings)
     except InputError:
         raise
@@ -74,7 +96,7 @@ def decide(clarifier: Clarifier, conversation: Conversation) -> Decision:
         # The error's own text may quote the conversation, so it is logged only when debugging.
         reason = f"the policy failed with {type(error).__name__}"
         logger.error(reason, exc_info=logger.isEnabledFor(logging.DEBUG))
-        return _unchecked(reason, settings)
+        return unchecked(reason, settings)
 
 
 def conclude(
@@ -120,7 +142,7 @@ def _let_pass(finding: Finding) -> Finding:
     return replace(finding, action="proceed", state="filled", rule="tolerated", detail=detail, evidence=(), choices=())
 
 
-def _unchecked(reason: str, settings: Settings) -> Decision:
+def unchecked(reason: str, settings: Settings) -> Decision:
     refusal = wording.COULD_NOT_CHECK if settings.on_error == "decline" else None
     return Decision(action=settings.on_error, refusal=refusal, checked=False, reason=reason)
 

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from askfirst.cli import check
+from askfirst.cli import check, serve
 from askfirst.cli.terminal import report
 from askfirst.core.errors import InputError
 
@@ -25,7 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    check.add_to(commands)
+    for command in (check, serve):
+        command.add_to(commands)
     options = parser.parse_args(argv)
     logging.basicConfig(format="askfirst: %(message)s")
     try:
@@ -39,3 +40,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python flushes standard output once more on exit, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:
+        report(f"{error.filename or 'output'}: {error.strerror or error}")
+        return 2

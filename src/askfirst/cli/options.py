@@ -3,10 +3,12 @@
 import argparse
 from dataclasses import replace
 from datetime import date, datetime
+from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
 
 from askfirst.clarifier import Clarifier
+from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings, Strictness
 from askfirst.policies import NAMES
 
@@ -26,6 +28,9 @@ def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
         "--now", type=_moment, metavar="DATE", help="ISO date or time, where the system prompt gives none"
     )
     group.add_argument("--timezone", metavar="ZONE", help="such as Europe/Oslo, where the system prompt gives none")
+    group.add_argument(
+        "--on-error", choices=("proceed", "decline"), help="if the check itself fails (default: proceed)"
+    )
     encoder = group.add_mutually_exclusive_group()
     encoder.add_argument("--encoder", type=Path, metavar="FOLDER", help="load the sentence encoder from this folder")
     encoder.add_argument("--no-encoder", dest="encoder", action="store_const", const=False, help="check by words alone")
@@ -37,10 +42,15 @@ def make_clarifier(options: argparse.Namespace) -> Clarifier:
         from askfirst.formats.settings import read_settings
 
         settings = read_settings(options.config or DEFAULT_FILE)
-    flags = {name: getattr(options, name) for name in ("strictness", "now", "timezone", "encoder")}
+    flags = {name: getattr(options, name) for name in ("strictness", "now", "timezone", "on_error", "encoder")}
     return Clarifier(
         replace(settings, **{name: flag for name, flag in flags.items() if flag is not None}), policy=options.policy
     )
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise InputError(f'this needs {", ".join(missing)}; in a clone of askfirst, run: pip install ".[{extra}]"')
 
 
 def _moment(text: str) -> date:

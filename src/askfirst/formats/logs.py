@@ -9,7 +9,6 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,8 +37,17 @@ class Entry:
 
 def read_log(path: str) -> Iterator[Entry | InputError]:
     """Each conversation in order, or in its place the reason why it could not be read. `-` is stdin."""
+    return _entries(read_values(path), _name(path))
+
+
+def read_bytes(body: bytes, name: str) -> Iterator[Entry | InputError]:
+    """As `read_log`, for a log that is in memory."""
+    return _entries(_values(_decoded(io.BufferedReader(io.BytesIO(body))), name), name)
+
+
+def _entries(values: Iterator[tuple[int, Any] | InputError], name: str) -> Iterator[Entry | InputError]:
     last_line, nth, was_message, is_empty = 0, 0, False, True
-    for item in read_values(path):
+    for item in values:
         is_empty = False
         if isinstance(item, InputError):
             yield item
@@ -48,20 +56,24 @@ def read_log(path: str) -> Iterator[Entry | InputError]:
         nth = nth + 1 if line == last_line else 1
         # A bare list of messages is one mistake, however many it holds.
         if not (nth > 1 and was_message and is_message(record)):
-            yield _entry(record, line, f"{_name(path)}:{line}" + (f"#{nth}" if nth > 1 else ""))
+            yield _entry(record, line, f"{name}:{line}" + (f"#{nth}" if nth > 1 else ""))
         last_line, was_message = line, is_message(record)
     if is_empty:
-        yield InputError(f"{_name(path)}: there are no conversations in it")
+        yield InputError(f"{name}: there are no conversations in it")
 
 
 def read_values(path: str) -> Iterator[tuple[int, Any] | InputError]:
     """Each top-level JSON value, or each item of a top-level array, with its line number."""
-    scanner = _Scanner(_pieces(path))
+    return _values(_pieces(path), _name(path))
+
+
+def _values(pieces: Iterator[str], name: str) -> Iterator[tuple[int, Any] | InputError]:
+    scanner = _Scanner(pieces)
     for line, value in scanner.values():
-        yield InputError(f"{_name(path)}:{line}: {value}") if isinstance(value, InputError) else (line, value)
+        yield InputError(f"{name}:{line}: {value}") if isinstance(value, InputError) else (line, value)
     if scanner.failure:
         has_read = scanner.line > 1 or scanner.column > 0
-        yield InputError(f"{_name(path)}{f':{scanner.line}' if has_read else ''}: {scanner.failure}")
+        yield InputError(f"{name}{f':{scanner.line}' if has_read else ''}: {scanner.failure}")
 
 
 def read_strictly(path: Path) -> Iterator[Any]:
@@ -87,20 +99,26 @@ def _entry(record: Any, line: int, place: str) -> Entry | InputError:
 
 
 def _pieces(path: str) -> Iterator[str]:
+    if path != "-":
+        with Path(path).open("rb") as file:
+            yield from _decoded(file)
+    elif sys.stdin is None:
+        raise OSError("it is closed")
+    else:
+        yield from _decoded(sys.stdin.buffer)
+
+
+def _decoded(stream: Any) -> Iterator[str]:
     """Text as it arrives, so that a live pipe is answered at once and a cut-off archive gives all it has."""
-    with ExitStack() as stack:
-        if path == "-" and sys.stdin is None:
-            raise OSError("it is closed")
-        stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-        if stream.peek(2)[:2] == b"\x1f\x8b":
-            stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-        encoding = json.detect_encoding(stream.peek(4)[:4])
-        # Bytes that are not UTF-8 are kept as surrogates, so that they spoil only their own record.
-        errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
-        while raw := stream.read1(_CHUNK):
-            yield decoder.decode(raw)
-        yield decoder.decode(b"", final=True)
+    if stream.peek(2)[:2] == b"\x1f\x8b":
+        stream = gzip.GzipFile(fileobj=stream)
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    # Bytes that are not UTF-8 are kept as surrogates, so that they spoil only their own record.
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+    while raw := stream.read1(_CHUNK):
+        yield decoder.decode(raw)
+    yield decoder.decode(b"", final=True)
 
 
 class _Scanner:

@@ -1,0 +1,142 @@
+"""The routes."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from importlib.resources import files
+
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
+
+from askfirst.clarifier import Clarifier
+from askfirst.clarifier.clarifier import decide, load
+from askfirst.core.errors import InputError
+from askfirst.formats.logs import read_bytes
+from askfirst.proxy.access import admit, read_body
+from askfirst.proxy.config import ProxyConfig
+from askfirst.proxy.errors import ProxyError
+from askfirst.proxy.explain import explain, wants_explanation
+from askfirst.proxy.forwarding import Forwarding
+from askfirst.proxy.outlet import Outlet
+from askfirst.proxy.service import Service, outcome
+from askfirst.proxy.upstream import Upstream
+from askfirst.relay.events import Json
+
+_MEDIA_TYPES = {
+    "html": "text/html",
+    "js": "text/javascript",
+    "css": "text/css",
+    "json": "application/json",
+    "svg": "image/svg+xml",
+}
+_PAGE_HEADERS = {
+    "content-security-policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-cache",
+}
+
+
+def create_app(clarifier: Clarifier, config: ProxyConfig) -> Starlette:
+    proxy = _Proxy(Service(clarifier, config))
+    routes = [
+        Route("/v1/check", proxy.check, methods=["POST"]),
+        Route("/v1/{path:path}", proxy),
+        Route("/healthz", proxy.health),
+        Route("/metrics", proxy.metrics),
+        Route("/", _page),
+        Route("/page/{name}", _page),
+    ]
+    return Starlette(routes=routes, lifespan=proxy.lifespan, exception_handlers={ProxyError: _error})
+
+
+class _Proxy:
+    def __init__(self, service: Service) -> None:
+        self.service, self.config = service, service.config
+        self.upstream: Upstream | None = None
+
+    @asynccontextmanager
+    async def lifespan(self, _: Starlette) -> AsyncIterator[None]:
+        await self.service.run(load, self.service.clarifier)
+        self.upstream = Upstream(self.config.upstream, self.config) if self.config.upstream else None
+        yield
+        if self.upstream:
+            await self.upstream.close()
+        self.service.close()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Any other route under /v1."""
+        request, outlet = Request(scope, receive), Outlet(send)
+        admit(request.headers, self.config)
+        if self.upstream is None:
+            raise ProxyError(503, "no_upstream", "no upstream is set; start askfirst serve with --upstream URL")
+        segments = [segment for segment in request.path_params["path"].split("/") if segment not in ("", ".")]
+        if any(".." in segment.partition(";")[0].split("\\") for segment in segments):
+            raise ProxyError(404, "not_found", "the path leaves /v1")
+        with suppress(ClientDisconnect):
+            body = await read_body(request, self.config.max_body_bytes)
+            forwarding = Forwarding(self.service, self.upstream, request, "/".join(segments), outlet)
+            work = asyncio.create_task(forwarding.run(body))
+            # The body is read, so the only message left to come says that the client has gone.
+            hang_up = asyncio.ensure_future(receive())
+            hang_up.add_done_callback(lambda _: outlet.has_ended or work.cancel())
+            try:
+                await work
+            except asyncio.CancelledError:
+                if not hang_up.done():
+                    raise
+            finally:
+                hang_up.cancel()
+
+    async def check(self, request: Request) -> Response:
+        admit(request.headers, self.config)
+        body = await read_body(request, self.config.max_body_bytes)
+        if body.startswith(b"\x1f\x8b"):  # it could unpack to far more than the limit
+            raise ProxyError(415, "compressed_body", "the body must not be compressed")
+        try:
+            decisions = await self.service.run(self._check_all, body, wants_explanation(request))
+        except InputError as error:
+            raise ProxyError(400, "invalid_conversation", str(error)) from None
+        if len(decisions) == 1:
+            return Response(json.dumps(decisions[0]), media_type="application/json")
+        return Response(
+            "".join(f"{json.dumps(decision)}\n" for decision in decisions), media_type="application/x-ndjson"
+        )
+
+    def _check_all(self, body: bytes, explained: bool) -> list[Json]:
+        decisions = []
+        for entry in read_bytes(body, "body"):
+            if isinstance(entry, InputError):
+                raise entry
+            decision = decide(self.service.clarifier, entry.conversation)
+            self.service.metrics.decisions.labels("check", outcome(decision)).inc()
+            decisions.append(
+                {"id": entry.id, **(explain(entry.conversation, decision) if explained else decision.to_dict())}
+            )
+        if not decisions:
+            raise InputError("the body holds no conversation")
+        return decisions
+
+    async def health(self, _: Request) -> Response:
+        has = {"upstream": self.upstream is not None, "access_key": bool(self.config.access_key)}
+        return JSONResponse({"status": "ok", "shadow": self.config.shadow, **has})
+
+    async def metrics(self, _: Request) -> Response:
+        return Response(self.service.metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _page(request: Request) -> Response:
+    name = request.path_params.get("name", "index.html")
+    assets = {asset.name: asset for asset in files(__package__).joinpath("page").iterdir()}
+    if name not in assets or (media_type := _MEDIA_TYPES.get(name.rpartition(".")[2])) is None:
+        raise ProxyError(404, "not_found", "no such file")
+    return Response(assets[name].read_bytes(), media_type=media_type, headers=_PAGE_HEADERS)
+
+
+async def _error(_: Request, error: Exception) -> Response:
+    assert isinstance(error, ProxyError)
+    return error.response()

@@ -1,0 +1,212 @@
+"""Carries one request to the upstream and its reply back, driving the relay on the way."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+
+import aiohttp
+from starlette.requests import Request
+
+from askfirst.core.decision import Decision
+from askfirst.proxy.errors import ProxyError
+from askfirst.proxy.explain import explain_attempt, wants_explanation
+from askfirst.proxy.outlet import Outlet
+from askfirst.proxy.service import Service, outcome
+from askfirst.proxy.upstream import Upstream, cut_off, returned_headers
+from askfirst.relay.apis import APIS
+from askfirst.relay.apis.base import Api, Stream, is_error
+from askfirst.relay.events import Event, EventParser, Json, parse_object
+from askfirst.relay.exchange import Attempt, Exchange, spoken
+
+_READ_AHEAD_DELAY = 0.025
+"""A reply that comes sooner than this is not made to share the interpreter with reading ahead."""
+_MAX_REPLY_BYTES = 256_000_000
+
+
+@dataclass
+class Forwarding:
+    service: Service
+    upstream: Upstream
+    request: Request
+    path: str
+    outlet: Outlet
+    stream: Stream | None = None
+
+    async def run(self, body: bytes) -> None:
+        try:
+            api = APIS.get(self.path.lower()) if self.request.method == "POST" else None
+            await (self._guard(api, body) if api else self._pass_through(body))
+        except ProxyError as error:
+            self.service.metrics.errors.labels(error.code).inc()
+            if not self.outlet.has_started:
+                raise
+            if self.stream:
+                await self.outlet.write(self.stream.fail(error.body()).raw, last=True)
+            # Otherwise the body is left unfinished, and the server drops the connection.
+
+    async def _guard(self, api: Api, body: bytes) -> None:
+        payload = parse_object(body)
+        if payload is None:
+            raise ProxyError(400, "invalid_json", "the body must be a JSON object, not compressed")
+        self.service.metrics.requests.labels(api.path).inc()
+        if not any(payload.get(key) for key in ("tools", "functions", "prompt")):
+            return await self._unchecked(api, payload, body)
+        if reason := api.obstacle(payload):
+            decision = Decision(action="proceed", checked=False, reason=reason)
+            await self.service.record(api, Attempt(api.record(payload), decision), retries=0)
+            self._label(decision, retries=0)
+            return await self._unchecked(api, payload, body)
+        exchange = Exchange(api, payload, self.service.clarifier, self.service.config.max_retries)
+        reading = asyncio.get_running_loop().call_later(_READ_AHEAD_DELAY, self.service.read_ahead, exchange)
+        try:
+            while await self._attempt(exchange, body):
+                body = json.dumps(exchange.request).encode()
+        finally:
+            reading.cancel()
+        return None
+
+    async def _unchecked(self, api: Api, payload: Json, body: bytes) -> None:
+        """A provider that stored a call which the proxy withheld refuses to go on until that call has a result."""
+        async with self.upstream.send(self.request, self.path, body) as response:
+            path = api.stored_path(payload) if response.status == 400 and not self.service.config.shadow else None
+            if not path or not (mended := api.mend(payload, await self._fetch(path))):
+                return await self._copy(response, api.stream())
+        return await self._pass_through(json.dumps(mended).encode(), api.stream())
+
+    async def _fetch(self, path: str) -> Json:
+        async with self.upstream.send(self.request, path, b"", method="GET") as response:
+            return parse_object(await response.read()) or {}
+
+    async def _pass_through(self, body: bytes, stream: Stream | None = None) -> None:
+        async with self.upstream.send(self.request, self.path, body) as response:
+            await self._copy(response, stream)
+
+    async def _copy(self, response: aiohttp.ClientResponse, stream: Stream | None) -> None:
+        self._take_head(response)
+        if stream and _is_stream(response):
+            # By whole events, so that an error can still be told if the stream breaks.
+            self.stream = stream
+            async for events in _events(response):
+                await self.outlet.write(_joined(events))
+        elif response.content.is_eof():
+            self.outlet.keep(await response.read())
+        else:
+            async for chunk in response.content.iter_any():
+                await self.outlet.write(chunk)
+        await self.outlet.write(b"", last=True)
+
+    async def _attempt(self, exchange: Exchange, body: bytes) -> bool:
+        """Whether the model is to be asked again."""
+        async with self.upstream.send(self.request, self.path, body) as response:
+            if not self.outlet.has_started:
+                self._take_head(response)
+            if _is_stream(response):
+                self.stream = self.stream or exchange.api.stream()
+                return await self._streamed(exchange, response, self.stream)
+            raw = b"".join([chunk async for chunk in _chunks(response)])
+        if self.stream and self.outlet.has_started:
+            raise _failed_retry(response.status, raw)
+        self.outlet.discard()
+        if response.status == 200 and (reply := parse_object(raw)) is not None:
+            decision = await self._decide(exchange, reply)
+            if decision and decision.action == "retry":
+                return True
+            final = exchange.final(reply, decision)
+            if wants_explanation(self.request):
+                final = final | {"askfirst": [explain_attempt(attempt) for attempt in exchange.attempts]}
+            raw = raw if final is reply else json.dumps(final).encode()
+        await self.outlet.write(raw, last=True)
+        return False
+
+    async def _streamed(self, exchange: Exchange, response: aiohttp.ClientResponse, stream: Stream) -> bool:
+        shadow, last = self.service.config.shadow, b""
+        async for events in _events(response):
+            passed: list[Event] = []
+            for event in events:
+                if is_error(event):
+                    await self.outlet.write(_joined([*passed, event]), last=True)
+                    return False
+                let_through = stream.feed(event)
+                passed += [event] if shadow else let_through
+                if stream.has_ended:
+                    break
+            if stream.has_ended:
+                last = _joined(passed)  # a client may hang up on the last event, so it waits for the decision
+                break
+            if passed and (shadow or stream.has_content or self.outlet.has_started):
+                await self.outlet.write(_joined(passed))
+            else:
+                self.outlet.keep(_joined(passed))
+        if not stream.is_complete and not shadow:
+            raise cut_off()
+        self.outlet.keep(last)
+        if stream.has_content and stream.held and not shadow:
+            await self.outlet.write(b"")
+        decision = await self._decide(exchange, stream.reply())
+        if decision and decision.action == "retry":
+            stream.restart()
+            return True
+        text = spoken(decision)
+        ending = (
+            []
+            if shadow
+            else stream.say(text, exchange.earlier_usage)
+            if text
+            else stream.release(exchange.earlier_usage)
+        )
+        await self.outlet.write(_joined(ending), last=True)
+        return False
+
+    async def _decide(self, exchange: Exchange, reply: Json) -> Decision | None:
+        """The decision to act on: None for a reply with no call, and in shadow."""
+        if not exchange.api.proposal(reply):
+            self.outlet.labels.pop("action", None)
+            return None
+        started = time.perf_counter()
+        decision = await self.service.run(exchange.judge, reply)
+        self.service.metrics.check_seconds.observe(time.perf_counter() - started)
+        await self.service.record(exchange.api, exchange.attempts[-1], exchange.retries)
+        if not self.service.config.shadow:
+            decision = exchange.follow(reply, decision)
+        self._label(decision, exchange.retries)
+        return None if self.service.config.shadow else decision
+
+    def _label(self, decision: Decision, retries: int) -> None:
+        self.outlet.labels["shadow" if self.service.config.shadow else "action"] = outcome(decision)
+        if retries:
+            self.outlet.labels["retries"] = str(retries)
+
+    def _take_head(self, response: aiohttp.ClientResponse) -> None:
+        self.outlet.status, self.outlet.headers = response.status, returned_headers(response)
+
+
+def _is_stream(response: aiohttp.ClientResponse) -> bool:
+    return response.status == 200 and response.content_type == "text/event-stream"
+
+
+def _joined(events: Iterable[Event]) -> bytes:
+    return b"".join(event.raw for event in events)
+
+
+async def _chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in response.content.iter_any():
+        if (size := size + len(chunk)) > _MAX_REPLY_BYTES:
+            raise ProxyError(502, "upstream_too_large", f"the upstream's reply is over {_MAX_REPLY_BYTES:,} bytes")
+        yield chunk
+
+
+async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[list[Event]]:
+    parser = EventParser()
+    async for chunk in _chunks(response):
+        yield parser.feed(chunk)
+    yield parser.close()
+
+
+def _failed_retry(status: int, raw: bytes) -> ProxyError:
+    """The stream to the client has begun, so the upstream's status can only be told inside it."""
+    return ProxyError(
+        502, "upstream_error", f"the upstream answered a retry with {status}: {raw[:500].decode(errors='replace')}"
+    )

@@ -1,0 +1,76 @@
+"""Runs the app under uvicorn, in one process or several."""
+
+import logging
+import os
+import socket
+import sys
+import tempfile
+from dataclasses import dataclass
+
+import uvicorn
+from starlette.applications import Starlette
+from uvicorn.supervisors import Multiprocess
+
+from askfirst.clarifier import Clarifier
+from askfirst.clarifier.clarifier import load
+from askfirst.core.errors import InputError
+from askfirst.proxy.config import ProxyConfig
+from askfirst.proxy.journal import Journal
+
+_BACKLOG = 2048
+
+
+@dataclass(frozen=True)
+class _AppFactory:
+    """Sent to each worker, which builds its own app."""
+
+    clarifier: Clarifier
+    config: ProxyConfig
+
+    def __call__(self) -> Starlette:
+        from askfirst.proxy.app import create_app
+
+        logging.basicConfig(format="askfirst: %(message)s")
+        return create_app(self.clarifier, self.config)
+
+
+def serve(clarifier: Clarifier, config: ProxyConfig, port: int, workers: int) -> None:
+    # What can fail does so here, once and with a plain message, and not in every worker.
+    if config.log:
+        Journal(config.log)
+    load(clarifier)
+    listener = _listen(config.host, port)
+    settings = uvicorn.Config(
+        _AppFactory(clarifier, config),
+        factory=True,
+        workers=workers,
+        backlog=_BACKLOG,
+        log_level="warning",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=30,
+    )
+    host = f"[{config.host}]" if ":" in config.host else config.host
+    mode = "in shadow" if config.shadow else "guarding the upstream" if config.upstream else "checking only"
+    print(f"askfirst: serving http://{host}:{listener.getsockname()[1]}/v1, {mode}", file=sys.stderr, flush=True)
+    if workers == 1:
+        uvicorn.Server(settings).run([listener])
+        return
+    with tempfile.TemporaryDirectory(prefix="askfirst-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        Multiprocess(settings, sockets=[listener]).run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except OSError as error:
+        raise InputError(
+            f"cannot listen on {host}, port {port}: {error.strerror.partition(' (')[0] if error.strerror else error}"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

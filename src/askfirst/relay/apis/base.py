@@ -1,0 +1,89 @@
+"""What the relay needs to know of a wire format."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from askfirst.relay.events import Event, Json, parse_object
+
+CUT_OFF = "{"
+"""Stands for the arguments of a call that the token limit ended, which may otherwise look whole."""
+FORCED = "tool_choice forces a call, so the client cannot take a question in its place"
+
+
+class Stream(ABC):
+    """One streamed reply to the client, which may take several attempts upstream."""
+
+    def __init__(self) -> None:
+        self.held: list[Event] = []
+        self.is_retry = False
+        self.has_content = False
+        """Whether more than a preamble has been let through."""
+        self.is_complete = False
+        self.has_ended = False
+
+    def restart(self) -> None:
+        """Drops what was held. All of a later attempt is held, since its text may speak of the feedback."""
+        self.held, self.is_retry, self.is_complete, self.has_ended = [], True, False, False
+
+    @abstractmethod
+    def feed(self, event: Event) -> list[Event]:
+        """The events that may go to the client now."""
+
+    @abstractmethod
+    def reply(self) -> Json:
+        """This attempt, as it would have come unstreamed."""
+
+    @abstractmethod
+    def release(self, earlier_usage: Json) -> list[Event]:
+        """Ends the stream with what was held."""
+
+    @abstractmethod
+    def say(self, text: str, earlier_usage: Json) -> list[Event]:
+        """Ends the stream with text in place of what was held."""
+
+    def fail(self, error: Json) -> Event:
+        return Event.of(error)
+
+
+class Api(ABC):
+    path: str
+
+    def stored_path(self, request: Json) -> str | None:
+        """Where the provider keeps the reply that this request goes on from, if it does."""
+        return None
+
+    def mend(self, request: Json, stored: Json) -> Json | None:
+        """The request with a result for each stored call that was withheld, or None where none is lacking."""
+        return None
+
+    @abstractmethod
+    def obstacle(self, request: Json) -> str | None:
+        """Why the reply to this request cannot be checked, if it cannot."""
+
+    @abstractmethod
+    def record(self, request: Json) -> Json:
+        """The request as `askfirst check` reads it: `messages`, `tools` and perhaps `system`."""
+
+    @abstractmethod
+    def proposal(self, reply: Json) -> list[Json]:
+        """The reply as messages to add to the record; none where it holds no tool call."""
+
+    @abstractmethod
+    def with_feedback(self, request: Json, reply: Json, feedback: str) -> Json:
+        """The request again, followed by the calls and one result for each."""
+
+    @abstractmethod
+    def saying(self, reply: Json, text: str) -> Json:
+        """The reply with text in place of its calls."""
+
+    @abstractmethod
+    def stream(self) -> Stream: ...
+
+
+def replayable(arguments: Any) -> Any:
+    """Broken JSON in the history makes providers refuse every later request."""
+    return "{}" if arguments is None or (isinstance(arguments, str) and parse_object(arguments) is None) else arguments
+
+
+def is_error(event: Event) -> bool:
+    return event.type in ("error", "response.failed") or bool(event.data.get("error"))

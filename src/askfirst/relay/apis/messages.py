@@ -1,0 +1,138 @@
+"""Anthropic's Messages."""
+
+from askfirst.relay.apis.base import CUT_OFF, FORCED, Api, Stream
+from askfirst.relay.events import Event, Json, member, objects, parse_object
+from askfirst.relay.usage import add_usage
+
+_ENDED = {"stop_reason": "end_turn", "stop_sequence": None}
+
+
+class Messages(Api):
+    path = "messages"
+
+    def obstacle(self, request: Json) -> str | None:
+        return FORCED if member(request, "tool_choice").get("type") in ("any", "tool") else None
+
+    def record(self, request: Json) -> Json:
+        return {"system": request.get("system"), "messages": request.get("messages"), "tools": request.get("tools")}
+
+    def proposal(self, reply: Json) -> list[Json]:
+        blocks = objects(reply.get("content"))
+        if not any(map(_is_call, blocks)):
+            return []
+        if reply.get("stop_reason") == "max_tokens" and _is_call(blocks[-1]):
+            blocks[-1] = blocks[-1] | {"input": CUT_OFF}
+        return [{"role": "assistant", "content": blocks}]
+
+    def with_feedback(self, request: Json, reply: Json, feedback: str) -> Json:
+        (message,) = self.proposal(reply)
+        blocks = [
+            block | {"input": member(block, "input")} if _is_call(block) else block for block in message["content"]
+        ]
+        results = [
+            {"type": "tool_result", "tool_use_id": block.get("id"), "content": feedback, "is_error": True}
+            for block in filter(_is_call, blocks)
+        ]
+        said = [block for block in blocks if block.get("type") != "text" or block.get("text")]  # empty text is refused
+        turns = [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
+        return request | {"messages": [*request["messages"], *turns]}
+
+    def saying(self, reply: Json, text: str) -> Json:
+        return reply | _ENDED | {"content": [{"type": "text", "text": text}]}
+
+    def stream(self) -> Stream:
+        return _MessageStream()
+
+
+def _is_call(block: Json) -> bool:
+    return block.get("type") == "tool_use"
+
+
+class _MessageStream(Stream):
+    """Clients place blocks by index, so from the first call on, all blocks are held, in order."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._blocks_sent = 0
+        self._has_text = False
+        self._reset()
+
+    def _reset(self) -> None:
+        self._blocks: list[Json] = []
+        self._by_index: dict[str, Json] = {}
+        self._usage: Json = {}
+        self._stop_reason = None
+
+    def restart(self) -> None:
+        super().restart()
+        self._reset()
+
+    def feed(self, event: Event) -> list[Event]:
+        self._assemble(event)
+        block = member(event.data, "content_block")
+        if event.type == "ping" or not event.data:
+            return [event]
+        if self.is_retry or self.held or _is_call(block):
+            self.held.append(event)
+            return []
+        self._blocks_sent += bool(block)
+        self._has_text |= block.get("type") == "text"
+        self.has_content |= bool(block)
+        return [event]
+
+    def _assemble(self, event: Event) -> None:
+        delta, index = member(event.data, "delta"), str(event.data.get("index"))
+        usage = member(member(event.data, "message"), "usage") | member(event.data, "usage")
+        self._usage |= {key: count for key, count in usage.items() if count is not None}
+        if event.type == "content_block_start":
+            self._by_index[index] = dict(member(event.data, "content_block"))
+            self._blocks.append(self._by_index[index])
+        elif event.type == "content_block_delta" and (block := self._by_index.get(index)) is not None:
+            for key, text in delta.items():
+                if key != "type" and isinstance(text, str):
+                    block[key] = str(block.get(key) or "") + text
+        elif event.type == "message_delta":
+            self._stop_reason = delta.get("stop_reason")
+        self.has_ended = self.is_complete = event.type == "message_stop"
+
+    def reply(self) -> Json:
+        return {
+            "content": [_with_input(block) for block in self._blocks],
+            "stop_reason": self._stop_reason,
+            "usage": self._usage,
+        }
+
+    def release(self, earlier_usage: Json) -> list[Event]:
+        events, index = [], self._blocks_sent - 1
+        places: dict[str, int] = {}
+        for event in self.held:
+            if event.type == "content_block_start":
+                index += 1
+                places[str(event.data.get("index"))] = index
+            if event.type.startswith("content_block") and str(event.data.get("index")) in places:
+                events.append(event.changed(index=places[str(event.data.get("index"))]))
+            elif event.type == "message_delta" and self.is_retry:
+                events.append(event.changed(usage=add_usage(self._usage, earlier_usage)))
+            elif event.type != "message_start":
+                events.append(event)
+        return events
+
+    def say(self, text: str, earlier_usage: Json) -> list[Event]:
+        index, delta = self._blocks_sent, {"type": "text_delta", "text": "\n\n" * self._has_text + text}
+        usage = {"output_tokens": 0} | add_usage(self._usage, earlier_usage)
+        return [
+            Event.of({"type": "content_block_start", "index": index, "content_block": {"type": "text", "text": ""}}),
+            Event.of({"type": "content_block_delta", "index": index, "delta": delta}),
+            Event.of({"type": "content_block_stop", "index": index}),
+            Event.of({"type": "message_delta", "delta": _ENDED, "usage": usage}),
+            Event.of({"type": "message_stop"}),
+        ]
+
+
+def _with_input(block: Json) -> Json:
+    """Input that does not parse stays text, for the check to find it broken."""
+    rest = {key: value for key, value in block.items() if key != "partial_json"}
+    if not (text := block.get("partial_json")):
+        return rest
+    parsed = parse_object(text)
+    return rest | {"input": text if parsed is None else parsed}

@@ -1,0 +1,30 @@
+import pytest
+
+from tests.proxy.clients import CLIENTS
+from tests.proxy.serving import serving
+from tests.proxy.upstream import Upstream
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    server = Upstream()
+    yield server
+    server.shutdown()
+
+
+@pytest.fixture
+def upstream(model_server):
+    model_server.reset()
+    return model_server
+
+
+@pytest.fixture(scope="session")
+def proxy(model_server):
+    with serving("--upstream", model_server.url, "--no-encoder", "--max-body-mb", "1") as server:
+        yield server
+        assert "Traceback" not in server.output.read_text()
+
+
+@pytest.fixture(params=CLIENTS, ids=str)
+def client(request):
+    return request.param
