@@ -2,14 +2,15 @@
 
 import re
 
-from askfirst.core.conversation import Conversation
+from askfirst.clarifier.wording import GIVING_UP
+from askfirst.core.conversation import Conversation, Message
 from askfirst.core.decision import Finding
 
 _ASKING = re.compile(r"[?？]|\b(?:please|need|tell me|let me know)\b", re.IGNORECASE)
 
 
 def times_asked(conversation: Conversation, gaps: list[Finding]) -> int:
-    """Questions count since the tool last ran, so that each new request starts with a full budget."""
+    """Questions count since the tool last ran or was given up on, so that each new request has a full budget."""
     from askfirst.grounding.text import stems
 
     vague = stems("name number id value code")
@@ -19,10 +20,14 @@ def times_asked(conversation: Conversation, gaps: list[Finding]) -> int:
     for message in reversed(conversation.history):
         if message.role == "tool":
             is_rejected = message.is_feedback
-        elif not is_rejected and any(call.name in tools for call in message.calls):
+        elif _gives_up(message) or (not is_rejected and any(call.name in tools for call in message.calls)):
             break
         elif message.role == "assistant" and not message.calls and _ASKING.search(message.text):
             asked = stems(message.text[-2000:])
             for index, (gap, topic) in enumerate(zip(gaps, topics, strict=True)):
                 counts[index] += bool(topic & asked) or gap.label in message.text
     return max(counts)
+
+
+def _gives_up(message: Message) -> bool:
+    return message.role == "assistant" and message.text.startswith(GIVING_UP)

@@ -1,11 +1,13 @@
 """What the user and the model are told."""
 
+import re
 from collections.abc import Iterable
 
 from askfirst.core.conversation import FEEDBACK_PREFIX
 from askfirst.core.decision import Finding
 
 COULD_NOT_CHECK = "Sorry, I can't do that right now. Please try again in a moment."
+GIVING_UP = "Sorry, I can't go ahead without"
 _MAX_FAULTS = 12
 
 
@@ -19,6 +21,8 @@ def question(gaps: list[Finding]) -> str:
         return f"You mentioned both {_listed(map(_quoted, gap.choices), 'and')}. Which is the right {gap.label}?"
     if gap.rule == "ambiguous" and gap.choices:
         return f"Which {_thing(gap)} do you mean: {_listed(gap.choices, 'or')}?"
+    if gap.choices == ("yes", "no"):
+        return f"{gap.label[:1].upper()}{gap.label[1:]}: yes or no?"
     if gap.choices:
         return f"Which {gap.label} would you like: {_listed(gap.choices, 'or')}?"
     if gap.rule == "withdrawn":
@@ -39,7 +43,7 @@ def refusal(causes: list[Finding]) -> str:
 
 def giving_up(gaps: list[Finding]) -> str:
     labels = dict.fromkeys(f"the {gap.label}" for gap in gaps)
-    return f"Sorry, I can't go ahead without {_listed(labels, 'and')}, so I have not done it."
+    return f"{GIVING_UP} {_listed(labels, 'and')}, so I have not done it."
 
 
 def _gap(gap: Finding) -> str:
@@ -52,6 +56,10 @@ def _gap(gap: Finding) -> str:
 
 def _thing(gap: Finding) -> str:
     """People choose a payee, not a payee ID."""
+    if owner := re.fullmatch(
+        r"(?i)(?:unique )?(?:id|identifier|number|name) (?:of|for) (?:the |an? )?(.+?)(?: to .*)?", gap.label
+    ):
+        return owner[1]
     thing, _, last = gap.label.rpartition(" ")
     return (thing or "one") if last.lower() in ("id", "identifier", "number", "name") else gap.label
 

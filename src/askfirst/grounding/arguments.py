@@ -1,6 +1,7 @@
 """The arguments of a batch of calls, each with the user's words that state it, and the verdict on one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,7 +11,9 @@ from askfirst.core.decision import Action, SlotState
 from askfirst.core.settings import ValueSource
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
-from askfirst.grounding.text import STOP_WORDS, WORD, stem, stems
+from askfirst.grounding.mentions.days import Day
+from askfirst.grounding.mentions.times import TimeOfDay
+from askfirst.grounding.text import STOP_WORDS, WORD, Cover, stem, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _ENDS = {
@@ -25,15 +28,21 @@ _ENDS = {
 }
 _PREPOSITIONS = {
     "from": "from",
-    "leaving": "from",
-    "departing": "from",
     "to": "to",
     "into": "to",
     "until": "to",
     "till": "to",
 }
+_TRAVEL = re.compile(r"\b(?:(?P<away>leaving|departing|out of)|arriving (?:in|at)) (?:the )?$")
 _TAG = re.compile(r"([a-z]+)(?: (?:number|id|no\.?|name|code))?( is|:| ?=)?(?: of)? ?[\"'#]?$")
 _ARTICLES = frozenset(("the", "my", "our", "a", "an", "account"))
+_LOOKUPS = frozenset(
+    "get list find search read fetch lookup look show view check describe retrieve query inspect".split()
+)
+# Values are compared with one another, so these keep the time linear in the size of the input.
+_MAX_SAID = 50
+_MAX_RIVALS = 40
+_MAX_SIBLINGS = 60
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,7 @@ class Argument:
     tool: Tool
     matcher: Matcher
     source: ValueSource | None = None
-    batch: list["Argument"] = field(default_factory=list, repr=False)
+    batch: "Batch" = field(default_factory=lambda: Batch(), repr=False)
 
     @property
     def leaf(self) -> Leaf:
@@ -67,12 +76,22 @@ class Argument:
     @cached_property
     def said(self) -> list[Citation]:
         """Where the user states this value, in order."""
+        return self.mentions[-_MAX_SAID:]
+
+    @cached_property
+    def mentions(self) -> list[Citation]:
         return [] if self.matcher.kind == "text" else self.matcher.cite(self.transcript.users)
+
+    @property
+    def action_if_unfilled(self) -> Action:
+        """The user is asked only for what the call cannot do without."""
+        return "ask" if self.leaf.is_required else "retry"
 
     @cached_property
     def siblings(self) -> list["Argument"]:
         """The other values in the same call, or in the same item of a list."""
-        return [other for other in self.batch if other.group == self.group and other.leaf is not self.leaf]
+        others = [other for other in self.batch if other.group == self.group and other.leaf is not self.leaf]
+        return others[:_MAX_SIBLINGS]
 
     @cached_property
     def topic(self) -> frozenset[str]:
@@ -104,10 +123,10 @@ class Argument:
     def rivals(self, sources: Iterable[Source]) -> Iterator[Citation]:
         """Other values of the same kind that no argument of the batch accounts for."""
         for source in sources:
-            used = [c.span for argument in self.batch for c in argument.said if c.source is source]
-            for span in self.matcher.candidates(source):
-                if not any(map(span.overlaps, used)):
-                    yield Citation(source, span)
+            if spans := list(self.matcher.candidates(source)):
+                used = self.batch.used(source)
+                unused = [span for span in spans if not used.overlaps(span)]
+                yield from (Citation(source, span) for span in unused[-_MAX_RIVALS:])
 
     def is_labelled(self, citation: Citation, apart_from: frozenset[str] = frozenset()) -> bool:
         """Whether the words next to a value name this parameter: "3 adults", "the fee is 7", "from Braga"."""
@@ -128,18 +147,33 @@ class Argument:
         return bool(tags & self.leaf.name_stems - apart_from.leaf.topic)
 
     def is_asked_in(self, question: Source | None) -> bool:
-        if question is None:
-            return False
-        passage = question.passage
-        asking = [
-            passage.quote(s)
-            for s in passage.sentences[-6:]
-            if re.search(r"\?|\b[Pp]lease\b|\bneed\b", passage.quote(s))
-        ]
-        return bool(self.topic & stems(" ".join(asking)))
+        return question is not None and bool(self.topic & stems(" ".join(question.passage.questions)))
+
+
+class Batch(list[Argument]):
+    """All the arguments of the proposed calls. It must be complete before `used` is called."""
+
+    @cached_property
+    def _covers(self) -> dict[Source, Cover]:
+        spans = defaultdict(list)
+        for argument in self:
+            for citation in argument.mentions:
+                spans[citation.source].append(citation.span)
+        return {source: Cover(own) for source, own in spans.items()}
+
+    def used(self, source: Source) -> Cover:
+        """The words of a message that some argument accounts for."""
+        return self._covers.get(source) or Cover(())
+
+
+def is_lookup(tool_name: str) -> bool:
+    return not _LOOKUPS.isdisjoint(words(tool_name))
 
 
 def direction(citation: Citation) -> str | None:
     """`from` or `to`, where a preposition says so."""
+    # One leaves a place at the start of a trip, but leaves on a date at the end of a stay.
+    if (travel := _TRAVEL.search(citation.before)) and not isinstance(citation.span, Day | TimeOfDay):
+        return "from" if travel["away"] else "to"
     lead = [word for word in WORD.findall(citation.before)[-3:] if word not in _ARTICLES]
     return _PREPOSITIONS.get(lead[-1]) if lead else None

@@ -4,9 +4,11 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone, tzinfo
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from askfirst.core.settings import Settings
+from askfirst.grounding.mentions.days import whole_dates
 from askfirst.grounding.passage import Passage, read
 
 _NOW = re.compile(
@@ -27,23 +29,17 @@ def read_clock(prompts: list[Passage], users: list[Passage], settings: Settings)
     """What the conversation says comes first, then the settings."""
     zone = next(filter(None, map(zone_in, prompts)), ZoneInfo(settings.timezone) if settings.timezone else None)
     for passage in (*reversed(prompts), *users[:1]):
-        for cue in _NOW.finditer(passage.folded):
+        for cue in islice(_NOW.finditer(passage.folded), 200):
             near = read(passage.text[cue.end() : cue.end() + 70])
-            for day in near.dates:
-                if (
-                    day.year
-                    and day.month
-                    and day.day
-                    and (passage in prompts or re.match(r"\W*(?:s date )?is\b", near.folded))
-                ):
-                    minutes = next((min(time.readings) for time in near.times if time.is_certain), None)
-                    with suppress(ValueError):
-                        return Clock(date(day.year, day.month, day.day), minutes, zone)
+            is_statement = passage in prompts or re.match(r"\W*(?:s date )?is\b", near.folded)
+            if is_statement and (today := next(whole_dates(near.dates), None)):
+                return Clock(today, next((min(time.readings) for time in near.times if time.is_certain), None), zone)
     now = settings.now
     if not isinstance(now, datetime):
         return Clock(now, None, zone)
     if zone and now.tzinfo:
-        now = now.astimezone(zone)
+        with suppress(OverflowError):
+            now = now.astimezone(zone)
     return Clock(now.date(), now.hour * 60 + now.minute, zone or now.tzinfo)
 
 

@@ -12,13 +12,19 @@ from cachetools import LRUCache, cached
 
 from askfirst.core.limits import nests_too_deep
 from askfirst.grounding.mentions.codes import Code, System, read_codes
-from askfirst.grounding.mentions.dates import Day, read_dates
+from askfirst.grounding.mentions.dates import read_dates
+from askfirst.grounding.mentions.days import Day
 from askfirst.grounding.mentions.numbers import Quantity, digitize, read_number_words, read_quantities
 from askfirst.grounding.mentions.times import TimeOfDay, read_times
-from askfirst.grounding.text import WORD, Span, fold, is_foreign, occurrences, squeeze, stem, stems
+from askfirst.grounding.text import WORD, Cover, Span, fold, is_foreign, occurrences, squeeze, stem, stems
 
-_SENTENCE_END = re.compile(r"(?<!\b[ap]\.m)(?<!\b(?:mr|ms|dr|st))[.!?]+\s+|\n+|[。!?](?=[^\x00-\x7f])")
-_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,;]\s+|\s+(?:and|but|then|while|-)\s+")
+_SENTENCE_END = re.compile(r"(?<!\b[ap]\.m)(?<!\b(?:mr|ms|dr|st))[.!?]\s+|\n+|[。!?](?=[^\x00-\x7f])")
+_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,;]\s+|(?<!\s)\s+(?:and|but|then|while|-)\s+")
+_ASKING = re.compile(r"\?|\b(?:please|need)\b")
+_OPEN_QUESTION = re.compile(
+    r"^(?:and )?(?:wh(?:at|ich|en|ere|o)|how (?:many|much|long))\b(?! about| (?:do|would) you (?:think|say))"
+    r"|^could you tell me (?:the|which)\b"
+)
 _CLOSE_READING = 20_000
 """Of a longer text, numbers, dates and codes are read only this far in from either end."""
 
@@ -96,7 +102,33 @@ class Passage:
     @cached_property
     def times(self) -> list[TimeOfDay]:
         times = read_times(self.digitized)
-        return [time for time in times if time.is_certain or not any(map(time.overlaps, self.dates))]
+        return [time for time in times if time.is_certain or not self.date_cover.overlaps(time)]
+
+    @cached_property
+    def date_cover(self) -> Cover:
+        return Cover(self.dates)
+
+    @cached_property
+    def counts(self) -> list[Quantity]:
+        """The quantities, without the 3 of "March 3" or "3 pm"."""
+        if not self.quantities:
+            return []
+        days = (day for day in self.dates if day.day and (day.month or day.shift is not None))
+        taken = Cover((*days, *(time for time in self.times if time.is_certain)))
+        return [
+            q for q in self.quantities if q.unit or not taken.overlaps(q) or "/" in self.text[q.start - 1 : q.end + 1]
+        ]
+
+    @cached_property
+    def questions(self) -> list[str]:
+        """Of the last few sentences, those that ask for something, folded."""
+        closing = (self.folded[span.start : span.end] for span in self.sentences[-6:])
+        return [sentence[-1000:].strip() for sentence in closing if _ASKING.search(sentence)]
+
+    @cached_property
+    def asks_openly(self) -> bool:
+        """Whether the text ends by asking for a value, which a yes does not supply."""
+        return bool(self.questions) and _OPEN_QUESTION.search(self.questions[-1]) is not None
 
     def codes(self, system: System) -> list[Code]:
         if system not in self._codes:

@@ -92,6 +92,10 @@ def has_delegating_idiom(text: str) -> bool:
     return not grams(text).isdisjoint(("@any0", "@yours0"))
 
 
+def starts_with_yes(text: str) -> bool:
+    return "@yes0" in grams(text)
+
+
 class _Head:
     def __init__(self, weights: Mapping[str, Any]) -> None:
         self.bias = np.array(weights["bias"])

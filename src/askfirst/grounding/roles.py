@@ -4,12 +4,13 @@ import re
 
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher
-from askfirst.grounding.matchers.calendar import DateMatcher, TimeMatcher, calendar_matchers
+from askfirst.grounding.matchers.calendar import DateMatcher, TimeMatcher
 from askfirst.grounding.matchers.choices import ChoiceMatcher, legend
 from askfirst.grounding.matchers.flags import TRUTH, FlagMatcher
 from askfirst.grounding.matchers.identifiers import EMAIL, AddressMatcher, IdentifierMatcher
 from askfirst.grounding.matchers.names import CodeMatcher, NameMatcher
 from askfirst.grounding.matchers.numbers import NumberMatcher
+from askfirst.grounding.matchers.timestamps import calendar_matchers
 from askfirst.grounding.mentions.codes import System, codes_of
 from askfirst.grounding.text import words
 from askfirst.grounding.transcript import Transcript
@@ -120,7 +121,9 @@ def _system(leaf: Leaf, text: str) -> System | None:
     for system, pattern in _SYSTEMS.items():
         is_bare_code = system in ("airport", "currency") and re.fullmatch("[A-Z]{3}", text) and not leaf.description
         is_hinted = leaf.is_named(pattern) or (leaf.mentions(pattern) and (len(text) < 6 or system == "timezone"))
-        if (is_bare_code or is_hinted) and codes_of(text, system):
+        # Two capitals are a country code even where no country has them.
+        is_code = codes_of(text, system) if is_bare_code or is_hinted else None
+        if is_code or (system == "country" and leaf.is_named(pattern) and re.fullmatch("[A-Z]{2}", text)):
             return system
     return None
 

@@ -60,9 +60,7 @@ class Citation:
 
     def evidence(self) -> Evidence:
         message, span = self.source.message, self.span
-        return Evidence(
-            message=message.position, role=message.role, start=span.start, end=span.end, text=self.text[:200]
-        )
+        return Evidence(message=message.position, role=message.role, start=span.start, end=span.end, text=self.text)
 
 
 def whole(source: Source) -> Citation:
@@ -90,6 +88,10 @@ class Transcript:
         last = self.users[-1].turn if self.users else 0
         since = max((result.turn for result in self.results if result.turn < last), default=-1)
         return [user for user in self.users[-_RECENT:] if user.turn > since]
+
+    def last_run(self, tool: str) -> int:
+        """The turn of the tool's latest result, or -1."""
+        return next((r.turn for r in reversed(self.results) if any(call.name == tool for call in r.calls)), -1)
 
     @cached_property
     def clock(self) -> Clock:

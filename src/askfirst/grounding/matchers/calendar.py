@@ -1,25 +1,26 @@
-"""Dates and times. A timestamp is judged as both, in the zone in which the user spoke."""
+"""Dates and times of day."""
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, date, datetime, tzinfo
-from itertools import zip_longest
-from zoneinfo import ZoneInfo
+from datetime import date
+from itertools import pairwise, zip_longest
 
-from askfirst.grounding.clock import zone_in
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher
-from askfirst.grounding.mentions.dates import Day
+from askfirst.grounding.mentions.days import DAYS_IN, Day
+from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.times import MINUTES_PER_DAY
-from askfirst.grounding.passage import read
 from askfirst.grounding.text import Span
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _STEPS = re.compile(
     r"\b(?:(day|night|week) (?:after|before|later|earlier)|(?:next|following|previous|same) (day|morning|night))\b"
 )
-_DAY_BOUNDS = (0, MINUTES_PER_DAY - 1)
+_OFFSET = re.compile(r" (?:before|after|later|earlier|prior|ahead)")
+_MOVABLE_FEAST = re.compile(
+    r"\b(?:easter|good friday|thanksgiving|black friday|christmas|new year|diwali|eid|passover|hanukkah"
+    r"|(?:labou?r|memorial|independence|mother'?s|father'?s) day|bank holiday)\b(?!(?:'s)? (?:eve|day))"
+)
 _NOW = re.compile(r"\b(?:now|asap|immediately|right away|as soon as)\b")
 _PARTS_OF_DAY = {"morning": (5, 12), "lunch": (11, 14), "afternoon": (12, 18), "evening": (17, 23), "tonight": (17, 24)}
 
@@ -73,9 +74,11 @@ class DateMatcher(Matcher):
     def derive(self) -> list[Citation] | None:
         """So many days from another date, or today where the user gave only a time."""
         today, users = self.transcript.clock.today, self.transcript.users[-8:]
+        if stepped := self._weekday_beside_date(users):
+            return stepped
         for gap, length in self._lengths(users):
             for source in reversed(self.transcript.sources[-30:]):
-                for mention in source.passage.dates if source.role != "system" else ():
+                for mention in source.passage.dates[-200:] if source.role != "system" else ():
                     is_anchor = not mention.is_period and not (mention.needs_clock and today is None)
                     if is_anchor and not length.overlaps(Citation(source, mention)) and self._lies_from(mention, gap):
                         return [Citation(source, mention), length]
@@ -83,6 +86,16 @@ class DateMatcher(Matcher):
                 return [length]
         if self.has_time and not self._has_dates() and (today is None or 0 <= (self.days[0] - today).days <= 1):
             return [Citation(user, time) for user in users for time in user.passage.times][-1:] or self._offsets(users)
+        return None
+
+    def _weekday_beside_date(self, users: list[Source]) -> list[Citation] | None:
+        """ "The Friday after 20 April"."""
+        for user in reversed(users):
+            for weekday, anchor in pairwise(user.passage.dates[-200:]):
+                is_joined = user.passage.folded[weekday.end : anchor.start].split()[:1] in (["after"], ["before"])
+                is_that_weekday = any(day.weekday() == weekday.weekday for day in self.days)
+                if is_joined and is_that_weekday and any(self._lies_from(anchor, gap) for gap in range(1, 8)):
+                    return [Citation(user, Span(weekday.start, anchor.end))]
         return None
 
     def _has_dates(self) -> bool:
@@ -101,18 +114,21 @@ class DateMatcher(Matcher):
         is_start = self.leaf.is_named("start|from|check ?in|pickup|departure|begin")
         for user in reversed(users):
             free = [Span(*found.span()) for found in _STEPS.finditer(user.passage.folded)]
-            for span in free:
+            for span in free[:20]:
                 if not any(day.overlaps(span) and day.shift in (2, -2) for day in user.passage.dates):
                     yield (7 if "week" in user.passage.quote(span) else 1), Citation(user, span)
             for quantity in user.passage.quantities[:20]:
-                days = {"day": 1, "week": 7, "fortnight": 14}.get(quantity.unit or "", 0) * round(quantity.readings[0])
-                is_offset = re.match(r" (?:before|after|later|earlier|prior|ahead)", user.passage.after(quantity))
-                if days and (is_offset or not is_start) and not any(map(quantity.overlaps, user.passage.dates)):
+                days = _whole_days(quantity)
+                is_offset = _OFFSET.match(user.passage.after(quantity))
+                if days and (is_offset or not is_start) and not user.passage.date_cover.overlaps(quantity):
                     # A stay of three days ends two days after it starts, or three.
-                    yield from ((gap, Citation(user, quantity)) for gap in (days, days - 1) if gap)
+                    gaps = (days,) if is_offset else (days, days - 1)
+                    yield from ((gap, Citation(user, quantity)) for gap in gaps if gap)
 
     def is_readable(self) -> bool:
         """A relative date cannot be checked without a clock, nor a date in a language that is read only in part."""
+        if any(_MOVABLE_FEAST.search(user.passage.folded) for user in self.transcript.request):
+            return self._has_dates()
         mentions = [day for user in self.transcript.users[-8:] for day in user.passage.dates]
         if self.transcript.clock.today is None and any(
             m.needs_clock and m.fits(d, None) for m in mentions for d in self.days
@@ -178,77 +194,6 @@ class TimeMatcher(Matcher):
         return not self.transcript.is_foreign or any(any(self.candidates(user)) for user in self.transcript.request)
 
 
-def calendar_matchers(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
-    """Matchers for a value that is wholly a date, a time or both; otherwise none."""
-    text = str(leaf.value).strip()
-    if moment := _as_moment(leaf, text):
-        local = _as_spoken(moment, leaf, transcript)
-        has_time = len(text) > 10 and all(m.hour * 60 + m.minute not in _DAY_BOUNDS for m in (moment, local[0]))
-        dated = DateMatcher(
-            leaf, transcript, [m.date() for m in (local if has_time else (moment, *local))], len(text) > 10
-        )
-        return (
-            [dated, TimeMatcher(leaf, transcript, tuple(m.hour * 60 + m.minute for m in local))]
-            if has_time
-            else [dated]
-        )
-    if (
-        len(text) > 40
-        or not re.search(r"\d", text)
-        or ((text.isdigit() or re.fullmatch(r"[\d.]+", text)) and not leaf.mentions("dates?"))
-    ):
-        return []
-    passage, days = read(text), []
-    for mention in passage.dates:
-        if mention.year and mention.month and mention.day:
-            with suppress(ValueError):
-                days.append(date(mention.year, mention.month, mention.day))
-    times = [time for time in passage.times if time.is_certain]
-    rest = len(text) - sum(span.end - span.start for span in (*passage.dates[: bool(days)], *times[:1]))
-    if rest > (12 if days else 0) or (not days and leaf.mentions("duration|ratio|score")):
-        return []
-    matchers: list[Matcher] = [DateMatcher(leaf, transcript, days, bool(times))] if days else []
-    if times and not (days and times[0].readings[0] in _DAY_BOUNDS):
-        minutes = times[0].readings
-        matchers.append(
-            TimeMatcher(
-                leaf, transcript, minutes[:1] if len(minutes) > 1 and not text.startswith("12") else minutes[-1:]
-            )
-        )
-    return matchers
-
-
-def _as_moment(leaf: Leaf, text: str) -> datetime | None:
-    with suppress(ValueError, OverflowError):
-        if re.fullmatch(r"1\d{9}(?:\d{3})?", text) and leaf.mentions("unix|epoch|timestamp"):
-            return datetime.fromtimestamp(int(text[:10]), UTC)
-        if re.match(r"[12]\d{3}-\d\d(?:-\d\d|$)", text) or (re.fullmatch(r"\d{8}", text) and leaf.mentions("date")):
-            return datetime.fromisoformat(f"{text}-01" if len(text) == 7 else text)
-    return None
-
-
-def _as_spoken(moment: datetime, leaf: Leaf, transcript: Transcript) -> list[datetime]:
-    """The moment on each clock by which the user may have meant it."""
-    if moment.tzinfo is None and not leaf.mentions("utc"):
-        return [moment]
-    aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    named, is_explicit = _zones_named(transcript)
-    home = transcript.clock.zone
-    converted = [aware.astimezone(zone) for zone in (*named, *([home] if home and not is_explicit else []))]
-    is_in_utc = not aware.utcoffset()
-    return converted if is_in_utc and (is_explicit or home) else [moment, *converted]
-
-
-def _zones_named(transcript: Transcript) -> tuple[list[tzinfo], bool]:
-    """The zones in the user's words, and whether one of them comes right after a time."""
-    zones: list[tzinfo] = []
-    is_explicit = False
-    for user in transcript.users[-6:]:
-        passage = user.passage
-        if zone := zone_in(passage):
-            return [zone], True
-        for code in passage.codes("timezone") if passage.times else ():
-            zones += map(ZoneInfo, sorted(code.codes))
-            follows_time = any(0 <= code.start - time.end <= 2 for time in passage.times)
-            is_explicit |= follows_time and passage.text[code.start].isupper()
-    return zones, is_explicit
+def _whole_days(length: Quantity) -> int:
+    count = round(length.readings[0])
+    return count // 24 if length.unit == "hour" else count * DAYS_IN.get(length.unit or "", 0)

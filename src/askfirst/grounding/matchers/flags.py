@@ -8,10 +8,12 @@ from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
 from askfirst.grounding.matchers.names import near_word
 from askfirst.grounding.meaning import to_messages
+from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import Span, stems
-from askfirst.grounding.transcript import Source, Transcript
+from askfirst.grounding.transcript import Citation, Source, Transcript
 
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
+_SURE = 0.4
 _FILLER = stems(
     "is has add include enable enabled with use allow allowed allows should flag set need require required show"
 )
@@ -21,6 +23,9 @@ _NEGATED = re.compile(
     r"|\w+n't)\b(?:\W+\w+){0,5}\W*$"
 )
 _NEGATED_AFTER = re.compile(r"^(?:\W+\w+){0,3}?\W+(?:off|disabled|false|not|isn't|aren't|unnecessary|free)\b")
+_PLAINLY_NEGATED = re.compile(r"\b(?:no|without|skip|(?:don'?t|do not) (?:want|need|add|include))(?: the| any| an?)? $")
+_OPPOSING = re.compile(r"\b(?:or|and|keep|leave|instead)\b")
+_ABOUT_THE_WHOLE = re.compile(r"\b(?:cancel|abort|whole|everything|call \w+ off|forget (?:it|about))\b")
 
 
 class FlagMatcher(Matcher):
@@ -42,22 +47,37 @@ class FlagMatcher(Matcher):
         if spans:
             sides = {not (_NEGATED.search(passage.before(s)) or _NEGATED_AFTER.match(passage.after(s))) for s in spans}
             return [(spans[-1], sides.pop() if len(sides) == 1 else None)]
+        return self._answer(source)
+
+    def _answer(self, source: Source) -> list[tuple[Span, bool | None]]:
+        """A yes or a no to the assistant's question on this matter."""
         asked = source.prompt.passage if source.prompt else None
+        question = next((q for q in reversed(asked.questions) if q.endswith("?")), "") if asked else ""
         if (
-            asked
-            and asked.text.rstrip().endswith("?")
-            and not re.search(r"\b(?:confirm|correct)\b", asked.folded)
-            and self.subject & stems(asked.quote(asked.sentences[-1])[-200:])
+            not asked
+            or not self.subject & stems(question[-200:])
+            or re.search(r"\b(?:confirm|correct)\b", asked.folded)
         ):
-            kind = self.transcript.reply(source).kind
-            if kind in ("accept", "refuse", "cancel"):
-                is_plain = (
-                    " or " not in asked.folded[-200:]
-                    and not _NEGATED.search(asked.folded)
-                    and not self.leaf.is_named(_NEGATIVE_NAME)
-                )
-                return [(passage.clauses[0], kind == "accept" if is_plain else None)]
-        return []
+            return []
+        kind = self.transcript.reply(source).kind
+        if kind in ("delegate", "other") or (kind == "cancel" and _ABOUT_THE_WHOLE.search(source.passage.folded)):
+            return []
+        question = question.replace("yes or no", "")
+        is_plain = not (_OPPOSING.search(question) or _NEGATED.search(question) or self.leaf.is_named(_NEGATIVE_NAME))
+        return [(source.passage.clauses[0], kind == "accept" if is_plain else None)]
+
+    def misreading(self) -> tuple[Citation, str] | None:
+        for user in reversed(self.transcript.request):
+            for span, side in self._stances(user):
+                is_answer = (span, side) in self._answer(user) and self.transcript.reply(user).confidence > _SURE
+                if side is not None and (is_answer or (side is False and self._is_refused(user.passage))):
+                    return Citation(user, user.passage.clause(span)), f"that means {'yes' if side else 'no'}"
+        return None
+
+    def _is_refused(self, passage: Passage) -> bool:
+        """ "No gift wrap": the whole of the parameter's name, straight after a no."""
+        found = [near_word(part, passage) for part in self.subject]
+        return all(found) and any(_PLAINLY_NEGATED.search(passage.before(spans[-1])) for spans in found)
 
     def find(self, source: Source) -> list[Span]:
         if source.role == "tool":

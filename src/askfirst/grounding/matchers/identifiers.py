@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from rapidfuzz.distance import OSA
 
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
 from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import Span, fold, squeeze, stems, words
+from askfirst.grounding.text import WORD, Span, fold, squeeze, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
@@ -17,6 +18,7 @@ _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
 _SPOKEN_MARKS = {"@": " at ", ".": " dot "}
 _LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
 _SEARCHED_RESULTS = 8
+_SEARCHED_WORDS = 300
 
 
 def _shape(text: str) -> str:
@@ -69,7 +71,9 @@ class IdentifierMatcher(Matcher):
     def candidates(self, source: Source) -> Iterator[Span]:
         pattern = EMAIL if self.is_email else PHONE if self.is_phone else _TOKEN
         for found in pattern.finditer(source.passage.folded):
-            is_code = len(found[0]) > 2 and re.search(r"\d|[a-z][-_][a-z]", found[0])
+            is_code = len(found[0]) > 2 and re.search(
+                r"[./]" if self.kind == "address" else r"\d|[a-z][-_][a-z]", found[0]
+            )
             if pattern is not _TOKEN or is_code:
                 yield Span(*found.span())
 
@@ -99,12 +103,22 @@ class IdentifierMatcher(Matcher):
             return None
         allowed = len(letters) // 5 if self.kind == "address" else 1 if len(letters) < 10 else 2
         for source in reversed((*self.transcript.results[-_SEARCHED_RESULTS:], *self.transcript.users)):
-            for span in self.candidates(source):
+            for span in chain(self.candidates(source), self._spaced_codes(source)):
                 said = squeeze(source.passage.quote(span))
                 pair = (said[-9:], letters[-9:]) if self.is_phone else (said, letters)
                 if 0 < OSA.distance(*pair, score_cutoff=allowed) <= allowed:
                     return Citation(source, span)
         return None
+
+    def _spaced_codes(self, source: Source) -> Iterator[Span]:
+        """Runs of as many words as the value has parts: a plate or an IBAN is written with spaces."""
+        size = len(WORD.findall(self.text))
+        if source.role != "user" or size < 2 or self.kind == "address":
+            return
+        tokens = list(islice(WORD.finditer(source.passage.folded), _SEARCHED_WORDS))
+        for first, last in zip(tokens, tokens[size - 1 :], strict=False):
+            if re.search(r"\d", source.passage.folded[first.start() : last.end()]):
+                yield Span(first.start(), last.end())
 
     def is_readable(self) -> bool:
         return not self.text.isalpha() or super().is_readable()

@@ -12,7 +12,7 @@ from askfirst.grounding.matchers.base import Kind, Matcher, Signals
 from askfirst.grounding.meaning import to_messages, to_words
 from askfirst.grounding.mentions.codes import System, codes_of, read_places
 from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import STOP_WORDS, WORD, Span, fold, stem, stems, words
+from askfirst.grounding.text import STOP_WORDS, WORD, Span, fold, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript, whole
 
 _PROPER_NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w'’-]+(?: [A-ZÀ-Þ][\w'’-]+)*")
@@ -20,6 +20,7 @@ _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.?){2,5}(?![a-z\w])|\b(?:nyc|la|sf|dc)\b
 _PLACE_WORDS = r"city|location|place|town|destination|origin|area|where|address|from|to"
 _ROUTE_WORDS = r"from|to|origin|destination|address|pickup|dropoff"
 _LOCATIVE = re.compile(r"\b(?:in|at|near|around) $")
+_INTERJECTIONS = stems("yes no ok")
 _SPELLING_SCORE = 80
 _NICKNAME_PREFIX = 4
 
@@ -80,7 +81,7 @@ class NameMatcher(Matcher):
                 is_clipped = any(
                     word[:_NICKNAME_PREFIX] == city[-1][:_NICKNAME_PREFIX] for word in said if len(word) > 3
                 )
-                if is_clipped and len(said) < len(city) + (len(city) == 1):
+                if (is_clipped and len(said) < len(city) + (len(city) == 1)) or _is_local_name(said, city):
                     return [Citation(user, span)]
             for code in user.passage.codes("airport"):
                 if code.codes & airports and user.passage.text[code.start].isupper():
@@ -98,11 +99,23 @@ class NameMatcher(Matcher):
         passage = source.passage
         if self.kind == "category":
             return iter(())
-        return (span for span in proper_names(passage) if not any(map(span.overlaps, passage.dates)))
+        return (span for span in proper_names(passage) if not passage.date_cover.overlaps(span))
 
     def suits(self, candidate: Citation) -> bool:
         is_place = self.leaf.mentions(_PLACE_WORDS) or bool(codes_of(self.head, "airport"))
         return is_place and not self.leaf.is_named(_ROUTE_WORDS) and _LOCATIVE.search(candidate.before) is not None
+
+    def is_readable(self) -> bool:
+        """A city may have been named as its own people spell it: "Köln" for Cologne."""
+        names = (c.text for user in self.transcript.request for c in self._located(user))
+        accented = [name for name in names if not name.isascii()] if self.leaf.mentions(_PLACE_WORDS) else []
+        if self.kind == "name" and accented and not self.transcript.is_foreign and codes_of(self.head, "airport"):
+            return all(codes_of(name, "airport") for name in accented)
+        return super().is_readable()
+
+    def _located(self, user: Source) -> Iterator[Citation]:
+        names = (Citation(user, span) for span in self.candidates(user))
+        return (name for name in names if _LOCATIVE.search(name.before))
 
     def resemblance(self) -> Signals:
         said = self.transcript.users[-12:]
@@ -146,7 +159,7 @@ class CodeMatcher(NameMatcher):
         return (
             said.isupper()
             or (fold(said) not in STOP_WORDS and said != "no")
-            or passage.text[span.start - 1 : span.start] in "\"'"
+            or passage.text.endswith(('"', "'"), 0, span.start)
         )
 
     def candidates(self, source: Source) -> Iterator[Span]:
@@ -179,6 +192,11 @@ class CodeMatcher(NameMatcher):
         return {}
 
 
+def _is_local_name(said: list[str], city: list[str]) -> bool:
+    """ "München" for Munich: it starts alike, and is not the name of another city."""
+    return len(said) == len(city) == 1 and said[0][:3] == city[0][:3] and not codes_of(said[0].title(), "airport")
+
+
 def near_word(wanted: str, passage: Passage) -> list[Span]:
     """Where a stem stands, allowing for a slip of spelling in a longer word."""
     index = passage.spans_by_stem
@@ -196,9 +214,5 @@ def proper_names(passage: Passage, anywhere: bool = False) -> Iterator[Span]:
         is_alone = not WORD.search(passage.text, span.end, sentence.end)
         if span.start == sentence.start and not anywhere and not is_alone:
             span = Span(span.start + len(found[0].partition(" ")[0]) + 1, span.end)
-        if span.start < span.end and {stem(word) for word in words(passage.quote(span))} - STOP_WORDS - {
-            "yes",
-            "no",
-            "ok",
-        }:
+        if span.start < span.end and stems(passage.quote(span)) - _INTERJECTIONS:
             yield span

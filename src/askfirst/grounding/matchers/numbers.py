@@ -3,14 +3,15 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import pairwise
 
 from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.matchers.arithmetic import Operand, computed
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
 from askfirst.grounding.matchers.names import proper_names
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.units import DIMENSION, convert, units_named
-from askfirst.grounding.passage import read
+from askfirst.grounding.passage import Passage, read
 from askfirst.grounding.text import Span, fold, stems
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
@@ -23,6 +24,9 @@ _ONE = re.compile(r"\ban? (\w+(?: \w+)?)")
 _ZERO = re.compile(
     r"\b(?:no|without(?: any)?) (\w+(?: \w+)?)|\b(?:(?:at|from) rest|none|nothing|mute|for free|freezing)\b"
 )
+_FULL = re.compile(r"\b(?:max(?:imum)?|full|fully|highest|all the way)\b")
+_HALF = re.compile(r"\bhalf(?:way)?\b")
+_SUBUNITS = {"hour": "minute", "minute": "second", "stone": "pound", "meter": "centimeter", "money": "cent"}
 _MAX_OPERANDS = 10
 
 
@@ -32,39 +36,28 @@ class NumberMatcher(Matcher):
         self.kind = kind
         self.number = _as_number(self.text)
         self.units = units_named(leaf.name_words, fold(leaf.description))
+        self.is_share = leaf.mentions("rate|percent(?:age)?|fraction|probability")
 
     def find(self, source: Source) -> list[Span]:
-        if source.role == "user" or source.role == "assistant":
+        if source.role in ("user", "assistant"):
             return [quantity for quantity in self._quantities(source) if self._states(quantity)]
+        if not self._may_occur(source):
+            return []
         # Results and prompts are full of small numbers: one counts only next to a fitting word.
-        spans = (
-            [q for q in source.passage.quantities if not q.is_embedded and self._states(q)]
-            if self._may_occur(source)
-            else []
-        )
         is_distinctive = abs(self.number) > 31 or self.number % 1 != 0
+        spans = (q for q in source.passage.quantities if not q.is_embedded and self._states(q))
         return [span for span in spans if is_distinctive or self._is_on_topic(source, span)]
 
     def _may_occur(self, source: Source) -> bool:
-        return bool(self.units) or f"{abs(self.number):f}".partition(".")[0][:3].rstrip(
-            "0"
-        ) in source.passage.folded.replace(",", "")
+        """A quick test that saves reading the numbers of most results."""
+        leading_digits = f"{abs(self.number):f}".partition(".")[0][:3].rstrip("0")
+        return bool(self.units) or leading_digits in source.passage.folded.replace(",", "")
 
     def _is_on_topic(self, source: Source, span: Span) -> bool:
         return bool(self.leaf.topic & stems(source.passage.text[max(span.start - 40, 0) : span.end + 16]))
 
     def _quantities(self, source: Source) -> list[Quantity]:
-        """The 3 of "March 3" or "3 pm" is no count, unless the parameter is about the calendar."""
-        passage = source.passage
-        if not passage.quantities or self.leaf.mentions(_CALENDAR_WORDS):
-            return passage.quantities
-        taken = [day for day in passage.dates if day.day and (day.month or day.shift is not None)]
-        others: list[Span] = [*taken, *(time for time in passage.times if time.is_certain)]
-        return [
-            q
-            for q in passage.quantities
-            if q.unit or not any(map(q.overlaps, others)) or "/" in passage.text[q.start - 1 : q.end + 1]
-        ]
+        return source.passage.quantities if self.leaf.mentions(_CALENDAR_WORDS) else source.passage.counts
 
     def _states(self, quantity: Quantity) -> bool:
         return any(self._equals(*reading) for reading in self._readings(quantity))
@@ -77,7 +70,7 @@ class NumberMatcher(Matcher):
             yield from ((value, value != reading and DIMENSION[unit or ""] != "money") for value in converted)
             if not converted or reading != quantity.readings[0]:
                 yield reading, False
-            if unit == "percent" or (unit is None and self.leaf.mentions("rate|percent(?:age)?|fraction|probability")):
+            if unit == "percent" or (unit is None and self.is_share):
                 yield reading / 100, False
             elif unit is None and (self.units == ["cent"] or (self.units == ["percent"] and reading < 1)):
                 yield reading * 100, False
@@ -107,19 +100,9 @@ class NumberMatcher(Matcher):
             return any(convert(1, quantity.unit, target) for target in self.units)
         if quantity.unit == "money":
             return self.leaf.mentions(_MONEY_WORDS)
-        passage = candidate.source.passage
-        if (
-            len(passage.quantities) == 1
-            and not quantity.unit
-            and (not quantity.noun or passage.is_foreign)
-            and not passage.times
-        ):
-            return (
-                self.kind == "number"
-                and self.leaf.is_required
-                and not self.leaf.is_absent
-                and abs(quantity.readings[0]) < 1000
-            )
+        if _stands_alone(quantity, candidate.source.passage):
+            is_needed = self.kind == "number" and self.leaf.is_required and not self.leaf.is_absent
+            return is_needed and abs(quantity.readings[0]) < 1000
         return quantity.noun in self.leaf.topic or (
             quantity.unit == "percent" and self.leaf.mentions("percent(?:age)?|rate")
         )
@@ -137,7 +120,7 @@ class NumberMatcher(Matcher):
             for quantity in source.passage.quantities:
                 right = convert(quantity.readings[0], quantity.unit, self.units[0]) if quantity.unit else []
                 if right and quantity.readings[0] == self.number and not self._states(quantity):
-                    return Citation(source, quantity), f"it was not converted to {self.units[0]}s"
+                    return Citation(source, quantity), f"it was not converted to the parameter's unit ({self.units[0]})"
         return None
 
     def original(self) -> Citation | None:
@@ -154,12 +137,35 @@ class NumberMatcher(Matcher):
         said = self._operands(self.transcript.users[-6:])
         if self.kind == "coordinate":
             return None
-        if self.number in (1, 2, 3, 4, 5, 6, 7, 8, 9) and (party := self._party(said)):
+        if worded := self._compound() or self._on_scale():
+            return [worded]
+        if self.number in range(1, 10) and (party := self._party(said)):
             return party
         if self.number in (0, 1):
             return self._implied()
         known = self._operands(self.transcript.results[-3:]) if abs(self.number) > 12 else []
-        return self._computed(said) or (self._computed([*known, *said[-4:]]) if known else None)
+        return computed(self.number, said) or (computed(self.number, [*known, *said[-4:]]) if known else None)
+
+    def _compound(self) -> Citation | None:
+        """One measure in two units: "11 stone 4", "1h30", "forty dollars and fifty cents"."""
+        for user in reversed(self.transcript.users[-6:]):
+            for large, small in pairwise(user.passage.quantities):
+                unit = small.unit or _SUBUNITS.get(large.unit or "")
+                if large.unit and unit and user.passage.folded[large.end : small.start].strip(" ,") in ("", "and"):
+                    totals = tuple(large.readings[0] + part for part in convert(small.readings[0], unit, large.unit))
+                    if self._states(both := Quantity(large.start, small.end, totals, large.unit)):
+                        return Citation(user, both)
+        return None
+
+    def _on_scale(self) -> Citation | None:
+        """ "Full" or "half", where the parameter has a top."""
+        described = re.search(r"\b[01] ?(?:-|to|and) ?(\d{1,9})\b", self.leaf.description)
+        top = self.leaf.schema.get("maximum", int(described[1]) if described else 100 * ("percent" in self.units))
+        pattern = _FULL if self.number == top else _HALF if self.number * 2 == top else None
+        for user in self.transcript.request if top else ():
+            if pattern and (found := pattern.search(user.passage.folded)):
+                return Citation(user, Span(*found.span()))
+        return None
 
     def _implied(self) -> list[Citation] | None:
         """ "A room" is one room, and "no children" or "from rest" is zero."""
@@ -170,7 +176,7 @@ class NumberMatcher(Matcher):
                     return [Citation(user, Span(*found.span()))]
         return None
 
-    def _operands(self, sources: list[Source]) -> list[tuple[float, Citation]]:
+    def _operands(self, sources: list[Source]) -> list[Operand]:
         found = [Citation(source, span) for source in sources for span in self.candidates(source)]
         return [
             (max(self._readings(c.span), key=lambda reading: reading[0] != 0)[0], c)
@@ -178,7 +184,7 @@ class NumberMatcher(Matcher):
             if isinstance(c.span, Quantity)
         ]
 
-    def _party(self, said: list[tuple[float, Citation]]) -> list[Citation] | None:
+    def _party(self, said: list[Operand]) -> list[Citation] | None:
         """ "Me and three friends" are four, and "my sister and I" two."""
         for source in self.transcript.request:
             if found := _WITH_SPEAKER.search(source.passage.folded):
@@ -187,27 +193,6 @@ class NumberMatcher(Matcher):
                 others = len(re.findall(r"\b(?:my|our) [a-z]+", source.passage.folded[sentence.start : sentence.end]))
                 if self.number - 1 in {1, others, *(n + extra for n in counts for extra in range(others + 1))}:
                     return [Citation(source, Span(*found.span()))]
-        return None
-
-    def _computed(self, operands: list[tuple[float, Citation]]) -> list[Citation] | None:
-        def is_result(value: float) -> bool:
-            return value != 0 and abs(abs(value) - abs(self.number)) <= (0.006 if self.number % 1 else 1e-6)
-
-        for (a, first), (b, second) in permutations(operands, 2):
-            results = [a + b, a - b]
-            if a != 1 and b not in (0, 1):
-                results += [a * b, a / b]
-            if isinstance(second.span, Quantity) and second.span.unit == "percent":
-                share = second.span.readings[0] / 100
-                results = [a * share, a * (1 + share), a * (1 - share)]
-            if any(map(is_result, results)):
-                return [first, second]
-        for size in range(3, min(len(operands), 5) + 1):
-            for group in combinations(operands, size):
-                values = [value for value, _ in group]
-                mixed = [a * b + c * sign for a, b, c in permutations(values) for sign in (1, -1)] if size == 3 else []
-                if is_result(sum(values)) or (abs(self.number) > 30 and any(map(is_result, mixed))):
-                    return [citation for _, citation in group]
         return None
 
     def is_readable(self) -> bool:
@@ -220,6 +205,12 @@ class NumberMatcher(Matcher):
 
     def resemblance(self) -> Signals:
         return {"zero": float(self.number == 0), "one": float(self.number == 1)}
+
+
+def _stands_alone(quantity: Quantity, passage: Passage) -> bool:
+    """The only number in the message, with nothing to say what it counts."""
+    is_bare = not quantity.unit and (not quantity.noun or passage.is_foreign)
+    return is_bare and len(passage.quantities) == 1 and not passage.times
 
 
 def _as_number(text: str) -> float:

@@ -1,17 +1,16 @@
-"""Dates, spelled or relative, kept as constraints: "the 23rd" fits many days, and "tomorrow" needs a clock.
+"""Reads dates, spelled or relative.
 
 dateparser lends the vocabulary of other languages. Its own search takes tens of milliseconds a sentence.
 """
 
-import calendar
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
-from askfirst.grounding.text import Span, fold
+from askfirst.grounding.mentions.days import DAYS_IN, Day
+from askfirst.grounding.text import fold
 
 _LANGUAGES = ("es", "de", "fr", "pt", "it", "nl", "id", "ru", "ko", "zh", "ja")
 _MONTHS = "january february march april may june july august september october november december".split()
@@ -26,89 +25,18 @@ _RELATIVE_DAYS = {
     "day before yesterday": -2,
 }
 _MORE_RELATIVE_DAYS = {"pasado manana": 2, "모레": 2, "그저께": -2}
-_DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
-_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+_HOLIDAYS = {
+    "new year's day": (1, 1),
+    "valentine's day": (2, 14),
+    "halloween": (10, 31),
+    "christmas eve": (12, 24),
+    "christmas day": (12, 25),
+    "boxing day": (12, 26),
+    "new year's eve": (12, 31),
+}
 _DIRECTIONS = {"next": 1, "coming": 1, "following": 1, "last": -1, "previous": -1, "past": -1}
 _DAY = r"0*(?P<day>3[01]|[12]\d|[1-9])(?:st|nd|rd|th|er|\.(?= ))?"
 _YEAR = r"(?:,? (?:of |del? )?(?P<year>(?:19|20)\d\d)\b)?"
-
-
-@dataclass(frozen=True, slots=True)
-class Day(Span):
-    """What the words fix about a date. Whatever they leave open is None."""
-
-    year: int | None = None
-    month: int | None = None
-    day: int | None = None
-    weekday: int | None = None
-    shift: int | None = None
-    """Distance from today, in `unit`s."""
-    unit: str = "day"
-    is_period: bool = False
-    """A whole week, month, quarter or year, any day of which fits."""
-    edge: str | None = None
-
-    @property
-    def needs_clock(self) -> bool:
-        return self.shift is not None and self.day is None
-
-    def introduces(self, other: "Day", folded: str) -> bool:
-        """Whether this is the weekday of "Friday the 3rd"."""
-        is_next = 0 <= other.start - self.end < 8 and folded[self.end : other.start].strip(" ,(") in ("", "the", "den")
-        return self.weekday is not None and other.day is not None and is_next
-
-    def fits(self, value: date, today: date | None) -> bool:
-        fixed = (
-            (self.year, value.year),
-            (self.month, value.month),
-            (self.day, value.day),
-            (self.weekday, value.weekday()),
-        )
-        if any(said not in (None, actual) for said, actual in fixed) or not self._is_at_edge(value):
-            return False
-        if today is None:
-            return True
-        if self.shift is not None:
-            return self._is_shifted(value, today, self.shift)
-        if self.weekday is not None:
-            return -7 <= (value - today).days <= 7
-        return self.year is not None or abs((value - today).days) <= (366 if self.month else 92)
-
-    def _is_at_edge(self, value: date) -> bool:
-        if self.edge is None or self.unit in _DAYS_IN:
-            return True
-        last = calendar.monthrange(value.year, value.month)[1]
-        months = _MONTHS_IN[self.unit]
-        if self.edge == "end":
-            return value.month % months == 0 and (value.day == last or (value.weekday() == 4 and last - value.day < 3))
-        return value.day == 1 and (value.month - 1) % months == 0
-
-    def _is_shifted(self, value: date, today: date, shift: int) -> bool:
-        days = (value - today).days
-        if self.unit in _MONTHS_IN:
-            size = _MONTHS_IN[self.unit]
-            then, now = (day.year * 12 + day.month - 1 for day in (value, today))
-            if self.is_period:
-                return then // size - now // size == shift
-            return (
-                then - now == shift * size and value.day == min(today.day, _length(value))
-            ) or days == shift * size * 30
-        if self.unit == "weekday":
-            return 0 < days * shift <= 7 or (_monday(value) - _monday(today)).days == 7 * shift
-        if self.unit == "business day":
-            between = (today + timedelta(n) for n in range(1, min(days, 400) + 1))
-            return value.weekday() < 5 and sum(day.weekday() < 5 for day in between) == shift
-        if self.is_period:
-            return (_monday(value) - _monday(today)).days == 7 * shift
-        return days == shift * _DAYS_IN[self.unit]
-
-
-def _monday(day: date) -> date:
-    return date.fromordinal(max(day.toordinal() - day.weekday(), 1))
-
-
-def _length(month: date) -> int:
-    return calendar.monthrange(month.year, month.month)[1]
 
 
 def read_dates(digitized: str, foreign: bool) -> list[Day]:
@@ -139,10 +67,15 @@ class _Grammar:
                 r"(?<!\d)(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
                 r"(?:(?P<year>\d{4}) ?[年년] ?)?(?<!\d)(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일号]",
                 r"(?<![\d.])(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)(?![\d]|\.\d)",
+                rf"\b(?:0*(?P<nth>[1-5])(?:st|nd|rd|th)|(?P<final>last|final)) {weekday} (?:of|in) (?:the )?"
+                rf"(?:{month}{_YEAR}|(?:{direction} )?month)",
+                rf"(?P<holiday>{_any_of(_HOLIDAYS)}){_YEAR}",
                 rf"(?<![\w:]){_DAY}{until}[ -]?(?:day )?(?:of |de )?{month}(?! \d\d?(?:st|nd|rd|th)){_YEAR}",
                 rf"{month}\.? ?(?:the )?{_DAY}{until}(?![\d:]| ?[ap]\.?m\b){_YEAR}",
                 r"(?<![\d./])(?P<first>\d\d?)(?:/|\.(?=\d\d?\.))(?P<second>\d\d?)(?![\d/])",
                 rf"\b{_DAY} (?:of )?(?:the )?{direction}? ?(?P<unit>month)",
+                rf"\b(?P<week_after>a week (?:on|from)) {weekday}",
+                rf"{weekday} (?P<week_after>week)\b",
                 rf"\b{count} (?:from|after) (?P<base>today|now|tomorrow)|\b(?P<base2>today|tomorrow) week\b",
                 rf"\b(?:(?P<way>in|within|next|last|past) (?:the )?)?{count}\b(?P<back> ago| back)?",
                 rf"{weekday},? (?:of )?{direction} (?P<unit>week)",
@@ -152,7 +85,7 @@ class _Grammar:
                 rf"\b{edge}(?:{direction} )?(?P<unit>weekend|week|month|quarter|year)\b(?P<again> after next)?",
                 rf"\b{edge}{month}{_YEAR}",
                 r"\b(?:q(?P<quarter>[1-4])(?: (?:of )?(?P<year>20\d\d))?|(?P<whole_year>(?:19|20)\d\d))\b",
-                rf"\b(?=\d+(?:st|nd|rd|th)\b){_DAY}(?! (?:0*1\b|option|floor|street|avenue|ave\b|st\b|class|row))",
+                rf"\b(?=\d+(?:st|nd|rd|th)\b){_DAY}\b(?! (?:0*1\b|option|floor|street|avenue|ave\b|st\b|class|row))",
             )
         ]
 
@@ -163,10 +96,22 @@ class _Grammar:
             day = replace(day, year=_year(parts["year"]))
         if "edge" in parts:
             day = replace(day, edge="end" if parts["edge"] in ("end", "last day") else "start")
-        if parts.keys() & {"first", "month", "day", "quarter", "whole_year"}:
+        if "holiday" in parts:
+            month, number = _HOLIDAYS[parts["holiday"]]
+            yield replace(day, month=month, day=number)
+        elif parts.keys() & {"nth", "final"}:
+            yield self._nth_weekday(day, parts)
+        elif parts.keys() & {"first", "month", "day", "quarter", "whole_year"}:
             yield from self._calendar_days(day, parts)
         else:
             yield from self._relative_days(day, parts)
+
+    def _nth_weekday(self, day: Day, parts: dict[str, str]) -> Day:
+        day = replace(day, weekday=self.weekdays[parts["weekday"]], nth=int(parts.get("nth", -1)))
+        if "month" in parts:
+            return replace(day, month=self.months[parts["month"]])
+        shift = _DIRECTIONS.get(parts["direction"], 0) if "direction" in parts else None
+        return replace(day, shift=shift, unit="month", is_period=True)
 
     def _calendar_days(self, day: Day, parts: dict[str, str]) -> Iterator[Day]:
         if "first" in parts:
@@ -202,8 +147,8 @@ class _Grammar:
             yield replace(day, shift=7 + _RELATIVE_DAYS[parts["base2"]])
         elif "count" in parts:
             count = int(parts["count"]) if parts["count"].isdigit() else 2 if "couple" in parts["count"] else 1
-            if parts.get("base") == "tomorrow" and unit in _DAYS_IN:
-                yield replace(day, shift=count * _DAYS_IN[unit] + 1)
+            if parts.get("base") == "tomorrow" and unit in DAYS_IN:
+                yield replace(day, shift=count * DAYS_IN[unit] + 1)
             elif parts.keys() & {"way", "back", "base"}:
                 is_past = "back" in parts or parts.get("way") in ("last", "past")
                 yield replace(day, shift=-count if is_past else count, unit=unit)
@@ -212,7 +157,9 @@ class _Grammar:
                     yield replace(day, shift=(1 - count if is_past else count - 1), unit=unit)
         elif "weekday" in parts:
             day = replace(day, weekday=self.weekdays[parts["weekday"]])
-            if unit or "again" in parts:
+            if "week_after" in parts:
+                yield replace(day, shift=1, unit="week after")
+            elif unit or "again" in parts:
                 yield replace(day, shift=shift, unit="week", is_period=True)
             else:
                 yield replace(day, shift=shift, unit="weekday") if shift else day
@@ -232,7 +179,7 @@ def _year(digits: str) -> int | None:
     return year - 543 if year > 2400 else year  # the Thai calendar
 
 
-def _any_of(names: dict[str, int]) -> str:
+def _any_of(names: Iterable[str]) -> str:
     spelled = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return rf"(?<![a-z])(?:{spelled})(?![a-z])"
 

@@ -38,15 +38,19 @@ _IDIOMS = {
     "dozen": 12,
     "half": 0.5,
     "quarter": 0.25,
+    "three quarters": 0.75,
+    "three-quarters": 0.75,
 }
 _IDIOM = re.compile(
-    rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?|an?(?= (?:minute|hour|day|week|fortnight|month|year)\b))\b"
+    rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?"
+    r"|an?(?= (?:minute|hour|day|week|fortnight|month|year|grand|lakh)\b))\b"
 )
 _AND_A_HALF = re.compile(r" and a half\b")
 _FEET_AND_INCHES = re.compile(
     r"""(?:'| ?(?:ft|foot|feet),? ) ?(1[01]|\d)(?:"|''| ?in(?:ch(?:es)?)?\b|(?![\d.]\d?\w))"""
 )
 _MINUS = re.compile(r"(?:(?:[a-z,:=] |[(\[=])-|(?<!\d )\b(?:minus|negative) )$")
+_CURRENCY_CODE = re.compile(r"\b(?:usd|eur|gbp|cad|aud|chf) $")
 _NOUN = re.compile(r"[ -]?([^\W\d_]+)")
 _HANGUL_DIGITS = dict(zip("일이삼사오육칠팔구십백천만억", [*range(1, 11), 100, 1000, 10**4, 10**8], strict=True))
 _CJK = re.compile(
@@ -173,7 +177,8 @@ def _completed(quantity: Quantity, folded: str) -> Quantity:
     elif fraction and (divisor := int(fraction[3])):
         readings = (*readings, readings[0] + int(fraction[2]) / divisor if fraction[2] else readings[0] / divisor)
     sign = UNITS.get(folded[max(start - 2, 0) : start].strip()[-1:])
-    is_money = sign == "money"
+    is_signed = sign == "money"
+    is_money = is_signed or _CURRENCY_CODE.search(folded, max(start - 5, 0), start) is not None
     if scale := _SCALE.match(folded, end):
         scaled = tuple(reading * _SCALES[scale[1]] for reading in readings)
         if len(scale[1]) > 1 or is_money:
@@ -192,7 +197,7 @@ def _completed(quantity: Quantity, folded: str) -> Quantity:
         readings = tuple(-reading for reading in readings)
     return replace(
         quantity,
-        start=start - (is_money and folded[start - 1] != " "),
+        start=start - (is_signed and folded[start - 1] != " "),
         end=unit_end,
         readings=readings,
         unit=unit,

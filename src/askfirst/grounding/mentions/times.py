@@ -19,18 +19,23 @@ _PATTERNS = [
         rf"(?:(?P<back>to|till|before)|past|after) {_HOUR}\b",
         rf"\b(?P<part>half) {_HOUR}\b",
         rf"(?<![\d:.+]){_HOUR}[:h](?P<minute>[0-5]\d)(?::\d\d)?(?!\d)",
-        rf"(?<![\d:.]){_HOUR}(?:[. -]0*(?P<minute>[0-5]\d))?(?= ?(?:{_MERIDIEM}|o.? ?clock|uhr|(?:in the|at"
+        rf"(?<![\d:.]){_HOUR}(?:[. -](?:oh? )?0*(?P<minute>[0-5]\d))?(?= ?(?:{_MERIDIEM}|o.? ?clock|uhr|(?:in the|at"
         rf"|this) {_DAY_PART}|tonight))",
         rf"\b{_HOUR}(?P<minute>[0-5]\d)(?= ?(?:{_MERIDIEM}|hours|hrs))",
+        r"(?<=\bat )0(?P<hour>[1-9])(?P<minute>[0-5]\d)\b",
         rf"(?<![\d:.]){_HOUR} ?[시点時](?!간) ?(?:(?P<minute>[0-5]?\d) ?[분分]?|(?P<part>[반半]))?",
         rf"\b{_DAY_PART},? (?:at |around )?{_HOUR}(?:[. ]0*(?P<minute>[0-5]\d))?{_NOT_A_TIME}",
     )
 ]
 _BARE_HOUR = re.compile(
     rf"(?:\b(?:at|by|around|until|till|from|to|between|and|before|after|las?|um|as|alle|time|for|it|that) |-|^)"
-    rf"{_HOUR}(?:[. ]0*(?P<minute>[0-5]\d))?(?:{_NOT_A_TIME}|(?=-\d\d? ?{_MERIDIEM}))"
+    rf"{_HOUR}(?:[. ](?:oh? )?0*(?P<minute>[0-5]\d))?(?:{_NOT_A_TIME}|(?=-\d\d? ?{_MERIDIEM}))"
 )
-_NAMED = re.compile(r"\b(?:(noon|midday|mediodia|mittag)|midnight|medianoche|mitternacht)\b")
+_NAMED = re.compile(
+    r"\b(?:(?P<part>half|quarter|0+[12]?[05]|[1-5]?\d(?= (?!to)| minutes))"
+    r"(?: minutes?)? (?:(?P<back>to|before)|past|after) )?"
+    r"(?:(?P<noon>noon|midday|mediodia|mittag)|midnight|medianoche|mitternacht)\b"
+)
 _SUFFIX = re.compile(rf" ?(?:o.? ?clock ?|uhr)?({_MERIDIEM})?")
 _MORNING = re.compile(r"morning|breakfast|morgens|de la manana|du matin|오전|아침|上午|早上|午前")
 _LATER = re.compile(r"afternoon|evening|night|dinner|abend|nachmittag|tarde|noche|soir|오후|저녁|下午|晚上|午後")
@@ -45,13 +50,27 @@ class TimeOfDay(Span):
 
 
 def read_times(digitized: str) -> list[TimeOfDay]:
-    times = [TimeOfDay(*found.span(), (720 if found[1] else 0,)) for found in _NAMED.finditer(digitized)]
-    taken = bytearray(len(digitized))
-    for time in _clock_times(digitized):
+    times, taken = [], bytearray(len(digitized))
+    for time in (*_named_times(digitized), *_clock_times(digitized)):
         if not any(taken[time.start : time.end]):
             taken[time.start : time.end] = b"\1" * (time.end - time.start)
             times.append(time)
     return sorted(times, key=lambda time: time.start)
+
+
+def _named_times(text: str) -> Iterator[TimeOfDay]:
+    for found in _NAMED.finditer(text):
+        minutes = _minutes(found["part"] or "0") * (-1 if found["back"] else 1)
+        yield TimeOfDay(*found.span(), (((720 if found["noon"] else 0) + minutes) % MINUTES_PER_DAY,))
+
+
+def _minutes(part: str) -> int:
+    return int(part[-2:]) if part.isdigit() else 15 if part == "quarter" else 30
+
+
+def _hour_start(found: re.Match[str]) -> int:
+    """Where the hour begins, with the zeros that pad a number word."""
+    return found.start() + len(found.string[found.start() : found.start("hour")].rstrip("0"))
 
 
 def _clock_times(text: str) -> Iterator[TimeOfDay]:
@@ -63,12 +82,12 @@ def _clock_times(text: str) -> Iterator[TimeOfDay]:
             part = parts.get("part") or parts.get("minute") or "0"
             if parts.get("back") == "to" and part.isdigit() and not _is_minutes_to(found, text):
                 continue  # "9 to 5" is a range
-            minutes = int(part) if part.isdigit() else 15 if part == "quarter" else 30
+            minutes = _minutes(part)
             hours = _hours(found, meridiem, text)
             readings = tuple(
                 (hour * 60 + (-minutes if parts.get("back") else minutes)) % MINUTES_PER_DAY for hour in hours
             )
-            start = found.start() if pattern is not _BARE_HOUR else len(text[: found.start("hour")].rstrip("0"))
+            start = _hour_start(found) if pattern is _BARE_HOUR else found.start()
             end = suffix.end() if suffix and suffix[0].strip() else found.end()
             yield TimeOfDay(start, end, readings, is_certain=pattern is not _BARE_HOUR)
 

@@ -68,7 +68,9 @@ UNITS = {
     for spelling in (unit, f"{unit}s", *others.split())
 }
 _COMPOUNDS = {"kilometer hour": "kph", "mile hour": "mph", "meter second": "mps"}
-_UNIT = re.compile(r"\s?-?(?:(?:°|degrees?|deg)\s?(c|f|celsius|fahrenheit)\b|(km/h|m/s|[%$€£₹¢]|[^\W\d_]+))")
+_UNIT = re.compile(
+    r"\s?-?(?:(?:°\s?|degrees?\s?|deg\s?|(?<=\d))(c|f|celsius|fahrenheit)\b|(km/h|m/s|[%$€£₹¢]|[^\W\d_]+))"
+)
 _RATE = re.compile(r"(?: per | an? |/)([a-z]+)")
 _NAMED = re.compile(r"(?:\bin|\bnumber of|\bor|\(|^)\s?(?:whole |us )?(?=(.{1,40}))")
 _MINOR_UNIT = re.compile(r"\b(?:smallest|minor|lowest)\b.{0,20}\b(?:units?|denomination)\b")

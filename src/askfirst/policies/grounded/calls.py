@@ -5,16 +5,17 @@ import re
 from rapidfuzz import fuzz, process
 
 from askfirst.core.conversation import Call, Tool
-from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.arguments import Argument, Verdict, is_lookup
 from askfirst.grounding.objections import object_to
 from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import stems, words
-from askfirst.grounding.transcript import Citation, Transcript, whole
+from askfirst.grounding.transcript import Citation, Source, Transcript, whole
 from askfirst.policies.grounded.fit import better_tool
 
 _NEAR_NAME = 70
 _CLEAR_LEAD = 0.6
 _SURE_OF_CANCELLATION = 0.6
+_SURE_OF_AFTERTHOUGHT = 0.9
 _UNDOING = stems(
     "cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe"
     " disable kill undo"
@@ -24,6 +25,7 @@ _GO_AHEAD = re.compile(r"\b(?:go ahead|proceed|confirm|continue|sure)\b[^.]*\?")
 _NEVER_MIND = re.compile(
     r"\b(?:don'?t|do not|never ?mind|forget|keep|leave|no need|wait|hold o)\b(?! (?:have|know|remember))"
 )
+_COURTESY = re.compile(r"(?:(?:ok(?:ay)?|great|good|many|thanks?|you|cheers|bye)\b\W*){1,5}")
 
 
 def unknown_tool(call: Call, tools: tuple[Tool, ...], transcript: Transcript) -> Verdict:
@@ -60,42 +62,52 @@ def poor_fit(tool: Tool, better: Tool | None, lead: float) -> Verdict:
     return Verdict("wrong_tool", "decline", f"{tool.name} does not do what was asked", state="conflict")
 
 
-def cancellation(transcript: Transcript, tool_names: list[str], arguments: list[Argument]) -> Verdict | None:
+def cancellation(
+    transcript: Transcript, called: list[str], tools: tuple[Tool, ...], arguments: list[Argument]
+) -> Verdict | None:
     """The user's last words call the request off, and neither supply a value nor ask for an undoing."""
-    if not transcript.users:
+    user = _last_to_matter(transcript)
+    said = _calling_off(user, transcript) if user else None
+    if not said or any(_is_amended(argument, said) for argument in arguments):
         return None
-    user = transcript.users[-1]
-    passage = user.passage
-    if user.prompt or len(transcript.users) > 1:
-        said, reply = whole(user), transcript.reply(user)
-    elif len(passage.sentences) > 1:
-        said = Citation(user, passage.sentences[-1])
-        reply = transcript.reader.skim(said.text)
-        if reply.confidence < 0.9:
-            return None
-    else:
-        return None
-    # A plain no stops the call only in answer to "shall I go ahead?".
-    is_no_go = (
-        reply.kind == "refuse"
-        and user.prompt
-        and _GO_AHEAD.search(user.prompt.passage.folded[-80:])
-        and len(passage.stems) < 4
-    )
-    if not (reply.kind == "cancel" or is_no_go) or reply.confidence < _SURE_OF_CANCELLATION:
-        return None
-    if any(_is_amended(argument, said) for argument in arguments):
-        return None
-    undoes = _UNDOING & stems(" ".join(tool_names))
-    if undoes and _UNDOING & stems(said.text) and not _NEVER_MIND.search(passage.folded):
+    # "Cancel it" may be the request itself, for this tool or for one that a look-up leads to.
+    may_follow = [tool.name for tool in tools] if all(map(is_lookup, called)) or transcript.results else []
+    asks_to_undo = _UNDOING & stems(" ".join((*called, *may_follow))) and _UNDOING & stems(said.text)
+    if asks_to_undo and not _NEVER_MIND.search(said.source.passage.folded):
         return None
     return Verdict("cancelled", "decline", "the user called it off", [said], "conflict")
+
+
+def _last_to_matter(transcript: Transcript) -> Source | None:
+    """A mere "thanks" does not revive what was called off."""
+    for user in reversed(transcript.request or transcript.users[-1:]):
+        is_answer = user.prompt and user.prompt.passage.questions
+        if is_answer or not _COURTESY.fullmatch(user.passage.folded):
+            return user
+    return None
+
+
+def _calling_off(user: Source, transcript: Transcript) -> Citation | None:
+    if user.prompt or user is not transcript.users[0]:
+        reply = transcript.reply(user)
+        is_off = reply.kind == "cancel" or (reply.kind == "refuse" and _is_no_go(user))
+        return whole(user) if is_off and reply.confidence >= _SURE_OF_CANCELLATION else None
+    if len(user.passage.sentences) < 2:
+        return None
+    afterthought = Citation(user, user.passage.sentences[-1])
+    reply = transcript.reader.skim(afterthought.text)
+    return afterthought if reply.kind == "cancel" and reply.confidence >= _SURE_OF_AFTERTHOUGHT else None
+
+
+def _is_no_go(user: Source) -> bool:
+    """A plain no stops the call only in answer to "shall I go ahead?"."""
+    return bool(user.prompt and _GO_AHEAD.search(user.prompt.passage.folded[-80:])) and len(user.passage.stems) < 4
 
 
 def _is_amended(argument: Argument, said: Citation) -> bool:
     """Whether the words give, or take back, just this one value."""
     if not argument.said:
-        return False
+        return argument.matcher.kind == "flag" and any(argument.matcher.candidates(said.source))
     objection = object_to(argument, argument.said[-1])
     is_changed = objection is not None and any(citation.overlaps(said) for citation in objection.citations)
     return is_changed or all(citation.overlaps(said) for citation in argument.said)

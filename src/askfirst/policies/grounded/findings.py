@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from askfirst.core.decision import Finding
@@ -12,6 +13,7 @@ from askfirst.grounding.text import stems, words
 
 HIDDEN = "•••"
 _LONGEST_VALUE = 300
+_LONGEST_QUOTE = 200
 _LONGEST_LABEL = 6
 _NOT_A_NOUN = re.compile(
     r"whether|if|how|what|which|when|where|who|(?:specif|indicat)\w+|sets?|use|add|optional|iso|iata|must",
@@ -23,8 +25,11 @@ _FORMAT_TAIL = re.compile(r"\s+(?:in|as|formatted|using)\s.*")
 class Reporter:
     def __init__(self, settings: Settings, batch: list[Argument]) -> None:
         self.settings = settings
-        secrets = {argument.matcher.text for argument in batch if argument.leaf.is_secret}
-        self.secrets = sorted((secret for secret in secrets if len(secret) > 3), key=len, reverse=True)
+        self.secrets = sorted(
+            {text for argument in batch if argument.leaf.is_secret for text in _spellings(argument) if len(text) > 2},
+            key=len,
+            reverse=True,
+        )
 
     def on_call(self, index: int | None, tool: str, verdict: Verdict) -> Finding:
         cited = dict.fromkeys(citation.evidence() for citation in verdict.citations)
@@ -36,8 +41,8 @@ class Reporter:
             rule=verdict.rule,
             risk=float(verdict.action != "proceed"),
             detail=self._masked(verdict.detail),
-            evidence=tuple(replace(evidence, text=self._masked(evidence.text)) for evidence in cited),
-            choices=verdict.choices,
+            evidence=tuple(replace(evidence, text=self._masked(evidence.text)[:_LONGEST_QUOTE]) for evidence in cited),
+            choices=tuple(map(self._masked, verdict.choices)),
         )
 
     def on_value(self, argument: Argument, verdict: Verdict) -> Finding:
@@ -52,7 +57,7 @@ class Reporter:
         if not leaf.is_secret:
             return finding
         evidence = tuple(replace(evidence, text=HIDDEN) for evidence in finding.evidence)
-        detail = re.sub(r'".*"', HIDDEN, finding.detail, flags=re.DOTALL)
+        detail = re.sub(r'".*"|(?<=among ).*|(?<=the user means ).*', HIDDEN, finding.detail, flags=re.DOTALL)
         return replace(finding, value=finding.value and HIDDEN, detail=detail, evidence=evidence, choices=())
 
     def _masked(self, text: str) -> str:
@@ -61,9 +66,17 @@ class Reporter:
         return text
 
 
+def _spellings(secret: Argument) -> Iterator[str]:
+    """As the model passed it, and as the user gave it, which may differ."""
+    text, original = secret.matcher.text, secret.matcher.original()
+    yield from (text, json.dumps(text, ensure_ascii=False)[1:-1])
+    labelled = (rival for rival in secret.rivals(secret.transcript.request) if secret.is_labelled(rival))
+    yield from (citation.text for citation in (*secret.said, *labelled, *filter(None, [original])))
+
+
 def _label(argument: Argument) -> str:
     leaf = argument.leaf
-    label = _own_label(leaf)
+    label = re.sub(r"(?: airport)? IATA code$", " airport", _own_label(leaf))
     if argument.matcher.kind == "time" and not re.search(r"\btime\b", label):
         label = f"time of day for the {label}"
     parent = next((words(key) for key in reversed(leaf.path[:-1]) if isinstance(key, str) and key != leaf.name), [])
@@ -79,14 +92,18 @@ def _own_label(leaf: Leaf) -> str:
     """The start of the description where it is a short name for the thing, or else the parameter's name."""
     name = " ".join("ID" if word == "id" else word for word in leaf.name_words) or "value"
     summary = _FORMAT_TAIL.sub("", re.sub(r"(?i)^(?:the|an?) ", "", leaf.summary))
-    is_short = 0 < len(summary.split()) <= _LONGEST_LABEL and re.fullmatch(r"[\w' -]+", summary)
-    is_fuller = len(stems(summary)) >= len(leaf.name_stems) and (
-        stems(summary) & stems(name) or not leaf.name_stems or len(summary.split()) > 1
-    )
-    if (
-        not is_short
-        or not is_fuller
-        or (_NOT_A_NOUN.fullmatch(summary.split()[0]) and not stems(summary.split()[0]) & stems(name))
-    ):
+    if not _is_short_name(summary, name) or not _says_as_much(summary, name, leaf):
         return name
     return summary if summary[1:2].isupper() else summary[0].lower() + summary[1:]
+
+
+def _is_short_name(summary: str, name: str) -> bool:
+    if not 0 < len(summary.split()) <= _LONGEST_LABEL or not re.fullmatch(r"[\w' -]+", summary):
+        return False
+    first = summary.split()[0]
+    return not _NOT_A_NOUN.fullmatch(first) or bool(stems(first) & stems(name))
+
+
+def _says_as_much(summary: str, name: str, leaf: Leaf) -> bool:
+    is_related = bool(stems(summary) & stems(name)) or not leaf.name_stems or len(summary.split()) > 1
+    return is_related and len(stems(summary)) >= len(leaf.name_stems)

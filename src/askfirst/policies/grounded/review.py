@@ -8,7 +8,7 @@ from askfirst.core.conversation import Call, Conversation, Tool
 from askfirst.core.decision import Finding
 from askfirst.core.limits import MAX_VALUES
 from askfirst.core.settings import Settings
-from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.arguments import Argument, Batch, Verdict
 from askfirst.grounding.leaves import Leaf, show_path, walk
 from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.replies import ReplyReader
@@ -22,6 +22,8 @@ from askfirst.policies.grounded.findings import Reporter
 from askfirst.policies.grounded.risk import Doubt, value_signals
 
 Pending = tuple[Finding, Doubt | None]
+_MAX_TRACED = 200
+"""Each value is sought in the whole conversation, so their number is bounded."""
 
 
 @dataclass
@@ -33,6 +35,7 @@ class _Proposal:
     """Set where the arguments need no further look."""
     violations: list[Violation] = field(default_factory=list)
     arguments: dict[Leaf, list[Argument]] = field(default_factory=dict)
+    is_cut_short: bool = False
 
 
 class Review:
@@ -41,14 +44,15 @@ class Review:
         self.transcript = Transcript(conversation, settings, reader)
         self.notes: list[str] = []
         self.unchecked: str | None = None
-        self.batch: list[Argument] = []
+        self.batch, self.values = Batch(), 0
         self.proposals = [self._prepare(index, call) for index, call in enumerate(conversation.calls)]
         self.reporter = Reporter(settings, self.batch)
 
     def findings(self) -> Iterator[Pending]:
         names = [proposal.call.name for proposal in self.proposals if not self.settings.tool(proposal.call.name).skip]
+        tools = self.conversation.tools or ()
         is_open = names or self.conversation.messages[-1].role == "user"
-        if is_open and (cancelled := calls.cancellation(self.transcript, [*names, *self._tool_names()], self.batch)):
+        if is_open and (cancelled := calls.cancellation(self.transcript, names, tools, self.batch)):
             yield self.reporter.on_call(None, "", cancelled), None
         elif not self.proposals:
             self.unchecked = "the last message holds no tool call"
@@ -59,9 +63,6 @@ class Review:
                 yield from self._fit(proposal)
                 yield from self._values(proposal)
 
-    def _tool_names(self) -> list[str]:
-        return [tool.name for tool in self.conversation.tools or ()]
-
     def _prepare(self, index: int, call: Call) -> _Proposal:
         tools, rule = self.conversation.tools, self.settings.tool(call.name)
         proposal = _Proposal(index, call, self.conversation.tool(call.name))
@@ -71,14 +72,19 @@ class Review:
             self.notes.append("no tools were given, so schemas and tool fit were not checked")
         elif proposal.tool is None:
             return replace(proposal, verdict=calls.unknown_tool(call, tools, self.transcript))
-        if verdict := calls.malformed(call, self.conversation.calls[:index][-50:], self.transcript):
+        if verdict := calls.malformed(call, self.conversation.calls[max(index - 50, 0) : index], self.transcript):
             return replace(proposal, verdict=verdict)
         tool = proposal.tool or Tool(call.name)
         leaves = self._validate(proposal, tool)
-        if len(self.batch) + len(leaves) > MAX_VALUES:
+        self.values += len(leaves)
+        if self.values > MAX_VALUES:
             self.unchecked = f"the calls hold more than {MAX_VALUES:,} values"
             return replace(proposal, verdict=Verdict("unverified", detail=self.unchecked))
         for leaf in leaves:
+            if len(self.batch) >= _MAX_TRACED:
+                self.notes.append(f"values past the first {_MAX_TRACED} were checked against the schema only")
+                proposal.is_cut_short = True
+                break
             source = rule.parameter(show_path(leaf.path)).source
             matchers = matchers_for(leaf, self.transcript, may_compose=source is None)
             proposal.arguments[leaf] = [Argument(index, tool, matcher, source, self.batch) for matcher in matchers]
@@ -99,11 +105,9 @@ class Review:
     def _fit(self, proposal: _Proposal) -> Iterator[Pending]:
         """A call that goes on from a tool result is a step of the model's own, which no request need name."""
         tool, transcript = proposal.tool, self.transcript
-        if (
-            not tool
-            or not transcript.request
-            or (transcript.results and transcript.results[-1].turn > transcript.users[-1].turn)
-        ):
+        if not tool or not transcript.request or proposal.is_cut_short:
+            return
+        if transcript.results and transcript.results[-1].turn > transcript.users[-1].turn:
             return
         arguments = [argument for parts in proposal.arguments.values() for argument in parts]
         if not fit.is_readable(tool, transcript) or fit.passes_request_on(arguments, transcript):
@@ -141,7 +145,8 @@ class Review:
                 weakest = min((verdict for _, verdict in verdicts), key=lambda verdict: verdict.rule != "unverified")
                 yield self.reporter.on_value(parts[0], replace(weakest, citations=cited)), None
             yield from (self._stop(argument, verdict) for argument, verdict in stops)
-        for violation in violations.values():
+        untraced = [violation for violation in proposal.violations if violation.keyword == "required"]
+        for violation in (*violations.values(), *(untraced if proposal.is_cut_short else ())):
             finding = self.reporter.on_call(proposal.index, proposal.call.name, _broken(violation))
             yield replace(finding, path=show_path(violation.path)), None
 

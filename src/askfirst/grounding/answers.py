@@ -1,0 +1,150 @@
+"""What the user's replies do: give a value, take up an offer, or leave the choice to the model."""
+
+import re
+from itertools import pairwise
+
+from askfirst.grounding.arguments import Argument
+from askfirst.grounding.ordinals import read_pick
+from askfirst.grounding.replies import has_delegating_idiom
+from askfirst.grounding.tables import has_list
+from askfirst.grounding.text import Cover, stems
+from askfirst.grounding.transcript import Citation, Source, whole
+
+_PICK = re.compile(
+    r"\b(?:first|second|third|last|latter|former|that|this|\w+est|\w+er) (?:one|option)\b|\bthe "
+    r"(?:first|second|third|last|latter|former)\W*$|\boption \w\b"
+)
+_NEGATED = re.compile(r"\b(?:not|no|except|without)\b(?: \w+){0,2} $")
+_LIST_JOINT = re.compile(r"\W*(?:or|and)?\W*")
+_OPEN_LIST = re.compile(r"\b(?:other|such as|for example|e\.g|like)\b.* or |any other")
+_SURE_OF_DELEGATION = 0.75
+_SHORT_ANSWER = 8
+
+
+def answer_given(argument: Argument, surely: bool = False) -> Citation | None:
+    """The user's own value for this parameter, which no argument uses: asking would be asking twice."""
+    transcript = argument.transcript
+    for rival in reversed(list(argument.rivals(transcript.request if surely else transcript.users[-6:]))):
+        is_negated = argument.matcher.kind != "flag" and _NEGATED.search(rival.before)
+        is_meant = _answers_the_question(argument, rival) or _is_volunteered(argument, rival)
+        if is_meant and not is_negated and not _is_for_a_sibling(argument, rival):
+            return rival
+    return None
+
+
+def _answers_the_question(argument: Argument, rival: Citation) -> bool:
+    """An answer is used up once the tool has run."""
+    reply = rival.source
+    if not argument.is_asked_in(reply.prompt) or len(reply.passage.stems) >= _SHORT_ANSWER:
+        return False
+    return reply in argument.transcript.request or reply.turn > argument.transcript.last_run(argument.tool.name)
+
+
+def _is_volunteered(argument: Argument, rival: Citation) -> bool:
+    if rival.source not in argument.transcript.request:
+        return False
+    can_be_labelled = argument.matcher.kind != "name" or argument.end is not None or " is " in rival.before
+    return (can_be_labelled and argument.is_labelled(rival)) or argument.matcher.suits(rival)
+
+
+def _is_for_a_sibling(argument: Argument, rival: Citation) -> bool:
+    own_words = argument.leaf.name_stems
+    return not argument.is_labelled(rival) and any(other.is_labelled(rival, own_words) for other in argument.siblings)
+
+
+def accepted_offer(argument: Argument) -> Citation | None:
+    """Where the assistant put this value forward, and the user took it up."""
+    for offer in reversed(argument.transcript.assistants[-40:]):
+        if offer.answer and (found := argument.matcher.cite([offer])) and _takes_up(argument, offer.answer, found):
+            return found[-1]
+    return None
+
+
+def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
+    if picked := _picked(argument, reply):
+        return any(map(picked.overlaps, found))
+    kind = argument.transcript.reply(reply).kind
+    if kind == "delegate" or _PICK.search(reply.passage.folded):
+        return True
+    # "OK" does not answer "Which zone: north or south?".
+    offer = found[-1].source
+    return kind == "accept" and not (offer.passage.asks_openly and argument.is_asked_in(offer))
+
+
+def _picked(argument: Argument, reply: Source) -> Citation | None:
+    """What "the second one" points to, where the question holds a plain list of such values."""
+    question = reply.prompt
+    if not question or argument.matcher.kind == "name" or not (pick := read_pick(reply)):
+        return None
+    spans = sorted(argument.matcher.candidates(question), key=lambda span: span.start)
+    is_list = all(_LIST_JOINT.fullmatch(question.passage.folded[a.end : b.start][:20]) for a, b in pairwise(spans))
+    span = pick.among(spans) if is_list and not any(a.overlaps(b) for a, b in pairwise(spans)) else None
+    return Citation(question, span) if span else None
+
+
+def other_offer_taken(argument: Argument) -> Citation | None:
+    """The value of this kind that the user has just picked or said yes to, for an argument that differs."""
+    transcript = argument.transcript
+    reply = transcript.users[-1] if transcript.users else None
+    if reply is None or reply.prompt is None:
+        return None
+    if picked := _picked(argument, reply):
+        return picked
+    is_offer = reply.prompt.passage.questions and not reply.prompt.passage.asks_openly
+    if argument.matcher.kind not in ("number", "date", "time") or not is_offer or len(reply.passage.stems) > 3:
+        return None
+    offers = [offer for offer in _unused(argument, reply.prompt) if argument.matcher.suits(offer)]
+    return offers[0] if len(offers) == 1 and transcript.reply(reply).kind == "accept" else None
+
+
+def _unused(argument: Argument, question: Source) -> list[Citation]:
+    used = Cover(citation.span for other in argument.siblings for citation in other.matcher.cite([question]))
+    return [Citation(question, span) for span in argument.matcher.candidates(question) if not used.overlaps(span)]
+
+
+def delegation(argument: Argument) -> Citation | None:
+    """ "You pick", in answer to a question on this value or in a clause that names it."""
+    for user in reversed(argument.transcript.users[-6:]):
+        is_for_another = not argument.is_asked_in(user.prompt) and any(
+            other.is_asked_in(user.prompt) for other in argument.siblings
+        )
+        is_in_scope = user in argument.transcript.request and not is_for_another
+        if clause := _delegating_clause(argument, user, is_in_scope):
+            return clause
+        if is_in_scope and _is_delegating_reply(argument, user):
+            return whole(user)
+    return None
+
+
+def _delegating_clause(argument: Argument, user: Source, is_in_scope: bool) -> Citation | None:
+    for clause in user.passage.clauses[:12]:
+        text = user.passage.quote(clause)
+        reply = argument.transcript.reader.skim(text)
+        if reply.kind == "delegate" and reply.confidence > _SURE_OF_DELEGATION and has_delegating_idiom(text):
+            said = stems(text)
+            named = [other for other in (argument, *argument.siblings) if other.topic & said]
+            if argument in named or (not named and is_in_scope):
+                return Citation(user, clause)
+    return None
+
+
+def _is_delegating_reply(argument: Argument, user: Source) -> bool:
+    if not user.prompt or argument.transcript.reply(user).kind != "delegate":
+        return False
+    is_sure = has_delegating_idiom(user.message.text) or argument.is_asked_in(user.prompt)
+    return is_sure and not any(other.leaf.name_stems & user.passage.stems for other in argument.siblings)
+
+
+def offered(argument: Argument, user: Source) -> list[Citation]:
+    """The options that the user left the choice among: a list fetched since, or those in the question."""
+    question, last = user.prompt, argument.transcript.sources[-1]
+    if argument.matcher.kind in ("flag", "choice"):
+        return []
+    if last.role == "tool" and has_list(last.passage.data) and argument.matcher.kind != "name":
+        return [Citation(last, span) for span in argument.matcher.candidates(last)]
+    return _unused(argument, question) if question and _is_closed_list(question.passage.folded) else []
+
+
+def _is_closed_list(question: str) -> bool:
+    is_range = re.search(r"\b(?:between|from)\b", question)
+    return bool(re.search(r"\b(?:or|and)\b", question)) and not is_range and not _OPEN_LIST.search(question[-400:])
