@@ -25,7 +25,7 @@ from fitting.cases import Case
 
 Array = NDArray[np.float64]
 
-_GOOD_STOPPED = {"real-calls": 0.01, "dialogues": 0.025, "sgd": 0.025}
+_GOOD_STOPPED = {"real-calls": 0.008, "dialogues": 0.02, "sgd": 0.021}
 """The share of good calls that may be stopped on a doubt. Certain faults come on top, at any strictness."""
 _STRICTNESS = {"lenient": 0.4, "balanced": 1.0, "strict": 4.0}
 _SET_WEIGHTS = {

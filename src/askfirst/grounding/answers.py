@@ -3,7 +3,8 @@
 import re
 from itertools import pairwise
 
-from askfirst.grounding.arguments import Argument
+from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.mentions.times import TimeOfDay
 from askfirst.grounding.ordinals import read_pick
 from askfirst.grounding.replies import has_delegating_idiom
 from askfirst.grounding.tables import has_list
@@ -15,6 +16,7 @@ _PICK = re.compile(
     r"(?:first|second|third|last|latter|former)\W*$|\boption \w\b"
 )
 _NEGATED = re.compile(r"\b(?:not|no|except|without)\b(?: \w+){0,2} $")
+_NONE_OF_THEM = re.compile(r"\W*(?:no,? |sorry,? )?(?:neither|none of)\b")
 _LIST_JOINT = re.compile(r"\W*(?:or|and)?\W*")
 _OPEN_LIST = re.compile(r"\b(?:other|such as|for example|e\.g|like)\b.* or |any other")
 _SURE_OF_DELEGATION = 0.75
@@ -95,6 +97,30 @@ def other_offer_taken(argument: Argument) -> Citation | None:
         return None
     offers = [offer for offer in _unused(argument, reply.prompt) if argument.matcher.suits(offer)]
     return offers[0] if len(offers) == 1 and transcript.reply(reply).kind == "accept" else None
+
+
+def passed_over(argument: Argument) -> Verdict | None:
+    """The assistant has just listed this value from a result, and the user chose another or none."""
+    reply = argument.transcript.sources[-1]
+    if reply.role != "user" or not reply.prompt or argument.twins:
+        return None
+    if not (listed := argument.matcher.cite([reply.prompt])):
+        return None
+    if _NONE_OF_THEM.match(reply.passage.folded) and argument.matcher.kind in ("date", "time"):
+        return Verdict("withdrawn", argument.action_if_unfilled, "the user turned it down", [whole(reply)], "unfilled")
+    chosen = _picked(argument, reply) or _time_named(argument, reply, reply.prompt)
+    if chosen and not any(map(chosen.overlaps, listed)):
+        return Verdict("wrong_row", "retry", f'the user chose "{chosen.text}"', [whole(reply), chosen], "conflict")
+    return None
+
+
+def _time_named(argument: Argument, reply: Source, question: Source) -> Citation | None:
+    """The listed time that the reply repeats, where no argument has it."""
+    if argument.matcher.kind != "time" or len(reply.passage.stems) > 3:
+        return None
+    said = [r.span for r in argument.rivals([reply]) if not _NEGATED.search(r.before)]
+    minutes = {minute for time in said if isinstance(time, TimeOfDay) for minute in time.readings}
+    return next((Citation(question, t) for t in question.passage.times if minutes.intersection(t.readings)), None)
 
 
 def _unused(argument: Argument, question: Source) -> list[Citation]:

@@ -33,7 +33,7 @@ _PREPOSITIONS = {
     "until": "to",
     "till": "to",
 }
-_TRAVEL = re.compile(r"\b(?:(?P<away>leaving|departing|out of)|arriving (?:in|at)) (?:the )?$")
+_TRAVEL = re.compile(r"\b(?:(?P<away>leaving|departing|out of)|arriving (?:in|at)) (?:the |my )?(?:account )?$")
 _TAG = re.compile(r"([a-z]+)(?: (?:number|id|no\.?|name|code))?( is|:| ?=)?(?: of)? ?[\"'#]?$")
 _ARTICLES = frozenset(("the", "my", "our", "a", "an", "account"))
 _LOOKUPS = frozenset(

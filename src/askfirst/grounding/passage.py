@@ -19,7 +19,7 @@ from askfirst.grounding.mentions.times import TimeOfDay, read_times
 from askfirst.grounding.text import WORD, Cover, Span, fold, is_foreign, occurrences, squeeze, stem, stems
 
 _SENTENCE_END = re.compile(r"(?<!\b[ap]\.m)(?<!\b(?:mr|ms|dr|st))[.!?]\s+|\n+|[。!?](?=[^\x00-\x7f])")
-_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,;]\s+|(?<!\s)\s+(?:and|but|then|while|-)\s+")
+_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,;]\s+|(?<!\s)(?<!anything)\s+(?:and|but|then|while|-)\s+")
 _ASKING = re.compile(r"\?|\b(?:please|need)\b")
 _OPEN_QUESTION = re.compile(
     r"^(?:and )?(?:wh(?:at|ich|en|ere|o)|how (?:many|much|long))\b(?! about| (?:do|would) you (?:think|say))"
@@ -89,7 +89,7 @@ class Passage:
 
     @cached_property
     def is_foreign(self) -> bool:
-        return is_foreign(self.folded)
+        return is_foreign(self.text)
 
     @cached_property
     def quantities(self) -> list[Quantity]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from askfirst.core.decision import Action
-from askfirst.grounding.answers import accepted_offer, answer_given, delegation, offered, other_offer_taken
+from askfirst.grounding.answers import accepted_offer, answer_given, delegation, offered, other_offer_taken, passed_over
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.objections import object_to
@@ -100,7 +100,7 @@ def _from_context(argument: Argument) -> Verdict | None:
     verdict = None
     if argument.source != "user":
         if found := _latest(argument, [result for result in transcript.results if not _is_echo(argument, result)]):
-            if objection := newer_value(argument, found) or check_row(argument, found):
+            if objection := newer_value(argument, found) or check_row(argument, found) or passed_over(argument):
                 return objection
             verdict = Verdict("tool_result", detail="a tool returned it", citations=[found])
         elif found := _latest(argument, transcript.prompts):

@@ -27,6 +27,7 @@ _FOREIGN_WORDS = frozenset(
 )
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-z\u00aa-\u02ff\u1e00-\u1eff]")
+_EAST_ASIAN = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _SPACED_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
 
 
@@ -130,10 +131,19 @@ def has_other_script(folded: str) -> bool:
     return not folded.isascii() and _OTHER_SCRIPT.search(folded) is not None
 
 
-def is_foreign(folded: str) -> bool:
+def is_foreign(text: str) -> bool:
     """Whether the text seems not to be English."""
-    found = WORD.findall(folded[:2000])
-    foreign, english = sum(w in _FOREIGN_WORDS for w in found), sum(w in STOP_WORDS for w in found)
-    if has_other_script(folded):
-        foreign += sum(has_other_script(word) * (1 + len(word) // 3) for word in found)
-    return foreign > english and (foreign > 1 or not folded.isascii())
+    written = WORD.findall(text[:2000])
+    found = [fold(word) for word in written]
+    english = sum(word.lower() in STOP_WORDS for word in written)
+    foreign = sum(word in _FOREIGN_WORDS for word in found)
+    foreign += sum(1 + len(word) // 3 for word in found if has_other_script(word))
+    if english == 0 and len(written) > 3:
+        # An accent in a name says nothing about the language around it.
+        return foreign > 0 or any(not word.isascii() for word in (written[0], *filter(str.islower, written)))
+    return foreign > english and (foreign > 1 or not "".join(found).isascii())
+
+
+def has_readable_numbers(folded: str) -> bool:
+    """Whether foreign text seems to be in a language whose number words are read."""
+    return bool(_EAST_ASIAN.search(folded)) or not _FOREIGN_WORDS.isdisjoint(WORD.findall(folded[:2000]))

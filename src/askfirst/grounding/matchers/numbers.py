@@ -12,7 +12,7 @@ from askfirst.grounding.matchers.names import proper_names
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.units import DIMENSION, convert, units_named
 from askfirst.grounding.passage import Passage, read
-from askfirst.grounding.text import Span, fold, stems
+from askfirst.grounding.text import Span, fold, has_readable_numbers, stems
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _CALENDAR_WORDS = r"years?|months?|days?|dates?|hours?|minutes?|times?|ano|season"
@@ -196,10 +196,12 @@ class NumberMatcher(Matcher):
         return None
 
     def is_readable(self) -> bool:
-        """Where a place lies is common knowledge that is not checked, unless the user gave figures."""
+        request = [user.passage for user in self.transcript.request]
+        if any(p.is_foreign and not p.quantities and not has_readable_numbers(p.folded) for p in request):
+            return False
         if self.kind != "coordinate" or not self.number % 1:
             return True
-        request = [user.passage for user in self.transcript.request]
+        # Where a place lies is common knowledge that is not checked, unless the user gave figures.
         gave_figures = any(q.readings[0] % 1 for passage in request for q in passage.quantities)
         return gave_figures or not any(any(proper_names(passage)) for passage in request)
 

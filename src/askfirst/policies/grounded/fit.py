@@ -47,6 +47,14 @@ def passes_request_on(arguments: list[Argument], transcript: Transcript) -> bool
     return all(m.kind == "text" for m in needed) and any(stems(m.text[:2000]) & asked for m in needed)
 
 
+def takes_up_result(arguments: list[Argument], transcript: Transcript) -> bool:
+    """Every value was in a result that the assistant has just put to the user: the request lies further back."""
+    listing = transcript.users[-1].prompt
+    if not arguments or not listing or not transcript.results:
+        return False
+    return all(a.matcher.cite([listing]) and a.matcher.cite(transcript.results[-1:]) for a in arguments)
+
+
 def word_signals(tool: Tool, arguments: list[Argument], lead: float, transcript: Transcript) -> Signals:
     asked, aim = _asked(transcript), purpose(tool)
     name = stems(tool.name) - _EMPTY_VERBS

@@ -112,6 +112,8 @@ class Review:
         arguments = [argument for parts in proposal.arguments.values() for argument in parts]
         if not fit.is_readable(tool, transcript) or fit.passes_request_on(arguments, transcript):
             return
+        if fit.takes_up_result(arguments, transcript):
+            return
         better, lead = fit.better_tool(tool, self.conversation.tools or (), transcript)
         if better and any(call.name == better.name for call in self.conversation.calls):
             better, lead = None, 0.0

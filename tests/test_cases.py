@@ -1,0 +1,39 @@
+"""Every labelled development case, with the shipped weights and the default settings."""
+
+from pathlib import Path
+
+import pytest
+
+import askfirst
+from fitting.cases import labelled
+
+DATA = Path(__file__).parent / "data"
+CASES = [case for name in ("field", "written") for case in labelled(DATA / f"{name}.jsonl")]
+# Strict, so that a case that comes right must leave the list.
+MISS = pytest.mark.xfail(reason="a known miss", strict=True)
+KNOWN_MISSES = set("w035 w036 w039 w053 w058 w117 w160 w162 w163 w167 w170 w171 w180 w183 w184".split())
+
+
+@pytest.mark.usefixtures("encoder")
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, id=case.id, marks=[MISS] if case.id in KNOWN_MISSES else []) for case in CASES]
+)
+def test_the_decision_is_the_labelled_one(case):
+    decision = askfirst.check(case.messages, case.tools)
+    assert decision.checked
+    assert case.is_met_by(decision), decision
+
+
+def test_evidence_quotes_the_characters_that_it_points_at():
+    clarifier = askfirst.Clarifier(askfirst.Settings(encoder=False))
+    cited = [
+        (case.messages[evidence.message], evidence)
+        for case in CASES
+        for finding in clarifier.check(case.messages, case.tools).findings
+        for evidence in finding.evidence
+        if "•" not in evidence.text
+    ]
+    assert len(cited) > len(CASES)
+    for message, evidence in cited:
+        assert message["role"] == evidence.role
+        assert message["content"][evidence.start : evidence.end][:200] == evidence.text != ""
