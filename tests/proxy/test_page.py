@@ -1,0 +1,241 @@
+"""The page, in headless Chromium, against the real server."""
+
+import json
+import re
+import shutil
+from importlib.resources import files
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.chat import call, tool, user
+from tests.conftest import unavailable
+from tests.proxy.permit import COMPLETE, INVENTED, QUESTION, RIGHT, TOOLS, TRANSPOSED, VAGUE
+from tests.proxy.serving import serving
+from tests.proxy.upstream import Raw, Say
+
+EXAMPLES = json.loads(files("askfirst.proxy").joinpath("page/examples.json").read_text(encoding="utf-8"))
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+MARKUP = "<img src=x onerror=alert(1)><u>bold</u>"
+KEY = "page-test-access-key"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or unavailable("Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens the page. Every test also shows that nothing left the origin and that no script failed or was blocked."""
+    page = browser.new_page(reduced_motion="reduce")
+    roots, requested, faults = [], [], []
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+
+    def open_page(server):
+        roots.append(f"{server.root}/")
+        page.goto(server.root)
+        expect(page.locator("#examples button")).to_have_count(len(EXAMPLES))
+        return page
+
+    yield open_page
+    page.close()
+    assert [url for url in requested if not url.startswith(tuple(roots))] == []
+    assert faults == []
+
+
+@pytest.fixture
+def page(visit, proxy):
+    return settled(visit(proxy))
+
+
+@pytest.fixture
+def chat(page, upstream):
+    upstream.script = [Raw(b'{"data": [{"id": "scripted"}]}')]
+    page.get_by_role("tab", name="Chat").click()
+    expect(page.get_by_label("Model", exact=True)).to_have_value("scripted")
+    page.get_by_text("System prompt and tools").click()
+    page.get_by_label("Tools as JSON").fill(json.dumps(TOOLS))
+    return page
+
+
+def settled(page):
+    expect(page.locator("#result")).to_have_attribute("aria-busy", "false")
+    return page
+
+
+def paste(page, text):
+    if not page.locator("#source").is_visible():
+        page.get_by_text("Paste or edit a conversation").click()
+    page.get_by_label("Conversation as JSON").fill(text if isinstance(text, str) else json.dumps(text))
+    page.get_by_role("button", name="Check conversation").click()
+    settled(page)
+
+
+def say(page, text):
+    page.get_by_role("textbox", name="Message").fill(text)
+    page.keyboard.press("Enter")
+
+
+def tab_to(page, selector):
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if page.evaluate("selector => document.activeElement.matches(selector)", selector):
+            return
+    pytest.fail(f"Tab does not reach {selector}")
+
+
+def renewal(text):
+    return {"messages": [user(text), call("renew_permit", plate="KL-4821", months=6)], "tools": TOOLS}
+
+
+def test_examples_give_their_decisions_and_fit_a_phone(page):
+    assert {example["action"] for example in EXAMPLES} == {"proceed", "retry", "ask", "decline"}
+    page.set_viewport_size({"width": 360, "height": 740})
+    for example in EXAMPLES:
+        page.get_by_role("button", name=example["title"]).click()
+        assert settled(page).locator(".verdict").get_attribute("data-action") == example["action"], example["title"]
+        assert page.locator("#transcript mark").count() > 0
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_highlights_cover_the_evidence_after_emoji_and_light_up_with_their_argument(page):
+    text = "🚗👨‍👩‍👧 Renew the permit for KL-4821 🎉 for 6 months."
+    paste(page, renewal(text))
+    assert page.locator("#transcript .text").text_content() == text
+    expect(page.locator("mark")).to_have_text(["KL-4821", re.compile("^6( months)?$")])
+    page.locator("[data-path=plate]").hover()
+    expect(page.locator("mark.lit")).to_have_text(["KL-4821"])
+    assert page.locator("mark.lit").get_attribute("data-badge") == page.locator(".lit .number").text_content()
+    page.locator("mark").last.hover()
+    expect(page.locator(".finding.lit")).to_have_attribute("data-path", "months")
+
+
+def test_the_right_one_of_two_results_in_one_message_is_highlighted(page):
+    lookups = [{"type": "tool_use", "id": name, "name": "list_permits", "input": {}} for name in "ab"]
+    results = [
+        {"type": "tool_result", "tool_use_id": "a", "content": '{"plate": "KL-4821"}'},
+        {"type": "tool_result", "tool_use_id": "b", "content": '{"notes": "none so far"}'},
+    ]
+    proposal = {"type": "tool_use", "id": "c", "name": "renew_permit", "input": {"plate": "KL-4821", "months": 6}}
+    turns = [("assistant", lookups), ("user", results), ("assistant", [proposal])]
+    paste(page, {"messages": [*VAGUE, *({"role": r, "content": c} for r, c in turns)], "tools": TOOLS})
+    expect(page.locator("[data-role=tool] mark")).to_have_text(["KL-4821"])
+
+
+def test_markup_in_a_conversation_stays_text(page):
+    messages = [user(f"Post this note: {MARKUP}"), call(MARKUP, **{"note": MARKUP, MARKUP: 1})]
+    paste(page, {"messages": messages, "tools": [tool(MARKUP, "Post a note", note="The note")]})
+    for place in ("#transcript .text", ".call b", ".call .pair >> nth=0", "#findings h4", "[data-path=note] .value"):
+        expect(page.locator(place)).to_contain_text(MARKUP)
+    assert page.locator("main img, main u").count() == 0
+
+
+def test_bad_input_gives_a_clear_message_and_no_stale_decision(page):
+    for text, message in [('{"messages": [}', "Line 1: not valid JSON"), (" ", "Paste a conversation first.")]:
+        paste(page, text)
+        expect(page.locator("#check-error")).to_contain_text(message)
+        expect(page.locator(".verdict")).to_be_hidden()
+    paste(page, renewal(COMPLETE[0]["content"]))
+    expect(page.locator("#check-error")).to_be_empty()
+
+
+def test_each_of_several_records_can_be_seen(page):
+    paste(page, "\n".join(json.dumps(renewal(messages[0]["content"])) for messages in (COMPLETE, VAGUE)))
+    expect(page.locator(".verdict")).to_have_attribute("data-action", "proceed")
+    page.get_by_role("combobox", name="Record").select_option(label="Line 2: ask")
+    expect(page.locator(".verdict")).to_contain_text(QUESTION)
+
+
+def test_the_keyboard_is_enough(page, upstream):
+    keys = page.keyboard
+    tab_to(page, "#examples button:nth-child(2)")
+    keys.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("Proceed")
+    tab_to(page, "#editor summary")
+    keys.press("Enter")
+    tab_to(page, "#source")
+    keys.press("ControlOrMeta+a")
+    keys.insert_text(json.dumps(renewal(COMPLETE[0]["content"])))
+    keys.press("Control+Enter")
+    tab_to(settled(page), "[data-path=plate] .quote")
+    expect(page.locator("mark.lit")).to_have_text(["KL-4821"])
+    expect(page.locator(":focus")).to_have_css("outline-style", "solid")
+
+    upstream.script = [Raw(b'{"data": [{"id": "scripted"}]}'), Say("Hello there.")]
+    tab_to(page, "#check-tab")
+    keys.press("ArrowRight")
+    expect(page.locator("#model")).to_have_value("scripted")
+    tab_to(page, "#message")
+    keys.type("Hi\n")
+    expect(page.get_by_role("status")).to_have_text("Hello there.")
+    expect(page.locator("#message")).to_be_focused()
+
+
+def test_with_no_upstream_check_works_behind_its_key_and_chat_says_how_to_start(visit):
+    with serving("--no-encoder", ASKFIRST_ACCESS_KEY=KEY) as server:
+        page = visit(server)
+        page.get_by_role("button", name="Use key").click()
+        expect(page.locator("#check-error")).to_contain_text("access key is missing or wrong")
+        page.get_by_label("Access key").fill(KEY)
+        page.keyboard.press("Enter")
+        expect(page.locator(".verdict")).to_have_attribute("data-action", EXAMPLES[0]["action"])
+        page.get_by_role("tab", name="Chat").click()
+        expect(page.get_by_text("askfirst serve --upstream")).to_be_visible()
+        expect(page.locator("#message")).to_be_hidden()
+
+
+def test_a_slot_fills_in_a_live_chat(chat, upstream):
+    upstream.script = [Say(calls=[INVENTED]), Say(calls=[TRANSPOSED]), Say(calls=[RIGHT]), Say("It is renewed.")]
+    plate = chat.locator("#slots [data-path=plate]")
+    chat.get_by_label("API key").fill("sk-typed")
+    say(chat, VAGUE[0]["content"])
+    expect(plate).to_have_attribute("data-state", "unfilled")
+    expect(chat.locator("#log")).to_contain_text(QUESTION)
+
+    say(chat, "It's KL-4821.")
+    expect(plate).to_have_attribute("data-state", "filled")
+    expect(plate).to_contain_text("unfilled → conflict → filled")
+    expect(chat.locator(".attempt .tag")).to_have_text(["Call withheld", "Hidden retry", "Call let through"])
+    plate.hover()
+    expect(chat.locator("#log mark.lit")).to_have_text(["KL-4821"])
+
+    expect(chat.get_by_label("Result of renew_permit")).to_be_focused()
+    chat.keyboard.type("ok\n")
+    expect(chat.locator("#log .message").last).to_contain_text("It is renewed.")
+    *_, proposal, result = upstream.seen[-1].json["messages"]
+    assert result == {"role": "tool", "tool_call_id": proposal["tool_calls"][0]["id"], "content": "ok"}
+    assert upstream.seen[-1].headers["authorization"] == "Bearer sk-typed"
+    assert chat.evaluate("[localStorage.length, sessionStorage.length, document.cookie]") == [0, 0, ""]
+
+    chat.get_by_role("button", name="New chat").click()
+    expect(chat.locator("#log .message, #slots .finding")).to_have_count(0)
+
+
+def test_a_failed_turn_can_be_sent_again_and_markup_from_the_model_stays_text(chat, upstream):
+    upstream.script = [Raw(json.dumps({"error": {"message": MARKUP}}).encode(), status=429), Say(MARKUP)]
+    say(chat, "Hello")
+    expect(chat.locator("#chat-error")).to_have_text(MARKUP)
+    expect(chat.locator("#message")).to_have_value("Hello")
+    chat.keyboard.press("Enter")
+    expect(chat.locator("#log .text")).to_have_text(["Hello", MARKUP])
+    assert chat.locator("main img, main u").count() == 0
+
+    chat.get_by_label("Tools as JSON").fill("[{")
+    say(chat, "Again")
+    expect(chat.locator("#chat-error")).to_contain_text("The tools are not valid JSON")
+    expect(chat.get_by_label("Tools as JSON")).to_be_focused()
+
+
+def test_a_model_that_runs_out_of_retries_leaves_its_slot_in_conflict(chat, upstream):
+    upstream.script = [Say(calls=[TRANSPOSED])] * 3
+    say(chat, COMPLETE[0]["content"])
+    expect(chat.locator(".attempt .tag")).to_have_text(["Hidden retry", "Hidden retry", "No retries left"])
+    expect(chat.locator("#slots [data-path=plate]")).to_have_attribute("data-state", "conflict")
+    expect(chat.locator("#results")).to_be_hidden()
