@@ -207,7 +207,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.pause()
         return self.send_whole(Raw(json.dumps(reply, indent=1).encode()))
 
-    do_GET = do_POST = do_DELETE = answer  # noqa: N815
+    do_GET = do_HEAD = do_POST = do_DELETE = answer  # noqa: N815
 
     def send_whole(self, raw):
         self.server.sent.append(raw.body)
@@ -216,7 +216,7 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {**raw.headers, "content-length": len(raw.body)}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(raw.body)
+        self.wfile.write(b"" if self.command == "HEAD" else raw.body)
 
     def send_stream(self, say, events):
         self.server.sent.append(b"".join(events))

@@ -51,7 +51,9 @@ def create_app(clarifier: Clarifier, config: ProxyConfig) -> Starlette:
         Route("/", _page),
         Route("/page/{name}", _page),
     ]
-    return Starlette(routes=routes, lifespan=proxy.lifespan, exception_handlers={ProxyError: _error})
+    return Starlette(
+        routes=routes, lifespan=proxy.lifespan, exception_handlers={ProxyError: _error, ClientDisconnect: _gone}
+    )
 
 
 class _Proxy:
@@ -135,6 +137,10 @@ async def _page(request: Request) -> Response:
     if name not in assets or (media_type := _MEDIA_TYPES.get(name.rpartition(".")[2])) is None:
         raise ProxyError(404, "not_found", "no such file")
     return Response(assets[name].read_bytes(), media_type=media_type, headers=_PAGE_HEADERS)
+
+
+async def _gone(_: Request, __: Exception) -> Response:
+    return Response(status_code=400)
 
 
 async def _error(_: Request, error: Exception) -> Response:

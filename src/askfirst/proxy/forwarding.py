@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import aiohttp
 from starlette.requests import Request
 
+from askfirst.clarifier.clarifier import unchecked
 from askfirst.core.decision import Decision
 from askfirst.proxy.errors import ProxyError
 from askfirst.proxy.explain import explain_attempt, wants_explanation
@@ -49,14 +50,14 @@ class Forwarding:
     async def _guard(self, api: Api, body: bytes) -> None:
         payload = parse_object(body)
         if payload is None:
+            if self.service.config.shadow:
+                return await self._pass_through(body)
             raise ProxyError(400, "invalid_json", "the body must be a JSON object, not compressed")
         self.service.metrics.requests.labels(api.path).inc()
         if not any(payload.get(key) for key in ("tools", "functions", "prompt")):
             return await self._unchecked(api, payload, body)
         if reason := api.obstacle(payload):
-            decision = Decision(action="proceed", checked=False, reason=reason)
-            await self.service.record(api, Attempt(api.record(payload), decision), retries=0)
-            self._label(decision, retries=0)
+            await self._note(api, payload, Decision(action="proceed", checked=False, reason=reason))
             return await self._unchecked(api, payload, body)
         exchange = Exchange(api, payload, self.service.clarifier, self.service.config.max_retries)
         reading = asyncio.get_running_loop().call_later(_READ_AHEAD_DELAY, self.service.read_ahead, exchange)
@@ -66,6 +67,11 @@ class Forwarding:
         finally:
             reading.cancel()
         return None
+
+    async def _note(self, api: Api, payload: Json, decision: Decision, retries: int = 0) -> None:
+        """Records that a reply is not checked."""
+        await self.service.record(api, Attempt(api.record(payload), decision), retries)
+        self._label(decision, retries)
 
     async def _unchecked(self, api: Api, payload: Json, body: bytes) -> None:
         """A provider that stored a call which the proxy withheld refuses to go on until that call has a result."""
@@ -86,10 +92,9 @@ class Forwarding:
     async def _copy(self, response: aiohttp.ClientResponse, stream: Stream | None) -> None:
         self._take_head(response)
         if stream and _is_stream(response):
-            # By whole events, so that an error can still be told if the stream breaks.
-            self.stream = stream
-            async for events in _events(response):
-                await self.outlet.write(_joined(events))
+            await self._copy_events(response, stream)
+        elif self.request.method == "HEAD":
+            await self.outlet.write(b"")  # so that no length of 0 is claimed
         elif response.content.is_eof():
             self.outlet.keep(await response.read())
         else:
@@ -97,19 +102,32 @@ class Forwarding:
                 await self.outlet.write(chunk)
         await self.outlet.write(b"", last=True)
 
+    async def _copy_events(self, response: aiohttp.ClientResponse, stream: Stream) -> None:
+        """By whole events, so that an error can still be told if the stream breaks."""
+        self.stream, may_end = stream, self.service.config.shadow
+        async for events in _events(response):
+            await self.outlet.write(_joined(events))
+            for event in events:
+                stream.feed(event)
+                may_end = may_end or stream.is_complete or is_error(event)
+        if not may_end:
+            raise cut_off()
+
     async def _attempt(self, exchange: Exchange, body: bytes) -> bool:
         """Whether the model is to be asked again."""
         async with self.upstream.send(self.request, self.path, body) as response:
             if not self.outlet.has_started:
                 self._take_head(response)
-            if _is_stream(response):
+            if _is_stream(response, is_expected=exchange.request.get("stream") is True):
                 self.stream = self.stream or exchange.api.stream()
                 return await self._streamed(exchange, response, self.stream)
             raw = b"".join([chunk async for chunk in _chunks(response)])
         if self.stream and self.outlet.has_started:
             raise _failed_retry(response.status, raw)
         self.outlet.discard()
-        if response.status == 200 and (reply := parse_object(raw)) is not None:
+        if response.status >= 300 or (reply := parse_object(raw)) is None:
+            await self._unread(exchange, response)
+        else:
             decision = await self._decide(exchange, reply)
             if decision and decision.action == "retry":
                 return True
@@ -119,6 +137,17 @@ class Forwarding:
             raw = raw if final is reply else json.dumps(final).encode()
         await self.outlet.write(raw, last=True)
         return False
+
+    async def _unread(self, exchange: Exchange, response: aiohttp.ClientResponse) -> None:
+        """An error goes to the client as it came. Anything else might bring it a call that was never checked."""
+        shadow = self.service.config.shadow
+        if response.status < 300:
+            decision = unchecked("the upstream's reply could not be read", self.service.clarifier.settings)
+            await self._note(exchange.api, exchange.request, decision, exchange.retries)
+            if decision.action != "proceed" and not shadow:
+                raise ProxyError(502, "upstream_unreadable", "the upstream's reply is not a JSON object")
+        elif response.status < 400 and not shadow:
+            raise ProxyError(502, "upstream_redirect", "the upstream redirects; set --upstream to its final address")
 
     async def _streamed(self, exchange: Exchange, response: aiohttp.ClientResponse, stream: Stream) -> bool:
         shadow, last = self.service.config.shadow, b""
@@ -182,8 +211,10 @@ class Forwarding:
         self.outlet.status, self.outlet.headers = response.status, returned_headers(response)
 
 
-def _is_stream(response: aiohttp.ClientResponse) -> bool:
-    return response.status == 200 and response.content_type == "text/event-stream"
+def _is_stream(response: aiohttp.ClientResponse, is_expected: bool = False) -> bool:
+    """The SDKs read events whatever the label says, and some servers give a wrong one."""
+    kind = response.content_type
+    return response.status == 200 and (kind == "text/event-stream" or (is_expected and kind != "application/json"))
 
 
 def _joined(events: Iterable[Event]) -> bytes:

@@ -52,6 +52,7 @@ def serve(clarifier: Clarifier, config: ProxyConfig, port: int, workers: int) ->
         ws="none",
         timeout_keep_alive=75,
         timeout_graceful_shutdown=30,
+        timeout_worker_healthcheck=30,  # a worker that is slow to start on a busy machine is not hung
     )
     host = f"[{config.host}]" if ":" in config.host else config.host
     mode = "in shadow" if config.shadow else "guarding the upstream" if config.upstream else "checking only"

@@ -42,6 +42,8 @@ class EventParser:
         self._buffer += chunk
         events, start = [], 0
         for end in [found.end() for found in _BLANK_LINE.finditer(self._buffer, searched)]:
+            if end == len(self._buffer) and self._buffer.endswith(b"\r\n\r"):
+                break  # its line feed is still to come
             events.append(_parse(bytes(self._buffer[start:end])))
             start = end
         del self._buffer[:start]

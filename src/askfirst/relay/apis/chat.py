@@ -95,11 +95,9 @@ class _ChatStream(Stream):
         if not (self.is_retry or fragments or (self.held and self.is_complete)):
             return [self._let_through(event)]
         now = []
-        if not self.is_retry and (text := rest.get("content")):
+        if not self.is_retry and rest.get("content"):
             now = [self._let_through(self._chunk({key: rest[key] for key in ("role", "content") if key in rest}))]
-            event = _with_delta(
-                event, {key: value for key, value in delta.items() if value is not text and key != "role"}
-            )
+            event = _with_delta(event, {key: value for key, value in delta.items() if key not in ("role", "content")})
         self._places[len(self.held)] = places
         self.held.append(event)
         return now
@@ -208,6 +206,6 @@ def _merge(whole: Json, part: Json) -> None:
             whole[key] = old if isinstance(old, dict) else {}
             _merge(whole[key], value)
         elif isinstance(value, str | list) and type(old) is type(value) and not (key in _NAMES and old == value):
-            whole[key] += value
+            whole[key] = whole[key] + value  # not in place: the first list is still part of its event
         elif value is not None:
             whole[key] = value

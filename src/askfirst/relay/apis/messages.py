@@ -1,10 +1,14 @@
 """Anthropic's Messages."""
 
+from itertools import count
+
 from askfirst.relay.apis.base import CUT_OFF, FORCED, Api, Stream
 from askfirst.relay.events import Event, Json, member, objects, parse_object
 from askfirst.relay.usage import add_usage
 
 _ENDED = {"stop_reason": "end_turn", "stop_sequence": None}
+_OUT_OF_TOKENS = ("max_tokens", "model_context_window_exceeded")
+_THINKING = ("thinking", "redacted_thinking")
 
 
 class Messages(Api):
@@ -20,7 +24,7 @@ class Messages(Api):
         blocks = objects(reply.get("content"))
         if not any(map(_is_call, blocks)):
             return []
-        if reply.get("stop_reason") == "max_tokens" and _is_call(blocks[-1]):
+        if reply.get("stop_reason") in _OUT_OF_TOKENS and _is_call(blocks[-1]):
             blocks[-1] = blocks[-1] | {"input": CUT_OFF}
         return [{"role": "assistant", "content": blocks}]
 
@@ -53,13 +57,14 @@ class _MessageStream(Stream):
 
     def __init__(self) -> None:
         super().__init__()
-        self._blocks_sent = 0
-        self._has_text = False
+        self._sent: list[str] = []
+        """The type of each block that the client has."""
         self._reset()
 
     def _reset(self) -> None:
         self._blocks: list[Json] = []
         self._by_index: dict[str, Json] = {}
+        self._passing: set[str] = set()
         self._usage: Json = {}
         self._stop_reason = None
 
@@ -69,21 +74,29 @@ class _MessageStream(Stream):
 
     def feed(self, event: Event) -> list[Event]:
         self._assemble(event)
-        block = member(event.data, "content_block")
-        if event.type == "ping" or not event.data:
+        block, index = member(event.data, "content_block"), str(event.data.get("index"))
+        if block:
+            self._passing.discard(index)
+        # Some servers end a text block only after the calls have begun.
+        if (
+            event.type == "ping"
+            or not event.data
+            or (event.type.startswith("content_block") and index in self._passing)
+        ):
             return [event]
         if self.is_retry or self.held or _is_call(block):
             self.held.append(event)
             return []
-        self._blocks_sent += bool(block)
-        self._has_text |= block.get("type") == "text"
-        self.has_content |= bool(block)
+        if block:
+            self._sent.append(str(block.get("type")))
+            self._passing.add(index)
+            self.has_content = True
         return [event]
 
     def _assemble(self, event: Event) -> None:
         delta, index = member(event.data, "delta"), str(event.data.get("index"))
         usage = member(member(event.data, "message"), "usage") | member(event.data, "usage")
-        self._usage |= {key: count for key, count in usage.items() if count is not None}
+        self._usage |= {key: tokens for key, tokens in usage.items() if tokens is not None}
         if event.type == "content_block_start":
             self._by_index[index] = dict(member(event.data, "content_block"))
             self._blocks.append(self._by_index[index])
@@ -103,22 +116,26 @@ class _MessageStream(Stream):
         }
 
     def release(self, earlier_usage: Json) -> list[Event]:
-        events, index = [], self._blocks_sent - 1
+        if not self.is_retry:
+            return self.held
+        # The provider wants a turn's thinking back as one reply gave it, so two attempts' are not joined.
+        left_out = _THINKING if any(kind in _THINKING for kind in self._sent) else ()
+        events, free = [], count(len(self._sent))
         places: dict[str, int] = {}
         for event in self.held:
-            if event.type == "content_block_start":
-                index += 1
-                places[str(event.data.get("index"))] = index
-            if event.type.startswith("content_block") and str(event.data.get("index")) in places:
-                events.append(event.changed(index=places[str(event.data.get("index"))]))
-            elif event.type == "message_delta" and self.is_retry:
+            block, index = member(event.data, "content_block"), str(event.data.get("index"))
+            if block and block.get("type") not in left_out:
+                places[index] = next(free)
+            if event.type.startswith("content_block"):
+                events += [event.changed(index=places[index])] if index in places else []
+            elif event.type == "message_delta":
                 events.append(event.changed(usage=add_usage(self._usage, earlier_usage)))
             elif event.type != "message_start":
                 events.append(event)
         return events
 
     def say(self, text: str, earlier_usage: Json) -> list[Event]:
-        index, delta = self._blocks_sent, {"type": "text_delta", "text": "\n\n" * self._has_text + text}
+        index, delta = len(self._sent), {"type": "text_delta", "text": "\n\n" * ("text" in self._sent) + text}
         usage = {"output_tokens": 0} | add_usage(self._usage, earlier_usage)
         return [
             Event.of({"type": "content_block_start", "index": index, "content_block": {"type": "text", "text": ""}}),

@@ -11,6 +11,7 @@ from askfirst.relay.usage import with_usage
 
 _NOT_RUN = f"{FEEDBACK_PREFIX} This call was held back and not run."
 _CORRECTED = "The arguments were corrected before the call ran. Its result:"
+_OPENINGS = ("response.created", "response.queued", "response.in_progress")
 _ENDINGS = ("response.completed", "response.incomplete")
 
 
@@ -48,11 +49,10 @@ class Responses(Api):
         return {"system": request.get("instructions"), "messages": _items(request), "tools": tools}
 
     def proposal(self, reply: Json) -> list[Json]:
-        calls = _calls(reply)
-        return [
-            call | {"arguments": call.get("arguments") or CUT_OFF} if call.get("status") == "incomplete" else call
-            for call in calls
-        ]
+        output = objects(reply.get("output"))
+        if output and "incomplete" in (reply.get("status"), output[-1].get("status")):
+            output[-1] = output[-1] | {"arguments": output[-1].get("arguments") or CUT_OFF}
+        return list(filter(_is_call, output))
 
     def with_feedback(self, request: Json, reply: Json, feedback: str) -> Json:
         output = [_replayable_item(item) for item in objects(reply.get("output"))]
@@ -122,7 +122,9 @@ class _ResponseStream(Stream):
         self._items = {}
 
     def feed(self, event: Event) -> list[Event]:
-        item, index = member(event.data, "item"), str(event.data.get("output_index"))
+        item = member(event.data, "item")
+        # Some servers give no index.
+        index = str(event.data.get("output_index", item.get("id") or event.data.get("item_id")))
         if item:
             self._items[index] = item
         if event.type == "response.created" and not self._identity:
@@ -132,8 +134,8 @@ class _ResponseStream(Stream):
             self._final = member(event.data, "response")
         if not event.data:
             return [event]
-        is_of_sent_item = not self.is_retry and index in self._sent
-        if not is_of_sent_item and (self.is_retry or self.held or _is_call(item) or self.has_ended):
+        is_of_call = _is_call(item) or event.type.startswith("response.function_call_arguments")
+        if self.is_retry or is_of_call or self.has_ended or (self.held and index not in self._sent):
             self.held.append(event)
             return []
         if item:
@@ -154,11 +156,11 @@ class _ResponseStream(Stream):
         events = []
         for data in (event.data for event in self.held):
             if data.get("type") in _ENDINGS:
-                events.append(
-                    data | {"response": reply | {"output": [*self._sent.values(), *objects(reply["output"])]}}
-                )
+                events.append(data | {"response": reply | {"output": [*self._kept(), *objects(reply["output"])]}})
             elif isinstance(index := data.get("output_index"), int):
                 events.append(data | {"output_index": index + shift})
+            elif data.get("type") not in _OPENINGS:
+                events.append(data)
         return self._numbered(events)
 
     def say(self, text: str, earlier_usage: Json) -> list[Event]:
@@ -167,7 +169,7 @@ class _ResponseStream(Stream):
         (part,) = message["content"]
         item = {"output_index": len(self._sent)}
         inside = item | {"item_id": message["id"], "content_index": 0}
-        reply = _completed(self._continuing(earlier_usage), text, [*self._sent.values(), message])
+        reply = _completed(self._continuing(earlier_usage), text, [*self._kept(), message])
         return self._numbered(
             [
                 {
@@ -186,9 +188,15 @@ class _ResponseStream(Stream):
 
     def fail(self, error: Json) -> Event:
         detail = member(error, "error")
-        return self._numbered([error | {"code": detail.get("code"), "message": detail.get("message"), "param": None}])[
-            0
-        ]
+        flat = {"code": detail.get("code"), "message": detail.get("message"), "param": None}
+        return self._numbered([error | flat])[0]
+
+    def _kept(self) -> list[Json]:
+        """What the client has, less the reasoning that led to a withheld call: the provider refuses it back alone."""
+        items = list(self._sent.values())
+        while items and items[-1].get("type") == "reasoning":
+            items.pop()
+        return items
 
     def _continuing(self, earlier_usage: Json) -> Json:
         """The SDK refuses a stream that ends under another id than it began with."""
