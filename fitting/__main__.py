@@ -12,29 +12,34 @@ import askfirst
 from askfirst.grounding.encoder import load_encoder
 from askfirst.grounding.replies import ReplyReader
 from fitting.cases import all_cases
-from fitting.replies import fit_replies
+from fitting.replies import fit_acts, fit_personas
+from fitting.requests import fit_vagueness
 from fitting.risk import observe
 from fitting.validation import ByFold, cross_validate, figures
 
 PACKAGE = Path(askfirst.__file__).parent
+HEADS = {"act": fit_acts, "persona": fit_personas, "vagueness": fit_vagueness}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with cases/, sgd/train/ and bfcl/")
+    parser.add_argument("data", type=Path, help="a folder with cases/, sgd/train/, bfcl/ and in3/")
     parser.add_argument("--misses", type=Path, help="write the out-of-fold misses here, as JSON Lines")
-    parser.add_argument("--keep-replies", action="store_true", help="leave the reader of replies as it is")
+    parser.add_argument(
+        "--keep-heads", action="store_true", help="leave the readers of replies and requests as they are"
+    )
     options = parser.parse_args()
-    for needed in ("cases", "sgd/train", "bfcl"):
+    for needed in ("cases", "sgd/train", "bfcl", "in3"):
         if not (options.data / needed).is_dir():
             parser.error(f"{options.data / needed} is not a folder; docs/accuracy.md says what belongs there")
     encoder = load_encoder(True)
     if encoder is None:
         parser.error("fitting needs the encoder, which could not be loaded")
-    if not options.keep_replies:
-        replies, accuracy = fit_replies(options.data, encoder)
-        _write(PACKAGE / "grounding" / "replies.json", replies, indent=None)
-        print("replies, balanced accuracy out of fold:", {name: round(share, 3) for name, share in accuracy.items()})
+    if not options.keep_heads:
+        for task, fit_head in HEADS.items():
+            heads, out_of_fold = fit_head(options.data, encoder)
+            _write(PACKAGE / "grounding" / "weights" / f"{task}.json", heads, indent=None)
+            print(json.dumps({"head": task, **out_of_fold}), flush=True)
 
     cases = all_cases(options.data)
     weights: dict[str, ByFold] = {}

@@ -13,12 +13,13 @@ from typing import Any
 from askfirst.core.decision import Decision
 from askfirst.formats.bfcl import Task, read_bfcl
 from askfirst.formats.logs import read_strictly
-from askfirst.formats.sgd import Dialogue, read_sgd
+from askfirst.formats.sgd import Dialogue
+from fitting.heads import sgd_dialogues
 
 GIVEN = ("real-calls", "long-runs", "dialogues")
 TEST_DATA = Path(__file__).parents[1] / "tests" / "data"
 _SGD_DIALOGUES = 500
-_BFCL_SETS = ("simple_python", "multiple", "parallel", "parallel_multiple")
+BFCL_SETS = ("simple_python", "multiple", "parallel", "parallel_multiple")
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ def all_cases(data: Path) -> list[Case]:
         TEST_DATA / "field.jsonl",
         TEST_DATA / "written.jsonl",
     ]
-    dialogues = draw.sample(list(read_sgd(data / "sgd" / "train")), _SGD_DIALOGUES)
-    tasks = [task for name in _BFCL_SETS for task in read_bfcl(data / "bfcl" / f"BFCL_v4_{name}.json")]
+    dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)
+    tasks = [task for name in BFCL_SETS for task in read_bfcl(data / "bfcl" / f"BFCL_v4_{name}.json")]
     return [
         *(case for path in paths for case in labelled(path)),
         *(case for dialogue in dialogues for case in _from_dialogue(dialogue, draw)),

@@ -4,8 +4,7 @@ import re
 import zlib
 
 from fitting.cases import Case
-
-FOLDS = 5
+from fitting.heads import FOLDS
 
 
 def family(case: Case) -> str:

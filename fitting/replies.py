@@ -2,53 +2,91 @@
 
 import csv
 import random
-from collections import Counter, defaultdict
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from askfirst.formats.sgd import read_sgd
 from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.replies import KINDS, grams
+from askfirst.grounding.replies import persona_features, word_features
+from askfirst.policies.grounded.requests import SETTLING
+from fitting.heads import DATA, Fitted, Row, fit_head, sgd_dialogues, written_dialogues
 
-WRITTEN = Path(__file__).parent / "data" / "replies.tsv"
+PERSONAS = {name: name for name in ("precise", "refusal", "vague", "off_focus", "contradictory")} | {
+    "wrong": "factually_wrong"
+}
 _FROM_SGD = {"accept": 350, "refuse": 120, "delegate": 40, "other": 900}
-_MEANING_SCALE = 4.0
-"""Unit vectors are small beside word features, and would otherwise be regularised away."""
+_PRECISE_FROM_SGD = 300
 
 
-def fit_replies(data: Path, encoder: Encoder) -> tuple[dict[str, Any], dict[str, float]]:
-    """The weights, and each head's out-of-fold balanced accuracy on the written examples."""
-    with WRITTEN.open(encoding="utf-8") as file:
+def fit_acts(data: Path, encoder: Encoder) -> Fitted:
+    with (DATA / "replies.tsv").open(encoding="utf-8") as file:
         written = [(row["text"], row["kind"]) for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)]
-    texts, kinds = zip(*written, *_from_sgd(data / "sgd" / "train"), strict=True)
-    labels = np.array([KINDS.index(kind) for kind in kinds])
-    counts = Counter(gram for text in texts for gram in grams(text))
-    vocabulary = sorted(gram for gram, count in counts.items() if count > 1 or not gram.isascii())
-    by_words = sparse.csr_matrix([[gram in own for gram in vocabulary] for own in map(grams, texts)], dtype=float)
-    vectors = np.array([encoder.embed(text)[0] for text in texts]) * _MEANING_SCALE
-    weights, accuracy = {}, {}
-    for name, features in (("words", by_words), ("meaning", sparse.hstack([by_words, vectors]).tocsr())):
-        model = LogisticRegression(C=2, class_weight="balanced", max_iter=2000)
-        guessed = cross_val_predict(model, features, labels, cv=StratifiedKFold(5, shuffle=True, random_state=0))
-        accuracy[name] = balanced_accuracy_score(labels[: len(written)], guessed[: len(written)])
-        columns = model.fit(features, labels).coef_.T
-        weights[name] = {
-            "bias": model.intercept_.round(3).tolist(),
-            "grams": {g: c.round(2).tolist() for g, c in zip(vocabulary, columns, strict=False) if abs(c).max() > 0.03},
-            "meaning": (columns[len(vocabulary) :].T * _MEANING_SCALE).round(3).tolist(),
-        }
-    return weights, accuracy
+    open_talk = [
+        (text, "delegate" if persona == "refusal" else "other")
+        for dialogue in written_dialogues()[::3]
+        for persona, text in dialogue["replies"].items()
+    ]
+    labelled = (*written, *_acts_from_sgd(data), *open_talk)
+    rows = [Row(text, word_features(text), kind, group=text) for text, kind in labelled]
+    weights, figures = {}, {}
+    for name, used in (("words", None), ("meaning", encoder)):
+        weights[name], guesses = fit_head(rows, used)
+        likeliest = [max(guess, key=guess.__getitem__) for guess in guesses[: len(written)]]
+        figures[f"{name}_balanced_accuracy"] = round(
+            balanced_accuracy_score([kind for _, kind in written], likeliest), 3
+        )
+    return weights, figures
 
 
-def _from_sgd(folder: Path) -> list[tuple[str, str]]:
+def fit_personas(data: Path, encoder: Encoder) -> Fitted:
+    """The figure is for the decision: does a reply settle the question or not?"""
+    written = [
+        (text, dialogue["question"], dialogue["request"], PERSONAS[persona])
+        for dialogue in written_dialogues()
+        for persona, text in dialogue["replies"].items()
+    ]
+    answers = random.Random(0).sample(sorted(set(_answers_from_sgd(data))), _PRECISE_FROM_SGD)
+    labelled = [*written, *((*answer, "precise") for answer in (*_bare_options(), *answers))]
+    weights, figures = {}, {}
+    for name, used in (("words", None), ("meaning", encoder)):
+        rows = [
+            Row(text, persona_features(text, question, request, used), label, group=request)
+            for text, question, request, label in labelled
+        ]
+        weights[name], guesses = fit_head(rows, used, emphasis=dict.fromkeys(SETTLING, 2.0), penalty=2.0)
+        settles = [sum(guess[persona] for persona in SETTLING) > 0.5 for guess in guesses]
+        truth = [row.label in SETTLING for row in rows[: len(written)]]
+        figures[f"{name}_balanced_accuracy"] = round(balanced_accuracy_score(truth, settles[: len(written)]), 3)
+        figures[f"{name}_sgd_answers_taken"] = round(float(sum(settles[-len(answers) :])) / len(answers), 3)
+    return weights, figures
+
+
+def _bare_options() -> Iterator[tuple[str, str, str]]:
+    """People often answer "this or that?" with just the option, which the written replies seldom do."""
+    for dialogue in written_dialogues():
+        if option := re.search(r"\bor (?!some|any|not|both|another)((?:\w+ ){0,4}\w+)\?$", dialogue["question"]):
+            yield f"{option[1].capitalize()}.", dialogue["question"], dialogue["request"]
+
+
+def _answers_from_sgd(data: Path) -> Iterator[tuple[str, str, str]]:
+    """A reply that gives all that was asked for, the question, and the opening request."""
+    for dialogue in sgd_dialogues(data):
+        for asking, answering in pairwise(dialogue.acts):
+            asked = {act["slot"] for act in dialogue.acts[asking] if act["act"] == "REQUEST"}
+            given = {act["slot"] for act in dialogue.acts[answering] if act["act"] == "INFORM"}
+            if dialogue.messages[answering]["role"] == "user" and asked and asked <= given:
+                reply, question, request = (dialogue.messages[at]["content"] for at in (answering, asking, 1))
+                yield reply, question, request
+
+
+def _acts_from_sgd(data: Path) -> list[tuple[str, str]]:
     by_kind = defaultdict(set)
-    for dialogue in read_sgd(folder):
+    for dialogue in sgd_dialogues(data):
         for index, acts in dialogue.acts.items():
             if dialogue.messages[index]["role"] == "user" and (kind := _kind(acts)):
                 by_kind[kind].add(dialogue.messages[index]["content"])

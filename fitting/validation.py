@@ -10,7 +10,8 @@ from askfirst.core.settings import Settings, Strictness
 from askfirst.policies import Assessment
 from askfirst.policies.grounded.risk import weigh
 from fitting.cases import Case
-from fitting.folds import FOLDS, fold
+from fitting.folds import fold
+from fitting.heads import FOLDS
 from fitting.risk import Example, fit, thresholds
 
 ByFold = dict[int | None, dict[str, Any]]

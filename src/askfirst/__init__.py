@@ -1,7 +1,7 @@
 """Makes LLM agents ask before they guess."""
 
 from askfirst.clarifier import Clarifier, acheck, check
-from askfirst.core.decision import Action, Decision, Evidence, Finding, SlotState
+from askfirst.core.decision import Action, Decision, Evidence, Finding, SlotState, Usage
 from askfirst.core.errors import InputError
 from askfirst.core.settings import ParameterRule, Settings, ToolRule
 
@@ -16,6 +16,7 @@ __all__ = [
     "Settings",
     "SlotState",
     "ToolRule",
+    "Usage",
     "acheck",
     "check",
 ]

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from askfirst.clarifier import wording
 from askfirst.clarifier.budget import times_asked
-from askfirst.core.conversation import Call, Conversation, Message
+from askfirst.core.conversation import Conversation
 from askfirst.core.decision import BY_RANK, Action, Decision, Finding
 from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings, Strictness
@@ -21,7 +21,6 @@ from askfirst.policies import Assessment, Policy, load_policy, require_known
 
 logger = logging.getLogger("askfirst")
 
-_REHEARSED_TOOLS = 24
 _WHILE_ASKING = 0.7
 """Once the user is to be asked anyway, this share of the threshold is enough to add a gap to the question,
 or to decline rather than ask for the values of a tool that does not fit."""
@@ -77,11 +76,8 @@ def load(clarifier: Clarifier) -> Policy:
 
 
 def read_ahead(clarifier: Clarifier, conversation: Conversation) -> None:
-    """Fills the caches that a check will need, by rehearsing one on an empty call to each tool."""
-    calls = tuple(Call(tool.name) for tool in (conversation.tools or ())[:_REHEARSED_TOOLS])
-    rehearsal = replace(conversation, messages=(*conversation.messages, Message("assistant", calls=calls)))
     with suppress(Exception):  # the check itself reports a failure
-        load(clarifier).assess(rehearsal)
+        load(clarifier).read_ahead(conversation)
 
 
 def decide(clarifier: Clarifier, conversation: Conversation) -> Decision:
@@ -115,10 +111,15 @@ def conclude(
     decision = Decision(
         action=action,
         risk=max((finding.risk for finding in findings), default=0.0),
-        notes=assessment.notes,
+        notes=(*assessment.notes, *filter(None, [assessment.failure])),
         findings=tuple(finding for finding in findings if finding.path or finding.rule != "tolerated"),
+        trace=assessment.trace,
+        usage=assessment.usage,
     )
     causes = [finding for finding in findings if finding.action == action]
+    if action == "proceed" and assessment.failure:
+        failed = unchecked(assessment.failure, settings)
+        return replace(failed, findings=decision.findings, trace=decision.trace, usage=decision.usage)
     if action == "proceed":
         return replace(decision, checked=assessment.unchecked is None, reason=assessment.unchecked)
     if action == "retry":
@@ -132,7 +133,8 @@ def conclude(
         return replace(
             decision, action="decline", refusal=wording.giving_up(causes), findings=(*decision.findings, spent)
         )
-    return replace(decision, missing=tuple(dict.fromkeys(f.path for f in causes)), question=wording.question(causes))
+    missing = tuple(dict.fromkeys(finding.path for finding in causes if finding.path))
+    return replace(decision, missing=missing, question=assessment.question or wording.question(causes))
 
 
 def _let_pass(finding: Finding) -> Finding:

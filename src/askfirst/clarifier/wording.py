@@ -7,13 +7,16 @@ from askfirst.core.conversation import FEEDBACK_PREFIX
 from askfirst.core.decision import Finding
 
 COULD_NOT_CHECK = "Sorry, I can't do that right now. Please try again in a moment."
+COULD_NOT_CORRECT = "Sorry, I couldn't get that right, so I have not done it. Could you say it another way?"
 GIVING_UP = "Sorry, I can't go ahead without"
 _MAX_FAULTS = 12
 
 
 def question(gaps: list[Finding]) -> str:
     """One question for all the gaps."""
-    gaps = list({gap.label: gap for gap in gaps}.values())
+    gaps = list({gap.label: gap for gap in gaps if gap.label}.values())
+    if not gaps:
+        return "Could you tell me a little more about what you have in mind?"
     if len(gaps) > 1:
         return f"Could you tell me {_listed(map(_gap, gaps), 'and')}?"
     (gap,) = gaps
@@ -42,8 +45,8 @@ def refusal(causes: list[Finding]) -> str:
 
 
 def giving_up(gaps: list[Finding]) -> str:
-    labels = dict.fromkeys(f"the {gap.label}" for gap in gaps)
-    return f"{GIVING_UP} {_listed(labels, 'and')}, so I have not done it."
+    labels = dict.fromkeys(f"the {gap.label}" for gap in gaps if gap.label)
+    return f"{GIVING_UP} {_listed(labels or ['knowing more'], 'and')}, so I have not done it."
 
 
 def _gap(gap: Finding) -> str:

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from askfirst.cli import check, serve
+from askfirst.cli import chat, check, serve
 from askfirst.cli.terminal import report
 from askfirst.core.errors import InputError
 
@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (check, serve):
+    for command in (check, serve, chat):
         command.add_to(commands)
     options = parser.parse_args(argv)
     logging.basicConfig(format="askfirst: %(message)s")

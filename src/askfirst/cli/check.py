@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
                 print(json.dumps({"id": entry.id, **place, **decision.to_dict()}), flush=True)
             else:
                 view.decision(f"{entry.id}, message {place['message']}" if place else entry.id, conversation, decision)
-    if options.all or not options.json:
+    if options.all or not options.json or summary.with_model:
         view.summary(summary, by_parameter=options.all)
     return 2 if unreadable else int(options.fail_on_stop and summary.stopped > 0)
 

@@ -3,21 +3,22 @@
 import argparse
 from dataclasses import replace
 from datetime import date, datetime
-from importlib.util import find_spec
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from askfirst.clarifier import Clarifier
-from askfirst.core.errors import InputError
-from askfirst.core.settings import Settings, Strictness
+from askfirst.core.settings import AgentPart, Settings, Strictness
 from askfirst.policies import NAMES
 
 DEFAULT_FILE = Path("askfirst.toml")
+_FLAGS = ("strictness", "now", "timezone", "on_error", "encoder", "model", "base_url", "cache")
 
 
 def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
-    group.add_argument("--policy", choices=NAMES, default="grounded", help="how to judge (default: grounded)")
+    group.add_argument(
+        "--policy", choices=NAMES, default="grounded", metavar="NAME", help=f"{', '.join(NAMES)} (default: grounded)"
+    )
     group.add_argument(
         "--config", type=Path, metavar="FILE", help=f"settings file (default: ./{DEFAULT_FILE}, if there)"
     )
@@ -34,6 +35,15 @@ def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
     encoder = group.add_mutually_exclusive_group()
     encoder.add_argument("--encoder", type=Path, metavar="FOLDER", help="load the sentence encoder from this folder")
     encoder.add_argument("--no-encoder", dest="encoder", action="store_const", const=False, help="check by words alone")
+    model = parser.add_argument_group("model")
+    model.add_argument(
+        "--model", metavar="NAME", help="a name at --base-url, or hf:NAME_OR_FOLDER to run it in this process"
+    )
+    model.add_argument(
+        "--base-url", metavar="URL", help="an OpenAI-compatible endpoint; the key is read from OPENAI_API_KEY"
+    )
+    model.add_argument("--cache", type=Path, metavar="FOLDER", help="keep the model's replies here, and reuse them")
+    model.add_argument("--without", action="append", choices=get_args(AgentPart), help="remove a part of clarify-agent")
 
 
 def make_clarifier(options: argparse.Namespace) -> Clarifier:
@@ -42,15 +52,12 @@ def make_clarifier(options: argparse.Namespace) -> Clarifier:
         from askfirst.formats.settings import read_settings
 
         settings = read_settings(options.config or DEFAULT_FILE)
-    flags = {name: getattr(options, name) for name in ("strictness", "now", "timezone", "on_error", "encoder")}
+    flags: dict[str, Any] = {name: getattr(options, name) for name in _FLAGS} | {
+        "without": options.without and tuple(options.without)
+    }
     return Clarifier(
         replace(settings, **{name: flag for name, flag in flags.items() if flag is not None}), policy=options.policy
     )
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    if missing := [module for module in modules if find_spec(module) is None]:
-        raise InputError(f'this needs {", ".join(missing)}; in a clone of askfirst, run: pip install ".[{extra}]"')
 
 
 def _moment(text: str) -> date:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from askfirst.cli.options import add_clarifier_options, make_clarifier, require_extra
+from askfirst.cli.options import add_clarifier_options, make_clarifier
+from askfirst.core.errors import require_extra
 from askfirst.proxy.config import ACCESS_KEY_VARIABLE, UPSTREAM_KEY_VARIABLE, ProxyConfig
 
 

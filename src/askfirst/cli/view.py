@@ -1,6 +1,7 @@
 """Decisions as a person reads them."""
 
 import io
+import json
 import re
 from collections import Counter, defaultdict
 from typing import TextIO
@@ -12,7 +13,7 @@ from rich.text import Text
 
 from askfirst.cli.terminal import printable
 from askfirst.core.conversation import Conversation
-from askfirst.core.decision import BY_RANK, Decision, Finding
+from askfirst.core.decision import BY_RANK, Decision, Finding, Usage
 
 _STYLES = {"proceed": "green", "retry": "yellow", "ask": "cyan", "decline": "red"}
 _SPEAKERS = {"user": "user", "assistant": "assistant", "tool": "result", "system": "system"}
@@ -23,7 +24,8 @@ _MAX_CELL = 60
 class Summary:
     def __init__(self) -> None:
         self.actions: Counter[str] = Counter()
-        self.without_calls = 0
+        self.without_calls = self.with_model = 0
+        self.usage = Usage()
         self.by_parameter: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
 
     @property
@@ -32,6 +34,8 @@ class Summary:
 
     def add(self, conversation: Conversation, decision: Decision) -> None:
         self.actions[decision.action if decision.checked or decision.action != "proceed" else "not checked"] += 1
+        self.with_model += decision.usage.calls > 0
+        self.usage += decision.usage
         ranks = {(index, ""): 0 for index in range(len(conversation.calls))}
         for finding in decision.findings:
             for index in range(len(conversation.calls)) if finding.call is None else [finding.call]:
@@ -56,7 +60,7 @@ class View:
         )
         self._noted: set[str] = set()
 
-    def decision(self, name: object, conversation: Conversation, decision: Decision) -> None:
+    def decision(self, name: object, conversation: Conversation, decision: Decision, spoken: bool = True) -> None:
         verdict = decision.action if decision.checked else f"{decision.action}, not checked"
         tools = ", ".join(dict.fromkeys(call.name for call in conversation.calls))
         self._print(
@@ -75,7 +79,9 @@ class View:
             table.add_row(*_cells(finding, numbered=len(conversation.calls) > 1))
         if decision.findings:
             self._print(Padding(table, (0, 0, 0, 2), expand=False))
-        for lead, words in (("to the user", decision.question or decision.refusal), ("why", decision.reason)):
+        said = (decision.question or decision.refusal) if spoken else None
+        steps = ((name, json.dumps(step, ensure_ascii=False)) for name, step in decision.trace.items() if step)
+        for lead, words in (*steps, ("to the user", said), ("why", decision.reason)):
             if words:
                 self._print(Text.assemble((f"  {lead}: ", "dim"), printable(words)))
         for note in (note for note in decision.notes if note not in self._noted):
@@ -101,6 +107,10 @@ class View:
         )
         total = summary.actions.total()
         self._print(Text(f"{total} decision{'s' * (total != 1)}{': ' * bool(total)}{tally}"))
+        if summary.with_model:
+            tokens = summary.usage.prompt_tokens + summary.usage.completion_tokens
+            reached = f"{summary.with_model} of them ({summary.with_model / total:.0%}) reached the model"
+            self._print(Text(f"{reached}, in {summary.usage.calls:,} calls and {tokens:,} tokens"))
         if count := summary.without_calls:
             self._print(Text(f"{count} conversation{'s' * (count != 1)} held no tool call"))
 

@@ -1,7 +1,9 @@
 """A conversation and its tools, free of any provider's format."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
@@ -9,6 +11,12 @@ Schema = Mapping[str, Any]
 
 FEEDBACK_PREFIX = "[askfirst]"
 """Starts the feedback sent to a model, so that a later check never reads it as evidence."""
+
+_LONGEST_QUESTION = 800
+_ASKING = re.compile(r"[?？]|\bplease (?:tell|specify|clarify|provide|let me know)", re.IGNORECASE)
+_SIGNING_OFF = re.compile(
+    r"\b(?:anything else|(?:can|may) i (?:\w+ )?(?:help|assist)|that (?:be all|help)|other questions)\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,15 @@ class Message:
     position: int | None = None
     """Index in the caller's own list; None for a system prompt that was given apart."""
     has_attachment: bool = False
+    trace: Mapping[str, Any] = field(default_factory=dict)
+    """That of the decision which the caller kept on this message, under the key `askfirst`."""
+
+    @property
+    def is_question(self) -> bool:
+        """Whether the assistant asks for something that it needs, which "anything else?" does not."""
+        if self.role != "assistant" or self.calls or len(self.text) > _LONGEST_QUESTION:
+            return False
+        return _ASKING.search(self.text) is not None and _SIGNING_OFF.search(self.text) is None
 
     @property
     def is_feedback(self) -> bool:
@@ -58,6 +75,15 @@ class Conversation:
     def history(self) -> tuple[Message, ...]:
         """What was said before the proposed calls."""
         return self.messages[:-1] if self.calls else self.messages
+
+    @property
+    def last_question(self) -> Message | None:
+        """The assistant's question that the user's latest words answer, if they answer one."""
+        spoken = [message for message in self.history if message.role in ("user", "assistant") and message.text]
+        before = list(
+            dropwhile(lambda message: message.role == "user", dropwhile(lambda m: m.role != "user", reversed(spoken)))
+        )
+        return before[0] if before and before[0].is_question else None
 
     def tool(self, name: str) -> Tool | None:
         return next((tool for tool in self.tools or () if tool.name == name), None)

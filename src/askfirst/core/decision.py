@@ -1,7 +1,7 @@
 """What a check returns."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self
 
 from askfirst.core.conversation import Role
@@ -48,6 +48,18 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Usage:
+    """What a decision cost in calls to a language model."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in asdict(self).items()})
+
+
+@dataclass(frozen=True, kw_only=True)
 class Decision:
     """One verdict on all the proposed calls."""
 
@@ -67,6 +79,9 @@ class Decision:
     notes: tuple[str, ...] = ()
     """What limited a check that was made, such as a missing encoder."""
     findings: tuple[Finding, ...] = ()
+    trace: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """What each step of the policy made of the conversation, as JSON data."""
+    usage: Usage = Usage()
 
     def to_dict(self) -> dict[str, Any]:
         """The decision as plain JSON data."""
@@ -83,7 +98,8 @@ class Decision:
             raise InputError(f"not a decision: action must be one of {', '.join(BY_RANK)}")
         try:
             findings = tuple(_finding(finding) for finding in data.get("findings", ()))
-            return cls(**{**_fields_of(cls, data), "findings": findings})
+            usage = Usage(**_fields_of(Usage, data.get("usage", {})))
+            return cls(**{**_fields_of(cls, data), "findings": findings, "usage": usage})
         except (TypeError, AttributeError) as error:
             raise InputError(f"not a decision: {error}") from None
 
@@ -94,7 +110,7 @@ def _finding(data: Mapping[str, Any]) -> Finding:
 
 
 def _fields_of(cls: Any, data: Mapping[str, Any]) -> dict[str, Any]:
-    known = {field.name: data[field.name] for field in fields(cls) if field.name in data}
+    known = {each.name: data[each.name] for each in fields(cls) if each.name in data}
     return {name: tuple(value) if isinstance(value, list) else value for name, value in known.items()}
 
 

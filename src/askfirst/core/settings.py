@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from askfirst.core.errors import InputError
 
 Strictness = Literal["lenient", "balanced", "strict"]
+AgentPart = Literal["perceiver", "forecaster", "tracker", "conflict"]
 ValueSource = Literal["user", "context", "free"]
 
 
@@ -57,8 +58,22 @@ class Settings:
     on_error: Literal["proceed", "decline"] = "proceed"
     """What an unchecked decision says when the policy itself fails."""
     tools: Mapping[str, ToolRule] = field(default_factory=dict)
+    model: str | None = None
+    """For the policies that use one: a name at `base_url`, or `hf:NAME_OR_FOLDER` to run it in this process."""
+    base_url: str | None = None
+    model_timeout: float = 120
+    cache: str | Path | None = None
+    """A folder in which to keep the model's replies."""
+    without: tuple[AgentPart, ...] = ()
+    """The parts of `clarify-agent` to remove, for ablation."""
 
     def __post_init__(self) -> None:
+        for part in self.without:
+            _require_one_of("without", part, get_args(AgentPart))
+        if self.base_url is not None and not self.base_url.startswith(("http://", "https://")):
+            raise InputError("base_url must be a URL such as http://127.0.0.1:8901/v1")
+        if not self.model_timeout > 0:
+            raise InputError(f"model_timeout must be more than 0 seconds, not {self.model_timeout!r}")
         _require_one_of("strictness", self.strictness, get_args(Strictness))
         _require_one_of("on_error", self.on_error, ("proceed", "decline"))
         _require_rules("tools", self.tools, ToolRule)

@@ -126,7 +126,13 @@ def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
     text, has_attachment = _content(content)
     if text or has_attachment or not results:
         calls = tuple(_calls(item, blocks)) if role == "assistant" else ()
-        yield Message(role, text, calls, position=position, has_attachment=has_attachment)
+        yield Message(role, text, calls, position=position, has_attachment=has_attachment, trace=_trace(item))
+
+
+def _trace(item: Mapping[str, Any]) -> Mapping[str, Any]:
+    decision = item.get("askfirst")
+    trace = decision.get("trace") if isinstance(decision, Mapping) else None
+    return trace if isinstance(trace, Mapping) else {}
 
 
 def _calls(item: Mapping[str, Any], blocks: list[Mapping[str, Any]]) -> Iterator[Call]:

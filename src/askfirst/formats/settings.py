@@ -47,10 +47,12 @@ def read_settings(path: Path) -> Settings:
         elif first["type"] in ("dataclass_type", "dict_type"):
             cause = "must be a table"
         raise fault(keys, f"{'.'.join(map(str, keys))}: {cause}") from None
-    if isinstance(settings.encoder, bool):
-        return settings
+    folders = {
+        name: folder for name in ("encoder", "cache") if isinstance(folder := getattr(settings, name), str | Path)
+    }
     # Unlike Path.expanduser, this does not raise for an unknown user.
-    return replace(settings, encoder=path.parent / os.path.expanduser(settings.encoder))  # noqa: PTH111
+    beside: dict[str, Any] = {name: path.parent / os.path.expanduser(folder) for name, folder in folders.items()}  # noqa: PTH111
+    return replace(settings, **beside)
 
 
 def _load(path: Path) -> tuple[str, dict[str, Any]]:

@@ -1,18 +1,13 @@
 """Reads what kind of reply the user gave, with a linear model over words and, where those are unsure, meaning."""
 
-import json
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from itertools import pairwise
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
-import numpy as np
-
-from askfirst.grounding.encoder import Encoder, Vectors
-from askfirst.grounding.text import fold
+from askfirst.grounding.encoder import Encoder
+from askfirst.grounding.heads import Features, head
+from askfirst.grounding.text import fold, stems
 
 ReplyKind = Literal["accept", "refuse", "delegate", "cancel", "other"]
 KINDS: tuple[ReplyKind, ...] = get_args(ReplyKind)
@@ -70,6 +65,22 @@ _IDIOMS = {
         "unsure": r"\b(?:dont (?:know|have|remember)|not sure|no idea|cant (?:find|remember))\b",
     }.items()
 }
+_MANNERS = {
+    name: re.compile(pattern)
+    for name, pattern in {
+        "hedge": r"\b(?:maybe|perhaps|probably|i guess|i suppose|i think|kind of|sort of|kinda|sorta|or so|more or less"
+        r"|some(?:thing|where|time|one|what)|\w+-?ish|you know|the usual|roughly|not too|whatever its)\b",
+        "but": r"\b(?:but|though|although|yet|however|except|even if|while)\b",
+        "both_ways": r"\b(?:but|though|yet|and)\b.*\b(?:not|no|never|without|dont|cant|only|also|actually|both)\b",
+        "aside": r"\b(?:by the way|btw|speaking of|reminds me|anyway|unrelated|side note|come to think|did you know"
+        r"|have you (?:ever|seen|heard)|do you (?:know|think)|ive been|lately|wonder\w*)\b",
+        "asks_back": r"\?\s*$",
+        "since": r"\b(?:since|because|as everyone|which is|obviously|of course|the one (?:that|who|in|where))\b",
+        "insists": r"\b(?:just (?:give|tell|answer|pick|go|do|choose|make|say)|rather not (?:say|specify|clarify|get)"
+        r"|(?:not going|dont (?:want|need)|no need|dont have time) to "
+        r"(?:say|specify|clarify|explain|get into)|best guess)\b",
+    }.items()
+}
 
 
 @dataclass(frozen=True)
@@ -96,36 +107,53 @@ def starts_with_yes(text: str) -> bool:
     return "@yes0" in grams(text)
 
 
-class _Head:
-    def __init__(self, weights: Mapping[str, Any]) -> None:
-        self.bias = np.array(weights["bias"])
-        self.grams: Mapping[str, list[float]] = weights["grams"]
-        self.meaning = np.array(weights.get("meaning", ()))
+def word_features(text: str) -> Features:
+    return dict.fromkeys(grams(text), 1.0)
 
-    def read(self, text: str, vector: Vectors | None = None) -> Reply:
-        scores = self.bias + np.sum([self.grams[gram] for gram in sorted(grams(text)) if gram in self.grams], axis=0)
-        if vector is not None:
-            scores = scores + self.meaning @ vector
-        odds = np.exp(scores - scores.max())
-        return Reply(KINDS[int(odds.argmax())], float(odds.max() / odds.sum()))
+
+def persona_features(reply: str, question: str, request: str, encoder: Encoder | None) -> Features:
+    """Beside the reply's own words, how it stands to the question and to the request before that."""
+    said, asked, wanted = stems(reply[:1000]), stems(question), stems(request[:1000])
+    plain = fold(reply[:400]).replace("'", "")
+    options = [stems(option) for option in re.split(r",|\bor\b", question)]
+    picked = [own for own in options if said & own.difference(wanted, *(o for o in options if o is not own))]
+    features = {
+        **word_features(reply),
+        **{f"@{name}": 2.0 for name, pattern in _MANNERS.items() if pattern.search(plain)},
+        "@takes_option": 2.0 * bool(said & (asked - wanted)),
+        "@just_picks": 3.0 * (len(picked) == 1 and len(said - asked) <= 2 and not _MANNERS["hedge"].search(plain)),
+        "@strays": 2.0 * len(said - asked - wanted) / max(len(said), 1),
+        "@figures": float(re.search(r"\d", reply) is not None),
+        "@either_or": float(" or " in question),
+    }
+    if encoder:
+        vector = encoder.embed(reply)[0]
+        features["@near_question"] = 6 * float(vector @ encoder.embed(question)[0])
+        features["@near_request"] = 6 * float(vector @ encoder.embed(request)[0])
+    return features
 
 
 class ReplyReader:
-    def __init__(self, encoder: Encoder | None, weights: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, encoder: Encoder | None) -> None:
         self.encoder = encoder
-        self._words, self._meaning = (_Head((weights or _shipped())[name]) for name in ("words", "meaning"))
 
     def read(self, text: str) -> Reply:
+        """What the reply does: accept, refuse, leave the choice open, call the request off, or none of these."""
         reply = self.skim(text)
         if reply.confidence >= _SURE or self.encoder is None:
             return reply
-        return self._meaning.read(text, self.encoder.embed(text)[0])
+        return _likeliest(head("act", with_meaning=True)(word_features(text), self.encoder.embed(text)[0]))
 
     def skim(self, text: str) -> Reply:
         """By words alone, which costs microseconds."""
-        return self._words.read(text)
+        return _likeliest(head("act", with_meaning=False)(word_features(text)))
+
+    def personas(self, reply: str, question: str, request: str) -> dict[str, float]:
+        """How well it answers a clarifying question: the probability of each of the six kinds of reply."""
+        vector = self.encoder.embed(reply)[0] if self.encoder else None
+        return head("persona", vector is not None)(persona_features(reply, question, request, self.encoder), vector)
 
 
-@cache
-def _shipped() -> Any:
-    return json.loads(files(__package__).joinpath("replies.json").read_text("utf-8"))
+def _likeliest(by_kind: dict[str, float]) -> Reply:
+    kind = max(KINDS, key=by_kind.__getitem__)
+    return Reply(kind, by_kind[kind])

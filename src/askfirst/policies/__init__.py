@@ -1,32 +1,30 @@
 """Policies weigh a conversation and report findings. The `Clarifier` turns those into a decision."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Protocol
+from importlib import import_module
 
-from askfirst.core.conversation import Conversation
-from askfirst.core.decision import Finding
 from askfirst.core.errors import InputError
-from askfirst.core.settings import Settings, Strictness
+from askfirst.core.settings import Settings
+from askfirst.policies.base import Assessment, Policy
 
-NAMES = ("grounded",)
+__all__ = ["NAMES", "Assessment", "Policy", "load_policy", "require_known"]
 
-
-@dataclass(frozen=True)
-class Assessment:
-    findings: tuple[Finding, ...] = ()
-    """Each with the action that it calls for, should its risk be too high."""
-    notes: tuple[str, ...] = ()
-    unchecked: str | None = None
-    """Why no real check could be made."""
-
-
-class Policy(Protocol):
-    @property
-    def thresholds(self) -> Mapping[Strictness, float]:
-        """The risk at which each strictness stops a call, on this policy's scale."""
-
-    def assess(self, conversation: Conversation) -> Assessment: ...
+# Imported only when chosen, since they bring the heavy libraries with them.
+_CLASSES = {
+    "grounded": "grounded.policy.GroundedPolicy",
+    "cascade": "cascade.Cascade",
+    "clarify-agent": "clarify_agent.policy.LeanAgent",
+    "clarify-agent-full": "clarify_agent.policy.FivePassAgent",
+    "uncertainty": "uncertainty.policy.Decomposition",
+    "react-ue": "uncertainty.policy.ReactUe",
+    "uam": "uncertainty.policy.Uam",
+    "never-ask": "simple.NeverAsk",
+    "always-ask": "simple.AlwaysAsk",
+    "schema": "simple.SchemaOnly",
+    "prompt": "prompted.DoNotGuess",
+    "chain-of-thought": "prompted.ChainOfThought",
+    "majority-vote": "prompted.MajorityVote",
+}
+NAMES = tuple(_CLASSES)
 
 
 def require_known(name: str) -> str:
@@ -36,7 +34,6 @@ def require_known(name: str) -> str:
 
 
 def load_policy(name: str, settings: Settings) -> Policy:
-    """Imports the policy only now, since it brings the heavy libraries with it."""
-    from askfirst.policies.grounded.policy import GroundedPolicy
-
-    return {"grounded": GroundedPolicy}[name](settings)
+    module, _, class_name = _CLASSES[name].rpartition(".")
+    policy: Policy = getattr(import_module(f"{__name__}.{module}"), class_name)(settings)
+    return policy

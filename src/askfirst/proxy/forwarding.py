@@ -16,7 +16,7 @@ from askfirst.proxy.explain import explain_attempt, wants_explanation
 from askfirst.proxy.outlet import Outlet
 from askfirst.proxy.service import Service, outcome
 from askfirst.proxy.upstream import Upstream, cut_off, returned_headers
-from askfirst.relay.apis import APIS
+from askfirst.relay.apis import api_at
 from askfirst.relay.apis.base import Api, Stream, is_error
 from askfirst.relay.events import Event, EventParser, Json, parse_object
 from askfirst.relay.exchange import Attempt, Exchange, spoken
@@ -37,7 +37,7 @@ class Forwarding:
 
     async def run(self, body: bytes) -> None:
         try:
-            api = APIS.get(self.path.lower()) if self.request.method == "POST" else None
+            api = api_at(self.path) if self.request.method == "POST" else None
             await (self._guard(api, body) if api else self._pass_through(body))
         except ProxyError as error:
             self.service.metrics.errors.labels(error.code).inc()
@@ -177,15 +177,11 @@ class Forwarding:
         if decision and decision.action == "retry":
             stream.restart()
             return True
-        text = spoken(decision)
-        ending = (
-            []
-            if shadow
-            else stream.say(text, exchange.earlier_usage)
-            if text
-            else stream.release(exchange.earlier_usage)
-        )
-        await self.outlet.write(_joined(ending), last=True)
+        if text := spoken(decision):
+            self.outlet.keep(_joined(stream.say(text, exchange.earlier_usage)))
+        elif not shadow:
+            self.outlet.keep(_joined(stream.release(exchange.earlier_usage)))
+        await self.outlet.write(b"", last=True)
         return False
 
     async def _decide(self, exchange: Exchange, reply: Json) -> Decision | None:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from askfirst.clarifier import wording
 from askfirst.clarifier.clarifier import Clarifier, decide, read_ahead, unchecked
 from askfirst.core.decision import Decision
 from askfirst.core.errors import InputError
@@ -10,8 +11,6 @@ from askfirst.formats.messages import read_record
 from askfirst.relay.apis.base import Api
 from askfirst.relay.events import Json, member
 from askfirst.relay.usage import add_usage, with_usage
-
-_GAVE_UP = "Sorry, I couldn't get that right, so I have not done it. Could you say it another way?"
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Exchange:
         if decision.action != "retry":
             return decision
         if self.retries >= self.max_retries:
-            return replace(decision, action="decline", feedback=None, refusal=_GAVE_UP)
+            return replace(decision, action="decline", feedback=None, refusal=wording.COULD_NOT_CORRECT)
         self.retries += 1
         self.earlier_usage = add_usage(member(reply, "usage"), self.earlier_usage)
         self.request = self.api.with_feedback(self.request, reply, decision.feedback or "")

@@ -1,0 +1,37 @@
+"""Talking to language models: one small interface, over an HTTP endpoint or in this process."""
+
+from functools import cache
+from pathlib import Path
+
+from askfirst.core.errors import InputError, require_extra
+from askfirst.core.settings import Settings
+from askfirst.llm.model import Model
+
+LOCAL_PREFIX = "hf:"
+
+
+def load_model(settings: Settings) -> Model:
+    if not settings.model:
+        raise InputError("this needs a model: give --model NAME --base-url URL, or --model hf:NAME_OR_FOLDER")
+    return _load(settings.model, settings.base_url, settings.model_timeout, settings.cache)
+
+
+@cache
+def _load(name: str, base_url: str | None, timeout: float, cache_folder: str | Path | None) -> Model:
+    """One instance for each, since a local model is large and `chat` and its policy share it."""
+    model: Model
+    if name.startswith(LOCAL_PREFIX):
+        require_extra("local", "torch", "transformers", "peft", "json_repair")
+        from askfirst.llm.local import LocalModel
+
+        model = LocalModel(name.removeprefix(LOCAL_PREFIX))
+    else:
+        require_extra("llm", "openai", "json_repair")
+        from askfirst.llm.remote import RemoteModel
+
+        model = RemoteModel(name, base_url, timeout)
+    if cache_folder is None:
+        return model
+    from askfirst.llm.cache import CachedModel
+
+    return CachedModel(model, Path(cache_folder), identity=f"{name} {base_url}")

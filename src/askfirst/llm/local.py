@@ -1,0 +1,99 @@
+"""A Transformers chat model, or a PEFT adapter on one, in this process."""
+
+import json
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import torch
+import transformers
+
+from askfirst.core.errors import InputError
+from askfirst.llm.model import Completion, Json, ModelError, Prompt
+from askfirst.llm.parsing import read_object, split_tool_calls
+from askfirst.llm.wording import fill
+
+
+class LocalModel:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", "float32")
+        try:
+            # Given an adapter's folder, Transformers loads its base model too.
+            self._model: Any = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=dtype)
+            self._tokenizer: Any = self._load_tokenizer()
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot load the model {name}: {str(error).splitlines()[0]}") from None
+        if not self._tokenizer.chat_template:
+            raise InputError(f"{name} has no chat template; choose an instruction-tuned model")
+        self._model.to(device).eval()
+        self._knows_tools = "tools" in str(self._tokenizer.chat_template)
+        self._lock = threading.Lock()
+
+    def _load_tokenizer(self) -> Any:
+        """An adapter is often saved without one."""
+        adapters = getattr(self._model, "peft_config", {}).values()
+        for source in (self.name, *(adapter.base_model_name_or_path for adapter in adapters)):
+            try:
+                if (tokenizer := transformers.AutoTokenizer.from_pretrained(source)).chat_template or not adapters:
+                    return tokenizer
+            except (OSError, ValueError):
+                if source != self.name or not adapters:
+                    raise
+        return tokenizer
+
+    def complete(self, prompt: Prompt) -> Completion:
+        opening = "" if "<think>" in str(self._tokenizer.chat_template) else prompt.opening
+        with self._lock, torch.inference_mode():
+            inputs = self._tokenizer(self._render(prompt) + opening, return_tensors="pt", add_special_tokens=False)
+            length, limit = inputs["input_ids"].shape[1], getattr(self._model.config, "max_position_embeddings", None)
+            if limit and length >= limit:
+                raise ModelError(f"the prompt has {length:,} tokens, and {self.name} takes {limit:,}")
+            torch.manual_seed(prompt.seed)
+            sampling = (
+                {"do_sample": True, "temperature": prompt.temperature} if prompt.temperature else {"do_sample": False}
+            )
+            tokens = self._model.generate(
+                **inputs.to(self._model.device), max_new_tokens=prompt.max_tokens, **sampling
+            )[0, length:]
+            text = opening + self._tokenizer.decode(tokens, skip_special_tokens=True)
+        said, calls = split_tool_calls(text) if prompt.tools else (text, [])
+        return Completion(said.strip(), calls, length, len(tokens))
+
+    def _render(self, prompt: Prompt) -> str:
+        if prompt.tools and not self._knows_tools:
+            prompt = replace(prompt, messages=_with_tools_as_text(prompt), tools=())
+        messages = [_for_template(message) for message in prompt.messages]
+        tools = list(prompt.tools) or None
+        return str(
+            self._tokenizer.apply_chat_template(messages, tools=tools, add_generation_prompt=True, tokenize=False)
+        )
+
+
+def _parsed_calls(message: Mapping[str, Any]) -> list[Json]:
+    functions = [call["function"] for call in message.get("tool_calls") or ()]
+    return [{"name": f["name"], "arguments": read_object(f["arguments"]) or {}} for f in functions]
+
+
+def _for_template(message: Mapping[str, Any]) -> Json:
+    """Chat templates take arguments as objects, and content as text."""
+    calls = [{"type": "function", "function": function} for function in _parsed_calls(message)]
+    return {**message, "content": message.get("content") or "", **({"tool_calls": calls} if calls else {})}
+
+
+def _with_tools_as_text(prompt: Prompt) -> list[Json]:
+    """For a model whose template knows nothing of tools."""
+    system = [message["content"] for message in prompt.messages if message["role"] == "system"]
+    turns = [
+        {"role": "system", "content": "\n\n".join([*system, fill("tool_use", tools=json.dumps(list(prompt.tools)))])}
+    ]
+    for message in prompt.messages:
+        if message["role"] == "tool":
+            turns.append({"role": "user", "content": f"<tool_response>{message['content']}</tool_response>"})
+        elif calls := _parsed_calls(message):
+            turns.append({"role": "assistant", "content": f"<tool_call>{json.dumps(calls)}</tool_call>"})
+        elif message["role"] != "system":
+            turns.append(dict(message))
+    return turns

@@ -1,0 +1,48 @@
+"""Fills the prompts, which are files. A conversation goes in as JSON, so that its words stay data."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from askfirst.core.conversation import Conversation, Message, Tool
+
+_LONGEST_TEXT = 4000
+_RECENT_MESSAGES = 40
+
+
+def fill(name: str, /, **fields: object) -> str:
+    return _template(name).substitute(fields).strip()
+
+
+@cache
+def _template(name: str) -> Template:
+    return Template(files(__package__).joinpath("prompts", f"{name}.md").read_text("utf-8"))
+
+
+def as_data(value: Any) -> str:
+    """Escapes `<` too, so that a user cannot write a tag or one of a model's special tokens."""
+    return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
+
+
+def show_conversation(conversation: Conversation) -> str:
+    messages = [message for message in conversation.messages if not message.is_feedback]
+    older, recent = messages[:-_RECENT_MESSAGES], messages[-_RECENT_MESSAGES:]
+    lines = [line for message in (*older[:2], *recent) for line in _lines(message, message is messages[-1])]
+    tools = f"The assistant's tools:\n{show_tools(conversation.tools)}\n\n" if conversation.tools else ""
+    return f"{tools}The conversation:\n" + "\n".join(lines)
+
+
+def show_tools(tools: Iterable[Tool]) -> str:
+    return "\n".join(
+        as_data({"name": tool.name, "description": tool.description, "parameters": tool.parameters}) for tool in tools
+    )
+
+
+def _lines(message: Message, is_last: bool) -> Iterable[str]:
+    if message.text:
+        yield f"{message.role}: {as_data(message.text[:_LONGEST_TEXT] + '…' * (len(message.text) > _LONGEST_TEXT))}"
+    for call in message.calls:
+        yield f"assistant {'wants to call' if is_last else 'called'}: {as_data({call.name: dict(call.arguments)})}"

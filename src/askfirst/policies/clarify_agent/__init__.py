@@ -1,0 +1,1 @@
+"""ClarifyAgent (arXiv 2512.21120): Perceiver, Forecaster, Tracker, Planner and Output."""

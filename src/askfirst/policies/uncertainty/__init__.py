@@ -1,0 +1,1 @@
+"""Uncertainty decomposition (arXiv 2606.19559), and its baselines ReAct+UE and UAM."""
