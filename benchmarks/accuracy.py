@@ -11,7 +11,7 @@ from fitting.validation import figures
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", type=Path, default=[Path(__file__).parent / "data" / "held-out.jsonl"])
+    parser.add_argument("cases", nargs="*", type=Path, default=[Path(__file__).parent / "data" / "unseen.jsonl"])
     for path in parser.parse_args().cases:
         for encoder in (True, False):
             clarifier = Clarifier(Settings(encoder=encoder))

@@ -14,7 +14,7 @@ from tqdm import tqdm
 from askfirst.cli.options import add_clarifier_options, make_clarifier
 from askfirst.formats.logs import read_strictly
 
-DIALOGUES = Path(__file__).parent / "data" / "held-out-dialogues.jsonl"
+DIALOGUES = Path(__file__).parent / "data" / "unseen-dialogues.jsonl"
 _SHOULD_PROCEED = ("clear", "precise", "refusal")
 
 

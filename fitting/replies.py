@@ -12,7 +12,7 @@ from typing import Any
 from sklearn.metrics import balanced_accuracy_score
 
 from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.replies import persona_features, word_features
+from askfirst.grounding.replies import act_features, persona_features
 from askfirst.policies.grounded.requests import SETTLING
 from fitting.heads import DATA, Fitted, Row, fit_head, sgd_dialogues, written_dialogues
 
@@ -32,7 +32,7 @@ def fit_acts(data: Path, encoder: Encoder) -> Fitted:
         for persona, text in dialogue["replies"].items()
     ]
     labelled = (*written, *_acts_from_sgd(data), *open_talk)
-    rows = [Row(text, word_features(text), kind, group=text) for text, kind in labelled]
+    rows = [Row(text, act_features(text), kind, group=text) for text, kind in labelled]
     weights, figures = {}, {}
     for name, used in (("words", None), ("meaning", encoder)):
         weights[name], guesses = fit_head(rows, used)

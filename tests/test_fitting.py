@@ -36,7 +36,7 @@ def test_related_tools_share_a_fold(names):
 
 def test_fitted_signals_push_the_way_a_person_expects(examples):
     weights = fit(examples, with_meaning=False)
-    assert weights["value"]["placeholder"] >= 0 >= weights["value"]["coverage"]
+    assert weights["value"]["mistyped"] >= 0 >= weights["value"]["coverage"]
     assert logistic(weights["value"], {"identifier": 1, "required": 1}) > 0.5
     assert logistic(weights["fit"], {"name_said": 1, "purpose_said": 1}) < logistic(weights["fit"], {})
 

@@ -371,3 +371,14 @@ def test_scenario(definition, turns, values, action):
 def test_parallel_calls_keep_their_values_apart(text, amounts, action):
     batch = calls(*(("pay", {"payee": n, "amount": a}) for n, a in zip(("Miso", "Pepper"), amounts, strict=True)))
     assert askfirst.check([user(text), batch], [PAY]).action == action
+
+
+def test_a_stray_call_beside_a_fitting_one_goes_back_to_the_model(encoder):
+    tools = [
+        tool("renew_permit", "Renew a parking permit", plate="Licence plate"),
+        tool("tide_table", "Give the tides at a harbour", harbour="Harbour"),
+    ]
+    proposed = calls(("renew_permit", {"plate": "KL-4821"}), ("tide_table", {"harbour": "Whitby"}))
+    decision = askfirst.Clarifier().check([user("Renew the parking permit for KL-4821."), proposed], tools)
+    assert decision.action == "retry"
+    assert "tide_table: it does not do what was asked" in decision.feedback

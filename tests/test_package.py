@@ -10,7 +10,7 @@ from tests.conftest import unavailable
 
 
 def test_the_root_exports_exactly_these_names():
-    names = "Action Clarifier Decision Evidence Finding InputError ParameterRule Settings SlotState ToolRule"
+    names = "Action Clarifier Decision Evidence Finding InputError ParameterRule Settings SlotState ToolRule Usage"
     assert askfirst.__all__ == [*names.split(), "acheck", "check"]
     public = {name for name, item in vars(askfirst).items() if name[0] != "_" and not isinstance(item, type(sys))}
     assert public == set(askfirst.__all__)
@@ -42,5 +42,11 @@ def test_the_wheel_holds_its_types_and_weights(tmp_path):
     [wheel] = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
-    assert {"askfirst/py.typed", "askfirst/grounding/replies.json", "askfirst/policies/grounded/weights.json"} <= names
+    assert {
+        "askfirst/py.typed",
+        "askfirst/grounding/weights/act.json",
+        "askfirst/llm/prompts/repair.md",
+        "askfirst/proxy/page/index.html",
+        "askfirst/policies/grounded/weights.json",
+    } <= names
     assert all(name.startswith("askfirst") for name in names)

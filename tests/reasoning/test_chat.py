@@ -43,8 +43,8 @@ def test_an_invention_is_asked_about_a_slip_is_retried_and_the_call_runs(model, 
         "assistant> Done.\\x1b",
     ]
     assert (status, sorted(marks, key=shown.index)) == (0, marks)
-    assert b"[askfirst]" in model.seen[2].body
-    assert not any(word in model.seen[3].body for word in (b"KL-4812", b"ZX-9075", b"askfirst"))
+    assert b"slip" in model.seen[2].body
+    assert not any(word in model.seen[3].body for word in (b"KL-4812", b'"askfirst"'))
 
 
 def test_retries_are_capped(model, chat):

@@ -104,9 +104,12 @@ def conclude(
 
     is_asking = any(finding.action == "ask" and stops(finding) for finding in assessment.findings)
     findings = tuple(
-        f if stops(f, _WHILE_ASKING if is_asking and f.action != "retry" else 1.0) else _let_pass(f)
+        f if stops(f, _WHILE_ASKING if is_asking and (f.action != "retry" or not f.path) else 1.0) else _let_pass(f)
         for f in assessment.findings
     )
+    # The user is not asked for the values of a call that the model is told to replace.
+    replaced = {f.call for f in findings if f.rule == "wrong_tool" and f.action == "retry"}
+    findings = tuple(f for f in findings if f.call not in replaced or not f.path)
     action: Action = max((finding.action for finding in findings), key=BY_RANK.index, default="proceed")
     decision = Decision(
         action=action,

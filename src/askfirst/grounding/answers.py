@@ -7,7 +7,7 @@ from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.mentions.times import TimeOfDay
 from askfirst.grounding.ordinals import read_pick
 from askfirst.grounding.replies import has_delegating_idiom
-from askfirst.grounding.tables import has_list
+from askfirst.grounding.tables import has_list, listed_texts
 from askfirst.grounding.text import Cover, stems
 from askfirst.grounding.transcript import Citation, Source, whole
 
@@ -168,6 +168,8 @@ def offered(argument: Argument, user: Source) -> list[Citation]:
         return []
     if last.role == "tool" and has_list(last.passage.data) and argument.matcher.kind != "name":
         return [Citation(last, span) for span in argument.matcher.candidates(last)]
+    if last.role == "tool" and (listed := listed_texts(last.passage.data)):
+        return [Citation(last, span) for text in listed for span in last.passage.find(text)[:1]]
     return _unused(argument, question) if question and _is_closed_list(question.passage.folded) else []
 
 

@@ -65,6 +65,11 @@ _IDIOMS = {
         "unsure": r"\b(?:dont (?:know|have|remember)|not sure|no idea|cant (?:find|remember))\b",
     }.items()
 }
+_CLAUSE_BREAK = re.compile(r"[.,;!?]\s+")
+_BARE_STOP = re.compile(
+    r"(?:\w+ )?(?:never ?mind|nvm|abort|stop|cancel|dont bother|(?:forget|cancel|scrap|drop|abort|leave|stop|call) "
+    r"(?:about )?(?:it|that|this|everything|it all|the whole \w+)(?: off)?)(?: then| please| thanks)?"
+)
 _MANNERS = {
     name: re.compile(pattern)
     for name, pattern in {
@@ -111,6 +116,22 @@ def word_features(text: str) -> Features:
     return dict.fromkeys(grams(text), 1.0)
 
 
+def act_features(text: str) -> Features:
+    """The first clause often holds a yes or a no, and the last one the outcome."""
+    clauses = _CLAUSE_BREAK.split(fold(text[:400]).strip())
+    first, last = grams(clauses[0]), grams(clauses[-1])
+    features = {
+        **word_features(text),
+        **{f"first {gram}": 1.0 for gram in first if gram.startswith("@")},
+        **{f"last {gram}": 1.0 for gram in last if " " not in gram},
+    }
+    if any(_BARE_STOP.fullmatch(clause.replace("'", "").strip(".! ")) for clause in clauses):
+        features["@bare_stop"] = 3.0
+    if re.search(r"\b(?:not|no|never|off)\b|n't\b", clauses[-1]):
+        features["@ends_negative"] = 2.0
+    return features
+
+
 def persona_features(reply: str, question: str, request: str, encoder: Encoder | None) -> Features:
     """Beside the reply's own words, how it stands to the question and to the request before that."""
     said, asked, wanted = stems(reply[:1000]), stems(question), stems(request[:1000])
@@ -142,11 +163,11 @@ class ReplyReader:
         reply = self.skim(text)
         if reply.confidence >= _SURE or self.encoder is None:
             return reply
-        return _likeliest(head("act", with_meaning=True)(word_features(text), self.encoder.embed(text)[0]))
+        return _likeliest(head("act", with_meaning=True)(act_features(text), self.encoder.embed(text)[0]))
 
     def skim(self, text: str) -> Reply:
         """By words alone, which costs microseconds."""
-        return _likeliest(head("act", with_meaning=False)(word_features(text)))
+        return _likeliest(head("act", with_meaning=False)(act_features(text)))
 
     def personas(self, reply: str, question: str, request: str) -> dict[str, float]:
         """How well it answers a clarifying question: the probability of each of the six kinds of reply."""

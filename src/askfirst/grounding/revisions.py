@@ -28,7 +28,7 @@ CORRECTION = re.compile(
 )
 _ANOTHER = re.compile(
     r"\b(?:different|wrong|old|not the right|(?P<or_more>another|some other|new)|(?:ignore|disregard|scratch"
-    r"|forget|drop|remove|without) th(?:at|e))"
+    r"|forget|drop|remove|without|don'?t use) th(?:at|e))"
     r" (?P<thing>\w+(?: \w+)?)|\b(?P<who>some(?:one|body|where)) else|\b(?:leave|take) th"
     r"(?:at|e) (?P<left>\w+) (?:off|out)"
     r"|\bthat (?P<faulty>\w+(?: \w+)??)(?:(?:'s| is| was) (?:wrong|incorrect|no good|not right|out of date)"
@@ -46,7 +46,12 @@ _CONFIRMING = re.compile(r"\b(?:right|correct|ok(?:ay)?|confirm|go ahead|proceed
 _BOUND = re.compile(r"\b(?:by|until|till|before|after|since) $")
 _MEANT = re.compile(r"\b(?:meant?|use|it's|make (?:it|that)) (?P<value>[^,.]{1,40}?),? (?:and )?not $")
 _SHORT_REPLY = 8
-_KIND_WORDS = {"date": "day date week", "time": "time hour slot", "number": "amount number", "identifier": "number id"}
+_KIND_WORDS = {
+    "date": "day date week",
+    "time": "time hour slot",
+    "number": "amount number figure sum total",
+    "identifier": "number id",
+}
 
 
 def _from(argument: Argument, own: Citation) -> list[Source]:

@@ -98,7 +98,11 @@ def _is_yes_or_no(leaf: Leaf) -> bool:
 
 def _is_identifier(leaf: Leaf, text: str) -> bool:
     has_leading_zero = re.fullmatch(r"0\d+|\+\d{7,}", text) is not None
-    is_code = leaf.is_named("code") and isinstance(leaf.value, str) and not text.isalpha()
+    is_code = (
+        (leaf.is_named("code") or leaf.mentions("serial|barcode|digits"))
+        and isinstance(leaf.value, str)
+        and not text.isalpha()
+    )
     return (
         has_leading_zero
         or is_code
@@ -135,7 +139,8 @@ def _by_schema(leaf: Leaf, transcript: Transcript) -> Matcher:
         return FlagMatcher(leaf, transcript)
     if leaf.options:
         return ChoiceMatcher(leaf, transcript)
-    if leaf.is_named(_IDENTIFIERS) or leaf.mentions("email"):
+    is_numbered = "string" in types and re.search(r"(?i)\w (?:number|id|reference)$", leaf.summary)
+    if leaf.is_named(_IDENTIFIERS) or leaf.mentions("email") or is_numbered:
         return IdentifierMatcher(leaf, transcript)
     if "integer" in types or "number" in types:
         return NumberMatcher(leaf, transcript)

@@ -15,8 +15,9 @@ _BY_RULE = re.compile(
     r"(?:under|over|before|after) \W?\d+)\b"
 )
 _COUNTER_QUESTION = re.compile(r"(?:is|are|does|why|what|how)\b(?! about)[^.?]*\?\s*")
+_ONE_OF = re.compile(r"\bone of (?:my|our|his|her|their)\b(?!.*\bthe\b)")
 _NEGATED = re.compile(r"(?:\b(?:not|never|no|without)|n't) (?:(?:in|at|on|from|the|an?|yet|been|one) ){0,2}$")
-_COURTESY = stems("yes yeah ok okay sure hi hello hey go ahead right away thing today help tell")
+_COURTESY = stems("yes yeah ok okay sure hi hello hey go ahead right away thing today help tell pls plz")
 _MAX_CHOICES = 6
 
 
@@ -85,14 +86,13 @@ def _by_description(
     argument: Argument, rows: list[Row], own: Row, found: Citation, later: list[Source]
 ) -> Verdict | None:
     """The latest message that tells the rows apart decides. If none does, they are equally likely."""
-    transcript, parts = argument.transcript, {row: row.stems for row in rows}
-    common = frozenset.intersection(*parts.values())
+    transcript, common = argument.transcript, frozenset.intersection(*(row.stems for row in rows))
     earlier = [user for user in transcript.users if user.turn < found.source.turn][-3:]
     spoken = [s for s in (*earlier, *later) if s.role in ("user", "assistant") and s.message.text][-12:]
     if _was_singled_out(rows, own, spoken):
         return None
     for source in reversed([source for source in spoken if source.role == "user"]):
-        hits = {row: (parts[row] - common) & source.passage.stems for row in rows}
+        hits = {row: row.hits(source.passage) - common for row in rows}
         if _leaves_it_to_the_model(source, frozenset().union(*hits.values()), transcript):
             return None
         best = max(map(len, hits.values()))
@@ -135,7 +135,12 @@ def _ambiguous(
     if is_lookup(argument.tool.name):
         return None  # looking at one of several rows does no harm
     users = [source for source in spoken if source.role == "user"]
-    if users and not _asks_back(users[-1], rows) and _may_describe_a_row(argument, rows, common, users):
+    is_indefinite = users and _ONE_OF.search(users[-1].passage.folded)
+    if (
+        users
+        and not (is_indefinite or _asks_back(users[-1], rows))
+        and _may_describe_a_row(argument, rows, common, users)
+    ):
         return None
     labels = [row.label for row in rows]
     if len(set(labels)) < len(labels):

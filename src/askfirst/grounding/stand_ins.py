@@ -10,7 +10,7 @@ _PLACEHOLDER = re.compile(
     r"(?:your|insert|enter|my|some)[ _-][\w -]+"
     r"|[\w -]+[ _-]here|unknown|n/a|tbd|todo|string|placeholder.*|not (?:provided|specified)|unspecified|"
     r"(?:john|jane)[ ._]?(?:doe|smith).*"
-    r"|.*\bexample\b.*|.*(?:path/to|12345).*|(?:sample|dummy|test)[ _-]?\w*|[a-z_-]*123"
+    r"|.*\bexample\b(?<!\.example).*|.*(?:path/to|12345).*|(?:sample|dummy|test)[ _-]?\w*|[a-z_-]*123"
 )
 _NON_ANSWER = re.compile(
     r"<[a-z _]{1,40}>|no idea|not sure|(?:i )?don'?t (?:know|remember)|(?:your|my|their)[ _]\w+"

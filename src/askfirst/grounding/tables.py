@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import fold, stems
 
 _MAX_ROWS = 200
@@ -16,14 +17,25 @@ class Row:
     fields: tuple[str, ...]
     """The row's other texts."""
     label: str
+    numbered: tuple[str, ...] = ()
+    """Small numbers, which tell a row only beside the name of their field: "floor 3"."""
 
     @property
     def stems(self) -> frozenset[str]:
         return frozenset(part for part in stems(" ".join((self.value, *self.fields))) if len(part) > 2)
 
+    def hits(self, passage: Passage) -> frozenset[str]:
+        """What the passage has of this row."""
+        return self.stems & passage.stems | {phrase for phrase in self.numbered if passage.find(phrase)}
+
 
 def has_list(data: Any) -> bool:
     return any(_tables(data))
+
+
+def listed_texts(data: Any) -> list[str]:
+    """The first plain list of strings."""
+    return next((table for table in _tables(data) if all(isinstance(item, str) for item in table)), [])
 
 
 def rows_around(data: Any, value: str) -> list[Row]:
@@ -66,7 +78,10 @@ def _row(record: dict[str, Any], key: str) -> Row:
         str(field) for name, field in record.items() if re.search("name|title|label|subject", name) and is_text(field)
     ]
     label = named[0] if named else next((text for text in fields if re.search(r"[^\W\d]{3}", text)), str(record[key]))
-    return Row(str(record[key]), fields, label[:80])
+    numbered = tuple(
+        f"{name.rpartition('_')[2]} {field}" for name, field in others.items() if is_text(field) and len(str(field)) < 3
+    )
+    return Row(str(record[key]), fields, label[:80], numbered)
 
 
 def _texts(name: str, field: Any) -> Iterator[str]:

@@ -24,6 +24,8 @@ class Consultation:
     def form(self, text: str, form: type[Form], **options: Any) -> Form:
         """The model's answer to `text` as a filled form."""
         schema = form.model_json_schema()
+        for part in (schema, *schema.get("$defs", {}).values()):
+            part["required"] = list(part["properties"])  # held to a schema, a small model skips whatever it may
         opening = "{" + json.dumps(next(iter(form.model_fields))) + ":"
 
         def read(reply: str) -> Form:

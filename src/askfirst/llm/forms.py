@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, WithJsonSchema
 
 
 def _word(value: Any) -> Any:
@@ -21,5 +21,6 @@ def _move(value: Any) -> Any:
 
 
 AsWord = BeforeValidator(_word)
-Text = Annotated[str, BeforeValidator(_text)]
+# The bound goes only to the server, where it keeps a small model from rambling until it is cut off.
+Text = Annotated[str, BeforeValidator(_text), WithJsonSchema({"type": "string", "maxLength": 400})]
 Move = Annotated[Literal["ask", "answer"], BeforeValidator(_move)]

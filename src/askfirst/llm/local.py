@@ -1,6 +1,7 @@
 """A Transformers chat model, or a PEFT adapter on one, in this process."""
 
 import json
+import sys
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,13 +13,18 @@ import transformers
 from askfirst.core.errors import InputError
 from askfirst.llm.model import Completion, Json, ModelError, Prompt
 from askfirst.llm.parsing import read_object, split_tool_calls
-from askfirst.llm.wording import fill
+from askfirst.llm.wording import fill, source
+
+_PLAIN_KEYS = {"type", "title", "description", "format"}
+_PLAIN_TYPES = ("string", "number", "integer", "boolean")
 
 
 class LocalModel:
     def __init__(self, name: str) -> None:
         self.name = name
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        if not sys.stderr.isatty():
+            transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         device, dtype = ("cuda", "auto") if torch.cuda.is_available() else ("cpu", "float32")
         try:
             # Given an adapter's folder, Transformers loads its base model too.
@@ -35,12 +41,12 @@ class LocalModel:
     def _load_tokenizer(self) -> Any:
         """An adapter is often saved without one."""
         adapters = getattr(self._model, "peft_config", {}).values()
-        for source in (self.name, *(adapter.base_model_name_or_path for adapter in adapters)):
+        for place in (self.name, *(adapter.base_model_name_or_path for adapter in adapters)):
             try:
-                if (tokenizer := transformers.AutoTokenizer.from_pretrained(source)).chat_template or not adapters:
+                if (tokenizer := transformers.AutoTokenizer.from_pretrained(place)).chat_template or not adapters:
                     return tokenizer
             except (OSError, ValueError):
-                if source != self.name or not adapters:
+                if place != self.name or not adapters:
                     raise
         return tokenizer
 
@@ -83,17 +89,38 @@ def _for_template(message: Mapping[str, Any]) -> Json:
     return {**message, "content": message.get("content") or "", **({"tool_calls": calls} if calls else {})}
 
 
+def _compact(function: Mapping[str, Any]) -> Json:
+    """Shown a whole schema, a small model sends the schema back as its arguments."""
+    schema = function.get("parameters") or {}
+    properties = schema.get("properties", {})
+    if not all(
+        isinstance(each, dict) and each.keys() <= _PLAIN_KEYS and each.get("type") in _PLAIN_TYPES
+        for each in properties.values()
+    ):
+        return dict(function)
+    types = {
+        name: each["type"] + " (optional)" * (name not in schema.get("required", ()))
+        for name, each in properties.items()
+    }
+    return {"name": function["name"], "description": function.get("description", ""), "parameters": types}
+
+
 def _with_tools_as_text(prompt: Prompt) -> list[Json]:
-    """For a model whose template knows nothing of tools."""
+    """For a model whose template knows nothing of tools. A worked example teaches it the form better than a rule."""
+    example = json.loads(source("tool_example.json"))
+    listed = "\n".join(map(json.dumps, (example["tool"], *(_compact(tool["function"]) for tool in prompt.tools))))
     system = [message["content"] for message in prompt.messages if message["role"] == "system"]
-    turns = [
-        {"role": "system", "content": "\n\n".join([*system, fill("tool_use", tools=json.dumps(list(prompt.tools)))])}
-    ]
-    for message in prompt.messages:
+    turns = [{"role": "system", "content": "\n".join([*system, fill("tool_use", tools=listed)])}]
+    for message in (*example["messages"], *prompt.messages):
         if message["role"] == "tool":
-            turns.append({"role": "user", "content": f"<tool_response>{message['content']}</tool_response>"})
+            turns.append({"role": "user", "content": fill("tool_result", result=message["content"])})
         elif calls := _parsed_calls(message):
-            turns.append({"role": "assistant", "content": f"<tool_call>{json.dumps(calls)}</tool_call>"})
+            turns.append(
+                {
+                    "role": "assistant",
+                    "content": "".join(f"<tool_call>{json.dumps(call)}</tool_call>" for call in calls),
+                }
+            )
         elif message["role"] != "system":
             turns.append(dict(message))
     return turns

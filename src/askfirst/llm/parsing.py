@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from askfirst.llm.model import Json
 
+CALL_OPENING = "<tool_call>"
 _LONGEST = 20_000
 _THOUGHT_END = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)
 _THOUGHT_START = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)

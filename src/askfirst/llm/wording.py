@@ -14,12 +14,12 @@ _RECENT_MESSAGES = 40
 
 
 def fill(name: str, /, **fields: object) -> str:
-    return _template(name).substitute(fields).strip()
+    return Template(source(f"{name}.md")).substitute(fields).strip()
 
 
 @cache
-def _template(name: str) -> Template:
-    return Template(files(__package__).joinpath("prompts", f"{name}.md").read_text("utf-8"))
+def source(file_name: str) -> str:
+    return files(__package__).joinpath("prompts", file_name).read_text("utf-8")
 
 
 def as_data(value: Any) -> str:

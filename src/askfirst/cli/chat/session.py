@@ -12,7 +12,7 @@ from askfirst.cli.view import View
 from askfirst.core.decision import Decision
 from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json, Model, ModelError, Prompt
-from askfirst.llm.parsing import without_thoughts
+from askfirst.llm.parsing import CALL_OPENING, without_thoughts
 from askfirst.llm.wording import fill
 from askfirst.relay.apis.chat import Chat
 
@@ -53,7 +53,7 @@ class Session:
             history = [
                 {key: value for key, value in m.items() if key != "askfirst"} for m in (*self.messages, *rejected)
             ]
-            completion = self.model.complete(Prompt(history, self.toolbox.definitions))
+            completion = self.model.complete(Prompt(history, self.toolbox.definitions, opening=self._opening()))
             if not completion.tool_calls:
                 return without_thoughts(completion.text)
             proposal = completion.message()
@@ -67,9 +67,13 @@ class Session:
             elif (retries := retries + 1) > _MAX_RETRIES:
                 break
             else:
-                reply = {"choices": [{"message": proposal}]}
-                rejected = Chat().with_feedback({"messages": rejected}, reply, decision.feedback or "")["messages"]
+                rejected += _answered(proposal, decision.feedback or "")
         return wording.COULD_NOT_CORRECT
+
+    def _opening(self) -> str:
+        """After the answer to a question, a small model would rather ask more than make its call again."""
+        was_asked = self.messages[-2].get("askfirst", {}).get("action") == "ask"
+        return CALL_OPENING if was_asked and self.toolbox.definitions else ""
 
     def _check(self, messages: list[Json]) -> Decision:
         conversation = read_conversation(messages, self.toolbox.definitions or None)
@@ -92,6 +96,11 @@ class Session:
                 {"role": "assistant", "content": text, **({"askfirst": decision.to_dict()} if decision else {})}
             )
             print("assistant>", "\n".join(map(printable, text.split("\n"))))
+
+
+def _answered(proposal: Json, result: str) -> list[Json]:
+    """The calls, each with this as its result."""
+    return list(Chat().with_feedback({"messages": []}, {"choices": [{"message": proposal}]}, result)["messages"])
 
 
 def _prompt(speaker: str) -> str:

@@ -15,7 +15,7 @@ from askfirst.grounding.transcript import Citation, Source, Transcript
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:[ ().-]{0,2}\d){6,16}(?!\w)")
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
-_SPOKEN_MARKS = {"@": " at ", ".": " dot "}
+_SPOKEN_MARKS = {"@": " at ", ".": " dot ", "-": " dash ", "_": " underscore "}
 _LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
 _SEARCHED_RESULTS = 8
 _SEARCHED_WORDS = 300
@@ -42,7 +42,7 @@ class IdentifierMatcher(Matcher):
         if found := passage.find_loosely(self.text):
             return found
         if self.is_email:
-            return passage.find_loosely(re.sub(r"[@.]", lambda mark: _SPOKEN_MARKS[mark[0]], self.text))
+            return passage.find_loosely(re.sub(r"[@._-]", lambda mark: _SPOKEN_MARKS[mark[0]], self.text))
         if self.is_phone:
             return [span for span in self.candidates(source) if self._is_same_phone(passage.quote(span))]
         if self.text.isdigit() and len(self.text) < 16 and source.role == "user":

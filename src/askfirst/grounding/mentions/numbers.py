@@ -28,12 +28,12 @@ _SCALES = {
     "trillion": 1e12,
 }
 _SCALE = re.compile(rf"\s?({'|'.join(_SCALES)})\b")
+_POWER = re.compile(r" ?[x×*] ?10 ?\^ ?(-?\d\d?)(?!\d)")
 _FRACTION = re.compile(r"\s+and\s+a\s+(half|quarter)\b|(?: (\d))?/(\d{1,2})(?![\d/])")
 _IDIOMS = {
     **dict.fromkeys(("single", "once", "solo", "alone", "myself", "just me", "only me"), 1),
-    **dict.fromkeys(("couple", "pair", "twice", "double", "both"), 2),
-    "triple": 3,
-    "thrice": 3,
+    **dict.fromkeys(("couple", "pair", "twice", "double", "both", "twins"), 2),
+    **dict.fromkeys(("triple", "thrice", "trio", "triplets"), 3),
     "half a dozen": 6,
     "dozen": 12,
     "half": 0.5,
@@ -172,6 +172,8 @@ def _positional(text: str) -> float:
 def _completed(quantity: Quantity, folded: str) -> Quantity:
     """Takes in what follows the number: a fraction, a scale, a unit and a noun."""
     start, end, readings = quantity.start, quantity.end, quantity.readings
+    if power := _POWER.match(folded, end):
+        readings, end = (readings[0] * 10.0 ** int(power[1]),), power.end()
     if (fraction := _FRACTION.match(folded, end)) and fraction[1]:
         readings, end = (readings[0] + _IDIOMS[fraction[1]],), fraction.end()
     elif fraction and (divisor := int(fraction[3])):

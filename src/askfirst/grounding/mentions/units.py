@@ -37,7 +37,13 @@ _SPELLINGS = {
         "yard": "yd",
         "mile": "mi",
     },
-    "volume": {"milliliter": "ml millilitre millilitres", "liter": "l litre litres", "gallon": "gal", "pint": ""},
+    "volume": {
+        "microliter": "μl ul microlitre microlitres",
+        "milliliter": "ml millilitre millilitres",
+        "liter": "l litre litres",
+        "gallon": "gal",
+        "pint": "",
+    },
     "area": {"hectare": "ha", "acre": ""},
     "speed": {"kph": "km/h kmh", "mph": "", "mps": "m/s", "knot": ""},
     "temperature": {"celsius": "°c centigrade", "fahrenheit": "°f", "kelvin": ""},
@@ -72,7 +78,7 @@ _UNIT = re.compile(
     r"\s?-?(?:(?:°\s?|degrees?\s?|deg\s?|(?<=\d))(c|f|celsius|fahrenheit)\b|(km/h|m/s|[%$€£₹¢]|[^\W\d_]+))"
 )
 _RATE = re.compile(r"(?: per | an? |/)([a-z]+)")
-_NAMED = re.compile(r"(?:\bin|\bnumber of|\bor|\(|^)\s?(?:whole |us )?(?=(.{1,40}))")
+_NAMED = re.compile(r"(?:\bin|\bnumber of|\bor|\(|^)\s?(?:whole |(?:us|euro|usd|eur) (?=[a-z]))?(?=(.{1,40}))")
 _MINOR_UNIT = re.compile(r"\b(?:smallest|minor|lowest)\b.{0,20}\b(?:units?|denomination)\b")
 
 
@@ -91,7 +97,7 @@ def unit_at(folded: str, offset: int) -> tuple[str | None, int]:
 
 def units_named(name_words: list[str], folded_description: str) -> list[str]:
     """The units that a parameter says it is in, as in `weight_kg` or "Amount in cents"."""
-    if _MINOR_UNIT.search(folded_description):
+    if _MINOR_UNIT.search(folded_description) or name_words[-1:] == ["minor"]:
         return ["cent"]
     described = [unit_at(found[1], 0)[0] for found in _NAMED.finditer(folded_description)]
     named = [UNITS.get(word) for word in name_words[-1:] if len(word) > 1 and word != "min"]

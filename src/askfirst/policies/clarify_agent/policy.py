@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, Field, create_model
 
 from askfirst.core.conversation import Conversation, Tool
 from askfirst.core.decision import Finding
@@ -27,7 +27,7 @@ from askfirst.policies.clarify_agent.slots import (
 from askfirst.policies.reasoning import ReasoningPolicy, Sitting, as_question
 
 _LEAN_CALLS = 2
-_FIELDS: dict[str, Any] = {"tool": (Text, ""), "slots": (list[Sighting], ...), "persona": (Persona, ...)}
+_OPEN_SLOTS = 3
 
 
 class Tracked(BaseModel):
@@ -39,8 +39,10 @@ class Plan(BaseModel):
 
 
 @cache
-def _form(*names: str) -> type[BaseModel]:
-    return create_model("Reading", **{name: _FIELDS[name] for name in names})
+def _form(names: tuple[str, ...], most_slots: int) -> type[BaseModel]:
+    slots = (list[Sighting], Field(json_schema_extra={"maxItems": most_slots}))
+    fields: dict[str, Any] = {"tool": (Text, ""), "slots": slots, "persona": (Persona, ...)}
+    return create_model("Reading", **{name: fields[name] for name in names})
 
 
 @dataclass
@@ -108,7 +110,8 @@ class LeanAgent(ReasoningPolicy):
         if "forecaster" in modules:
             tasks.append(fill("forecaster"))
             keys.append("persona")
-        reading: Any = turn.sitting.about("\n\n".join(tasks), _form(*keys))
+        most_slots = max(sum(len(required_slots(tool)) for tool in turn.tools), _OPEN_SLOTS)
+        reading: Any = turn.sitting.about("\n\n".join(tasks), _form(tuple(keys), most_slots))
         if "tool" in keys:
             turn.tools = [tool for tool in turn.tools if tool.name == reading.tool]
         if "slots" in keys:

@@ -8,7 +8,7 @@ from askfirst.core.conversation import Call, Tool
 from askfirst.grounding.arguments import Argument, Verdict, is_lookup
 from askfirst.grounding.objections import object_to
 from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import stems, words
+from askfirst.grounding.text import fold, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript, whole
 from askfirst.policies.grounded.fit import better_tool
 
@@ -56,7 +56,9 @@ def _is_plural(request: Passage) -> bool:
     )
 
 
-def poor_fit(tool: Tool, better: Tool | None, lead: float) -> Verdict:
+def poor_fit(tool: Tool, better: Tool | None, lead: float, is_beside_better: bool) -> Verdict:
+    if is_beside_better:
+        return Verdict("wrong_tool", "retry", "it does not do what was asked, so leave this call out", state="conflict")
     if better and lead >= _CLEAR_LEAD:
         return Verdict("wrong_tool", "retry", f"{better.name} fits the request better", state="conflict")
     return Verdict("wrong_tool", "decline", f"{tool.name} does not do what was asked", state="conflict")
@@ -67,8 +69,8 @@ def cancellation(
 ) -> Verdict | None:
     """The user's last words call the request off, and neither supply a value nor ask for an undoing."""
     user = _last_to_matter(transcript)
-    said = _calling_off(user, transcript) if user else None
-    if not said or any(_is_amended(argument, said) for argument in arguments):
+    said = (_forbidding(user, called) or _calling_off(user, transcript)) if user else None
+    if not said or _repeats_the_order(said, called) or any(_is_amended(argument, said) for argument in arguments):
         return None
     # "Cancel it" may be the request itself, for this tool or for one that a look-up leads to.
     may_follow = [tool.name for tool in tools] if all(map(is_lookup, called)) or transcript.results else []
@@ -76,6 +78,23 @@ def cancellation(
     if asks_to_undo and not _NEVER_MIND.search(said.source.passage.folded):
         return None
     return Verdict("cancelled", "decline", "the user called it off", [said], "conflict")
+
+
+def _forbidding(user: Source, called: list[str]) -> Citation | None:
+    """ "Then don't cancel": a whole clause that is the tool's own verb, negated."""
+    verbs = "|".join(word for name in called for word in words(name)[:1])
+    pattern = rf"\b(?:don't|dont|do not) (?:{verbs})(?: it| that| anything)?(?: then| after all)?\W*$"
+    is_forbidden = verbs and any(re.search(pattern, fold(user.passage.quote(c))) for c in user.passage.clauses[:12])
+    return whole(user) if is_forbidden and user.prompt else None
+
+
+def _repeats_the_order(said: Citation, called: list[str]) -> bool:
+    """ "Renew mine, then": the last clause is the tool's own verb as a command."""
+    verbs = {word for name in called for word in words(name)[:1] if not _UNDOING & stems(word)}
+    passage = said.source.passage
+    endings = (words(passage.quote(span)) for span in (passage.sentences[-1], passage.clauses[-1]))
+    closing = [[word for word in ending if word not in ("just", "please", "so")] for ending in endings]
+    return any(part[0] in verbs and not {"nothing", "later", "no"}.intersection(part) for part in closing if part)
 
 
 def _last_to_matter(transcript: Transcript) -> Source | None:

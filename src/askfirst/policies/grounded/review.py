@@ -115,12 +115,14 @@ class Review:
         if fit.takes_up_result(arguments, transcript):
             return
         better, lead = fit.better_tool(tool, self.conversation.tools or (), transcript)
-        if better and any(call.name == better.name for call in self.conversation.calls):
+        is_also_called = better is not None and any(call.name == better.name for call in self.conversation.calls)
+        verdict = calls.poor_fit(tool, better, lead, is_beside_better=is_also_called and lead > 0)
+        if is_also_called:
             better, lead = None, 0.0
         signals = fit.word_signals(tool, arguments, lead, transcript)
         meaning = partial(fit.meaning_signals, tool, transcript, self.encoder) if self.encoder else dict
         yield (
-            self.reporter.on_call(proposal.index, tool.name, calls.poor_fit(tool, better, lead)),
+            self.reporter.on_call(proposal.index, tool.name, verdict),
             Doubt("fit", signals, meaning),
         )
 

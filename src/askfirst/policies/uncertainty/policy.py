@@ -47,7 +47,8 @@ class Decomposition(ReasoningPolicy):
             "uncertainty",
             conversation=sitting.shown,
             history=f"\n{fill('uncertainty_history', steps=notes)}\n" if notes else "",
-            request_fields=f"{fill('uncertainty_request', threshold=threshold)}\n" if self.estimates_request else "",
+            request_rules=f"{fill('uncertainty_request', threshold=threshold)} " * self.estimates_request,
+            request_example=f"{fill('uncertainty_request_example')}\n" * self.estimates_request,
         )
 
 
