@@ -23,7 +23,9 @@ def blocks(page):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if language in dict(blocks(page))], ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if language in dict(blocks(page))], ids=lambda page: page.name
+    )
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +55,9 @@ def test_python_prints_the_text_that_follows_it(page, encoder, addresses, capsys
 def test_commands_print_what_is_shown(page, encoder):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for command, _, shown in (code.partition("\n") for language, code in blocks(page) if language == "console"):
-        done = subprocess.run(command.removeprefix("$ "), shell=True, cwd=ROOT, env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            command.removeprefix("$ "), shell=True, cwd=ROOT, env=environment, capture_output=True, text=True
+        )
         assert done.stdout == shown
 
 

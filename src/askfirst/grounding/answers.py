@@ -70,6 +70,8 @@ def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
         return True
     # "OK" does not answer "Which zone: north or south?".
     offer = found[-1].source
+    if argument.matcher.kind == "identifier" and "?" not in offer.message.text:
+        return False  # an id that was only stated was never put to the user
     return kind == "accept" and not (offer.passage.asks_openly and argument.is_asked_in(offer))
 
 

@@ -38,8 +38,7 @@ class Journal:
             "id": secrets.token_hex(8),
             "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
             **context,
-            "decision": attempt.decision.to_dict(),
-            **_without_secrets(record),
+            **_without_secrets({"decision": attempt.decision.to_dict(), **record}),
             "tools": tools,
         }
         self._append(json.dumps(entry).encode() + b"\n")

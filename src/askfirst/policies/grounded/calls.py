@@ -21,6 +21,7 @@ _UNDOING = stems(
     " disable kill undo"
 )
 _AGAIN = re.compile(r"\b(?:again|another|each|same|times|repeat\w*)\b")
+_WAVING_ASIDE = re.compile(r"never ?mind (?:about )?the \w+, (?!i\b|we\b|it\b|that\b|thank|don|no)")
 _GO_AHEAD = re.compile(r"\b(?:go ahead|proceed|confirm|continue|sure)\b[^.]*\?")
 _NEVER_MIND = re.compile(
     r"\b(?:don'?t|do not|never ?mind|forget|keep|leave|no need|wait|hold o)\b(?! (?:have|know|remember))"
@@ -74,7 +75,7 @@ def cancellation(
         return None
     # "Cancel it" may be the request itself, for this tool or for one that a look-up leads to.
     may_follow = [tool.name for tool in tools] if all(map(is_lookup, called)) or transcript.results else []
-    asks_to_undo = _UNDOING & stems(" ".join((*called, *may_follow))) and _UNDOING & stems(said.text)
+    asks_to_undo = _UNDOING & stems(" ".join((*called, *may_follow))) and _UNDOING & stems(said.text) - {"abort"}
     if asks_to_undo and not _NEVER_MIND.search(said.source.passage.folded):
         return None
     return Verdict("cancelled", "decline", "the user called it off", [said], "conflict")
@@ -110,7 +111,12 @@ def _calling_off(user: Source, transcript: Transcript) -> Citation | None:
     if user.prompt or user is not transcript.users[0]:
         reply = transcript.reply(user)
         is_off = reply.kind == "cancel" or (reply.kind == "refuse" and _is_no_go(user))
-        return whole(user) if is_off and reply.confidence >= _SURE_OF_CANCELLATION else None
+        if not is_off or reply.confidence < _SURE_OF_CANCELLATION or _WAVING_ASIDE.match(user.passage.folded):
+            return None
+        # A value that is mentioned on the way to calling it off is no amendment.
+        closing = Citation(user, user.passage.clauses[-1]) if user.passage.clauses else whole(user)
+        last = transcript.reader.skim(closing.text)
+        return closing if last.kind == "cancel" and last.confidence >= _SURE_OF_AFTERTHOUGHT else whole(user)
     if len(user.passage.sentences) < 2:
         return None
     afterthought = Citation(user, user.passage.sentences[-1])
