@@ -12,7 +12,7 @@ from starlette.testclient import TestClient
 from askfirst import Clarifier, Settings
 from askfirst.proxy.app import create_app
 from askfirst.proxy.config import ProxyConfig
-from askfirst.relay.apis import APIS
+from askfirst.relay.apis import api_at
 from askfirst.relay.events import EventParser
 from tests.proxy.clients import API_ERRORS, CLIENTS, STREAMING
 from tests.proxy.permit import COMPLETE, INVENTED, QUESTION, RAN, RIGHT, TOOLS, TRANSPOSED, VAGUE
@@ -20,7 +20,7 @@ from tests.proxy.upstream import WRITERS, Raw, Say, sse
 
 CHAT, _, _, RESPONSES_STREAM, _, MESSAGES_STREAM = CLIENTS
 
-apis = st.sampled_from(sorted(APIS))
+apis = st.sampled_from(["chat/completions", "messages", "responses"])
 objects = st.dictionaries(st.text(max_size=5), st.text(max_size=12) | st.integers(), max_size=3)
 calls = st.tuples(st.sampled_from(["secret_tool", "secret_other"]), objects.map(json.dumps))
 says = st.builds(Say, st.text(max_size=20), st.lists(calls, max_size=3))
@@ -46,7 +46,7 @@ def fed(stream, events):
 
 def heard(api, events):
     """The reply that these events add up to."""
-    stream = APIS[api].stream()
+    stream = api_at(api).stream()
     for event in parsed(joined(events)):
         stream.feed(event)
     assert stream.has_ended
@@ -77,16 +77,16 @@ def test_the_parser_invents_and_reorders_nothing(chunks):
 
 @given(apis, says)
 def test_a_stream_adds_up_to_the_whole_reply_and_is_released_as_it_came(api, say):
-    (whole, events), stream = WRITERS[f"/v1/{api}"](say, 1), APIS[api].stream()
+    (whole, events), stream = WRITERS[f"/v1/{api}"](say, 1), api_at(api).stream()
     early = fed(stream, events)
     assert b"secret_" not in joined(early)
-    assert APIS[api].proposal(stream.reply()) == APIS[api].proposal(whole)
+    assert api_at(api).proposal(stream.reply()) == api_at(api).proposal(whole)
     assert joined(early + stream.release({})) == b"".join(sse(*events))
 
 
 @given(apis, says_with_calls, st.data())
 def test_a_stream_is_not_complete_before_its_calls_are(api, say, data):
-    events, stream = events_of(api, say), APIS[api].stream()
+    events, stream = events_of(api, say), api_at(api).stream()
     ending = 3 if api == "chat/completions" else 1
     fed(stream, events[: data.draw(st.integers(0, len(events) - ending))])
     assert not stream.is_complete
@@ -94,7 +94,7 @@ def test_a_stream_is_not_complete_before_its_calls_are(api, say, data):
 
 @given(apis, says_with_calls)
 def test_a_question_leaves_no_trace_of_the_calls(api, say):
-    stream = APIS[api].stream()
+    stream = api_at(api).stream()
     events = fed(stream, events_of(api, say)) + stream.say(QUESTION, {})
     assert b"secret_" not in joined(events)
     assert QUESTION in json.dumps(heard(api, events))
@@ -102,19 +102,19 @@ def test_a_question_leaves_no_trace_of_the_calls(api, say):
 
 @given(apis, says_with_calls, st.lists(calls, min_size=1, max_size=3))
 def test_after_a_retry_the_client_has_the_last_calls_only(api, first, last):
-    stream = APIS[api].stream()
+    stream = api_at(api).stream()
     events = fed(stream, events_of(api, first))
     stream.restart()
     events += fed(stream, events_of(api, Say(calls=last), 2)) + stream.release({})
     assert b"call_1_" not in joined(events)
-    assert APIS[api].proposal(heard(api, events)) == APIS[api].proposal(
+    assert api_at(api).proposal(heard(api, events)) == api_at(api).proposal(
         WRITERS[f"/v1/{api}"](Say(first.text, last), 2)[0]
     )
 
 
 def test_assembling_a_chat_stream_leaves_its_events_alone():
     chunks = [{"choices": [{"delta": {"reasoning_details": [{"text": text}]}}]} for text in "ab"]
-    assert [event.data for event in fed(APIS["chat/completions"].stream(), chunks)] == chunks
+    assert [event.data for event in fed(api_at("chat/completions").stream(), chunks)] == chunks
 
 
 def streamed(events, **headers):
