@@ -31,7 +31,7 @@ def main() -> None:
     options = parser.parse_args()
     for needed in ("cases", "sgd/train", "bfcl", "in3"):
         if not (options.data / needed).is_dir():
-            parser.error(f"{options.data / needed} is not a folder; docs/accuracy.md says what belongs there")
+            parser.error(f"{options.data / needed} is not a folder; docs/results.md says what belongs there")
     encoder = load_encoder(True)
     if encoder is None:
         parser.error("fitting needs the encoder, which could not be loaded")

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -22,6 +23,8 @@ _PLAIN_TYPES = ("string", "number", "integer", "boolean")
 class LocalModel:
     def __init__(self, name: str) -> None:
         self.name = name
+        if name.startswith(("/", ".")) and not Path(name).is_dir():
+            raise InputError(f"cannot load the model {name}: there is no such folder")
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         if not sys.stderr.isatty():
             transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
