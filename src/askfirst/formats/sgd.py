@@ -22,16 +22,21 @@ class Dialogue:
 
 
 def read_sgd(folder: Path) -> Iterator[Dialogue]:
-    services = {
-        service["service_name"]: service for path in folder.glob("schema.json*") for service in read_strictly(path)
-    }
+    services = read_services(folder)
     for path in sorted(folder.glob("dialogues_*.json*")):
-        for record in read_strictly(path):
-            tools = [tool for name in record["services"] for tool in _tools(services[name])]
-            dialogue = Dialogue(record["dialogue_id"], tools, [{"role": "system", "content": CLOCK}], {})
-            for turn in record["turns"]:
-                _add_turn(dialogue, turn)
-            yield dialogue
+        yield from (read_dialogue(record, services) for record in read_strictly(path))
+
+
+def read_services(folder: Path) -> dict[str, Any]:
+    return {service["service_name"]: service for path in folder.glob("schema.json*") for service in read_strictly(path)}
+
+
+def read_dialogue(record: dict[str, Any], services: dict[str, Any]) -> Dialogue:
+    tools = [tool for name in record["services"] for tool in _tools(services[name])]
+    dialogue = Dialogue(record["dialogue_id"], tools, [{"role": "system", "content": CLOCK}], {})
+    for turn in record["turns"]:
+        _add_turn(dialogue, turn)
+    return dialogue
 
 
 def _add_turn(dialogue: Dialogue, turn: dict[str, Any]) -> None:

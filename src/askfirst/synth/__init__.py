@@ -1,0 +1,1 @@
+"""Hides values in complete requests, and writes dialogues and preference pairs from them."""

@@ -1,0 +1,65 @@
+"""What the grounded checker knows of a task's values: their kinds, their labels, and the words that state them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
+
+from askfirst.core.conversation import Message
+from askfirst.core.settings import Settings
+from askfirst.episodes.tasks import Task
+from askfirst.formats.messages import read_conversation
+from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.replies import ReplyReader
+from askfirst.grounding.text import Span, fold, occurrences
+from askfirst.policies.grounded.findings import Reporter
+from askfirst.policies.grounded.review import Review
+
+_SETTINGS = Settings(encoder=False)
+_READER = ReplyReader(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """One parameter at the top level of one call."""
+
+    call: int
+    name: str
+    value: Any
+    parts: list[Argument]
+    """Several for a list, an object, or a date with a time."""
+
+    @property
+    def leaf(self) -> Leaf:
+        return self.parts[0].leaf
+
+    @property
+    def kind(self) -> str:
+        return self.parts[0].matcher.kind
+
+    @property
+    def is_required(self) -> bool:
+        return self.leaf.is_required and "default" not in self.leaf.schema
+
+    @property
+    def label(self) -> str:
+        return Reporter(_SETTINGS, []).on_value(self.parts[0], Verdict("stated")).label
+
+
+def values_of(task: Task) -> list[Value]:
+    """Those of the gold calls, in order, with the required ones that a call leaves out."""
+    opening = read_conversation(task.opening, task.tools)
+    conversation = replace(opening, messages=(*opening.messages, Message("assistant", calls=task.calls)))
+    parts = defaultdict(list)
+    for argument in Review(conversation, _SETTINGS, _READER).batch:
+        if argument.leaf.path:
+            parts[argument.call, str(argument.leaf.path[0])].append(argument)
+    return [Value(call, name, task.calls[call].arguments.get(name), own) for (call, name), own in parts.items()]
+
+
+def spans_in_request(part: Argument) -> list[Span]:
+    """Every place where the request states the value. The checker seeks no evidence for free text, so that is quoted."""
+    request = part.transcript.users[-1]
+    if part.matcher.kind == "text":
+        return list(occurrences(fold(part.matcher.text), request.passage.folded))
+    return [Span(found.span.start, found.span.end) for found in part.mentions if found.source is request]

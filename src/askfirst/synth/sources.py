@@ -1,0 +1,136 @@
+"""Streams complete requests with their gold calls from logs, SGD, BFCL, xLAM and ShareGPT, told apart by content."""
+
+import json
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from askfirst.core.conversation import Conversation
+from askfirst.core.errors import InputError
+from askfirst.episodes.tasks import Task
+from askfirst.formats import bfcl, sgd
+from askfirst.formats.logs import read_values
+from askfirst.formats.messages import read_conversation, read_record
+from askfirst.formats.sharegpt import read_sharegpt
+from askfirst.formats.xlam import read_xlam
+from askfirst.synth.chat import name_of
+from askfirst.synth.dropped import Dropped
+from askfirst.synth.turns import make_task, requests_in, requests_in_sgd
+
+T = TypeVar("T")
+_OPEN_FILES = 128
+
+
+def read_tasks(path: Path) -> Iterator[Task | InputError]:
+    """Each usable request in a file or folder, or in its place the reason why a record could not be read."""
+    return (item for item in read_all([path]) if not isinstance(item, Dropped))
+
+
+def read_all(paths: Iterable[Path]) -> Iterator[Task | Dropped | InputError]:
+    """Inputs take turns, and so do the files of a folder, so that the first rows are a fair sample."""
+    return _in_turn(_in_turn(_File(file).read() for file in files_in(path)) for path in paths)
+
+
+def files_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [file for file in sorted(path.glob("*.json*")) if not file.name.startswith(("schema.json", "."))] or [path]
+
+
+def _in_turn(streams: Iterator[Iterator[T]]) -> Iterator[T]:
+    waiting = deque(islice(streams, _OPEN_FILES))
+    while waiting:
+        stream = waiting.popleft()
+        taken = list(islice(stream, 1))
+        yield from taken
+        waiting.extend([stream] if taken else islice(streams, 1))
+
+
+class _File:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self) -> Iterator[Task | Dropped | InputError]:
+        if self.path.is_dir():
+            yield InputError(f"{self.path}: there are no JSON files in this folder")
+            return
+        nth = 0
+        for nth, item in enumerate(read_values(str(self.path)), start=1):
+            if isinstance(item, InputError):
+                yield item
+                continue
+            line, record = item
+            try:
+                yield from [_checked(found) for found in self._requests(record, nth)]
+            except InputError as error:
+                yield InputError(f"{self.path}:{line}: {error}")
+            except KeyError as error:
+                yield InputError(f"{self.path}:{line}: {error} is missing")
+            except (AttributeError, IndexError, TypeError) as error:
+                yield InputError(f"{self.path}:{line}: a field has the wrong shape ({error})")
+        if not nth:
+            yield InputError(f"{self.path}: there are no records in it")
+
+    def _requests(self, record: Any, nth: int) -> Iterable[Task | Dropped]:
+        keys = record.keys() if isinstance(record, dict) and "messages" not in record else ()
+        if "turns" in keys:
+            if unknown := [name for name in record["services"] if name not in self._services]:
+                raise InputError(f"the service {unknown[0]!r:.40} is not in a schema.json beside this file")
+            return requests_in_sgd(sgd.read_dialogue(record, self._services))
+        if "question" in keys:
+            return [self._from_bfcl(record)]
+        # Ids in these formats may be absent or repeat. The checksum keeps those of different files apart.
+        name = f"{nth}-{zlib.crc32(json.dumps(record, sort_keys=True).encode()):08x}"
+        if "query" in keys:
+            return [_single_turn(name, read_xlam(record))]
+        conversation = read_sharegpt(record) if "conversations" in keys else read_record(record)
+        if isinstance(label := record.get("label"), dict) and label.get("action", "proceed") != "proceed":
+            return [Dropped("the call is labelled as wrong")]
+        return requests_in(name, conversation) if conversation.tools else [Dropped("no tools are given")]
+
+    def _from_bfcl(self, record: dict[str, Any]) -> Task | Dropped:
+        if len(record["question"]) > 1 or "initial_config" in record:
+            return Dropped("BFCL's multi-turn tasks are not read")
+        if record["id"] not in self._answers and "irrelevance" not in record["id"]:
+            raise InputError(f"{record['id']!r:.40} has no answer in possible_answer/{self.path.name}")
+        task = bfcl.read_task(record, self._answers)
+        tools = [{**tool, "parameters": bfcl.with_json_types(tool["parameters"])} for tool in record["function"]]
+        calls = [{"name": name, "arguments": arguments} for name, arguments in task.calls]
+        messages = [*task.messages, {"role": "assistant", "tool_calls": calls}]
+        return _single_turn(task.id, read_conversation(messages, tools))
+
+    @cached_property
+    def _services(self) -> dict[str, Any]:
+        return sgd.read_services(self.path.parent)
+
+    @cached_property
+    def _answers(self) -> dict[str, Any]:
+        return bfcl.read_answers(self.path)
+
+
+def _single_turn(name: str, conversation: Conversation) -> Task:
+    """These sets were checked by their makers, so a value that the request only implies is taken on trust."""
+    end = len(conversation.messages) - 1
+    return make_task(name, conversation, end - 1, conversation.messages[end - 1].text, end)
+
+
+def _checked(task: Task | Dropped) -> Task | Dropped:
+    if isinstance(task, Dropped):
+        return task
+    schemas = {name_of(tool): tool["function"]["parameters"] for tool in task.tools}
+    if not task.request:
+        return Dropped("the request is empty")
+    if not schemas:
+        return Dropped("no tools are given")
+    if len(schemas) < len(task.tools):
+        return Dropped("two tools share a name")
+    for call in task.calls:
+        if call.fault or call.name not in schemas:
+            return Dropped("the call is malformed, or its tool is not offered")
+        if isinstance(required := schemas[call.name].get("required"), list) and set(required) - set(call.arguments):
+            return Dropped("the call leaves out a required value")
+    return task

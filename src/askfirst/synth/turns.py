@@ -1,0 +1,125 @@
+"""Finds complete requests in a dialogue, joining the user's turns where the assistant had to ask."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from askfirst.core.conversation import Call, Conversation, Message
+from askfirst.episodes.tasks import Task
+from askfirst.formats.messages import read_conversation
+from askfirst.formats.sgd import Dialogue
+from askfirst.grounding.support import trace
+from askfirst.grounding.text import Span
+from askfirst.synth import chat
+from askfirst.synth.dropped import Dropped
+from askfirst.synth.evidence import spans_in_request, values_of
+
+_MOST_SENTENCES_ADDED = 3
+_SENTENCE = re.compile(r"""\S(?:"[^"]*"|.)*?(?:(?<!\b[A-Z][a-z])(?<!\b[A-Z])[.?!]+(?=\s)|$)""", re.DOTALL)
+_ASSENT = re.compile(r"(?i)^(?:(?:sure|yes|yeah|yep|ok(?:ay)?|of course|well|oh|um+|hmm+|great|thanks)\b[,.! ]+)+")
+_CORRECTION = re.compile(r"(?i)^no\b|\b(?:actually|instead|sorry|second thought|changed? my mind)\b")
+_NEEDS_NO_QUESTION = re.compile(
+    r"(?i)(?:in|on|at|from|to|for|near) |(?=(?:\S+ ){2}).*\b(?:i|we|it|my|me|is|are|be|let|you|make|find|look|search|check)\b"
+)
+
+
+def make_task(name: str, conversation: Conversation, start: int, request: str, end: int) -> Task:
+    """The calls are those of message `end`, and what precedes message `start` is context."""
+    messages, calls = conversation.messages, conversation.messages[end].calls
+    results = [message for message in messages[end + 1 : end + 1 + len(calls)] if message.role == "tool"]
+    by_id = {message.call_id: message.text for message in results if message.call_id}
+    return Task(
+        name,
+        [chat.definition(tool) for tool in conversation.tools or ()],
+        request.strip(),
+        tuple(replace(call, name=chat.valid_name(call.name), id=None) for call in calls),
+        tuple(chat.history(messages[:start])),
+        results=tuple(by_id.get(call.id or "", message.text) for call, message in zip(calls, results, strict=True))
+        if len(results) == len(calls)
+        else (),
+    )
+
+
+def requests_in(name: str, conversation: Conversation) -> Iterator[Task | Dropped]:
+    """One for each batch of calls."""
+    messages = conversation.messages
+    ends = [index for index, message in enumerate(messages) if message.calls]
+    if not ends:
+        yield Dropped("the conversation holds no call")
+    for end in ends:
+        start = end - 1
+        while start > 1 and messages[start - 1].is_question and messages[start - 2].role == "user":
+            start -= 2
+        if start < 0 or messages[start].role != "user":
+            yield Dropped("the call follows from a tool's result, not from a request")
+        elif any(message.has_attachment for message in messages[:end]):
+            yield Dropped("the request has an attachment")
+        else:
+            yield _joined(make_task(f"{name}#{end}", conversation, start, "", end), messages[start:end:2])
+
+
+def requests_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
+    """The annotations say where each request starts, so it needs no context but the clock."""
+    conversation = read_conversation(dialogue.messages, dialogue.tools)
+    messages, start = conversation.messages, None
+    for end, message in enumerate(messages):
+        if message.role == "user" and "INFORM_INTENT" in (acts := {act["act"] for act in dialogue.acts[end]}):
+            start = end if acts <= {"INFORM_INTENT", "INFORM"} else None
+        if not message.calls:
+            continue
+        spoken = range(end if start is None else start, end, 2)
+        task = make_task(f"{dialogue.id}#{end}", conversation, 1, "", end)
+        informed = [act for index in spoken for act in dialogue.acts[index] if act["act"] == "INFORM"]
+        given = [(act["slot"], value) for act in informed for value in act.get("canonical_values", act["values"])]
+        call, start = _without_defaults(task.calls[0], conversation, dict(given)), None
+        if not spoken or {pair for pair in given if pair[1] != "dontcare"} != set(call.arguments.items()):
+            yield Dropped("the request leans on earlier turns, or was corrected")
+        else:
+            yield _joined(replace(task, calls=(call,)), [messages[index] for index in spoken])
+
+
+def _without_defaults(call: Call, conversation: Conversation, given: dict[str, str]) -> Call:
+    """SGD's services fill in the defaults, which nobody asked for."""
+    tool = conversation.tool(call.name)
+    defaults = {name: schema.get("default") for name, schema in tool.parameters["properties"].items()} if tool else {}
+    kept = {name: value for name, value in call.arguments.items() if name in given or value != defaults.get(name)}
+    return replace(call, arguments=kept)
+
+
+def _joined(task: Task, turns: Sequence[Message]) -> Task | Dropped:
+    """The first turn, then each later sentence that brings a value."""
+    opening, *answers = (turn.text.strip() for turn in turns)
+    task = replace(task, request=opening)
+    if answers:
+        sentences = [_as_sentence(_ASSENT.sub("", found[0])) for text in answers for found in _SENTENCE.finditer(text)]
+        added = _with_new_values(task, _as_sentence(opening), [sentence for sentence in sentences if sentence])
+        reads_well = all(_NEEDS_NO_QUESTION.match(each) and not _CORRECTION.search(each) for each in added)
+        if not reads_well or len(added) > _MOST_SENTENCES_ADDED:
+            return Dropped("the user's turns do not join into one request")
+        task = replace(task, request=" ".join([_as_sentence(opening), *added]))
+    if not task.request:
+        return Dropped("the request is empty")
+    # No words state a flag, as the checker reads them, but they may well imply it.
+    parts = [part for value in values_of(task) for part in value.parts if part.matcher.kind != "flag"]
+    if any(trace(part).action != "proceed" for part in parts):
+        return Dropped("the request does not give every value of the call")
+    return task
+
+
+def _with_new_values(task: Task, opening: str, sentences: list[str]) -> list[str]:
+    text = " ".join([opening, *sentences])
+    parts = [part for value in values_of(replace(task, request=text)) for part in value.parts]
+    firsts = [min(spans, key=lambda span: span.start) for part in parts if (spans := spans_in_request(part))]
+    kept, start = [], len(opening) + 1
+    for sentence in sentences:
+        if any(Span(start, start + len(sentence)).overlaps(first) for first in firsts):
+            kept.append(sentence)
+        start += len(sentence) + 1
+    return kept
+
+
+def _as_sentence(text: str) -> str:
+    if not text or re.search(r"""[.?!]["']?$""", text):
+        return text[:1].upper() + text[1:]
+    is_question = re.search(r"(?i)(?:^|[.,?!] )(?:can|could|will|would|what|how|is|are|do) [^.?!]*$", text)
+    return text[0].upper() + text[1:].rstrip(",") + ("?" if is_question else ".")
