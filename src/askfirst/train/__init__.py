@@ -1,0 +1,1 @@
+"""Teaches a chat model to ask: supervised tuning, then DiaTool-DPO."""
