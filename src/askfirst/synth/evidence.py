@@ -58,7 +58,7 @@ def values_of(task: Task) -> list[Value]:
 
 
 def spans_in_request(part: Argument) -> list[Span]:
-    """Every place where the request states the value. The checker seeks no evidence for free text, so that is quoted."""
+    """Every place where the request states the value. The checker traces no free text, so that must be quoted."""
     request = part.transcript.users[-1]
     if part.matcher.kind == "text":
         return list(occurrences(fold(part.matcher.text), request.passage.folded))

@@ -34,12 +34,12 @@ class Hider:
         self.faults: list[str] = []
         """Why each rewriting that failed did so."""
 
-    def hide(self, rng: Random, levels: Sequence[int] = LEVELS) -> Task | None:
+    def hide(self, rng: Random, levels: Sequence[int] = LEVELS, count: int | None = None) -> Task | None:
         """At a level drawn uniformly among those that can be reached; None if there is none."""
         for level in rng.sample(levels, len(levels)):
             if level == 0:
                 return self.task
-            for chosen in self._choices(level, rng):
+            for chosen in choices(self.candidates, level, rng, count):
                 if task := self.without(chosen, rng):
                     return task
         return None
@@ -107,14 +107,15 @@ class Hider:
         cut = next(place.cuts(), None) if self.may_cut(phrase) else None
         return cut if cut and rng.random() < _CUT_SHARE else next(place.blurs(), cut)
 
-    def _choices(self, level: int, rng: Random) -> Iterator[list[Phrase]]:
-        candidates = self.candidates
-        tried: list[set[Phrase]] = []
-        for _ in range(4 * _TRIES):
-            chosen = _drawn(level, rng.sample(candidates, len(candidates)), rng.randint(2, _MOST_HIDDEN))
-            if chosen and set(chosen) not in tried and len(tried) < _TRIES:
-                tried.append(set(chosen))
-                yield chosen
+
+def choices(phrases: list[Phrase], level: int, rng: Random, count: int | None = None) -> Iterator[list[Phrase]]:
+    """A few different sets of phrases that make up the level. Past level 1, each has up to `count` of them."""
+    tried: list[set[Phrase]] = []
+    for _ in range(4 * _TRIES):
+        chosen = _drawn(level, rng.sample(phrases, len(phrases)), count or rng.randint(2, _MOST_HIDDEN))
+        if chosen and set(chosen) not in tried and len(tried) < _TRIES:
+            tried.append(set(chosen))
+            yield chosen
 
 
 def _drawn(level: int, phrases: list[Phrase], most: int) -> list[Phrase]:

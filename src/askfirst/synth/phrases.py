@@ -17,6 +17,8 @@ _NUMBER = re.compile(r"[^a-z]|(?:two|three|four|five|six|seven|eight|nine|ten|el
 _UNIT = re.compile(r"(?:st|nd|rd|th)\b|%| ?(?:(?:square|cubic|degrees?) )?(?P<word>[^\W\d_]+|°[CF]?)(?![\w-])")
 _UNIT_TAIL = re.compile(r"(?:[/^]\w+|[²³]| per \w+| squared| Celsius| Fahrenheit)+")
 _YEAR = re.compile(r",? ?(?:19|20)\d\d\b")
+_PARTS_OF_DAY = "morning|afternoon|evening|night"
+_PART_OF_DAY = re.compile(rf"(?: o.clock)?(?: (?:in the|at) (?:{_PARTS_OF_DAY}))?")
 _REGION = re.compile(r", [A-Z][\w]+(?: [A-Z]\w+)?(?=[.,?!]| [a-z]|$)")
 _BETWEEN_ITEMS = re.compile(r"""['"]?(?:, ?|,? and )['"]?""")
 _PAIRS = {"'": "'", '"': '"', "[": "]", "(": ")", "‘": "’", "“": "”", "`": "`"}
@@ -40,7 +42,9 @@ class Phrase:
 
 def find_phrases(request: str, values: list[Value]) -> list[Phrase]:
     """All the places that state a value, in order and apart from each other."""
-    spans = {value: [spans_in_request(part) for part in value.parts] for value in values}
+    spans = {
+        value: [[_trimmed(request, s) for s in spans_in_request(part)] for part in value.parts] for value in values
+    }
     taken = {span for parts in spans.values() for part in parts for span in part}
     owners: dict[Span, list[Value]] = {}
     for value, parts in spans.items():
@@ -54,6 +58,11 @@ def find_phrases(request: str, values: list[Value]) -> list[Phrase]:
         is_alone = len(own) == len(inside) and len({value.name for value in own}) == 1
         phrases.append(Phrase(span, request[span.start : span.end], own if is_alone else []))
     return phrases
+
+
+def _trimmed(request: str, span: Span) -> Span:
+    """Without a sentence's full stop, which the checker may read as an abbreviation's."""
+    return Span(span.start, span.end - 1) if re.fullmatch(r"\w+\.", request[span.start : span.end]) else span
 
 
 def _only_place(request: str, value: Value, parts: list[list[Span]]) -> Span | None:
@@ -91,6 +100,9 @@ def _widened(request: str, span: Span, value: Value, others: list[Span]) -> Span
 
     if value.kind == "date":
         end = take(_YEAR)
+    elif value.kind == "time":
+        end = take(_PART_OF_DAY)
+        start = found.start() if (found := re.search(f"(?:{_PARTS_OF_DAY}) $", request[:start])) else start
     elif value.kind in ("number", "coordinate") or isinstance(value.value, int | float):
         start -= len(re.split(r"[^-$€£]", request[max(start - 2, 0) : start])[-1])
         is_bare = re.fullmatch(r"-?[\d.,]+|[a-z]+", request[start:end])

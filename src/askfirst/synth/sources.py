@@ -27,12 +27,12 @@ _OPEN_FILES = 128
 
 def read_tasks(path: Path) -> Iterator[Task | InputError]:
     """Each usable request in a file or folder, or in its place the reason why a record could not be read."""
-    return (item for item in read_all([path]) if not isinstance(item, Dropped))
+    return (item for item in read_input(path) if not isinstance(item, Dropped))
 
 
-def read_all(paths: Iterable[Path]) -> Iterator[Task | Dropped | InputError]:
-    """Inputs take turns, and so do the files of a folder, so that the first rows are a fair sample."""
-    return _in_turn(_in_turn(_File(file).read() for file in files_in(path)) for path in paths)
+def read_input(path: Path) -> Iterator[Task | Dropped | InputError]:
+    """The files of a folder take turns, so that the first tasks are a fair sample."""
+    return in_turn(_File(file).read() for file in files_in(path))
 
 
 def files_in(path: Path) -> list[Path]:
@@ -41,7 +41,7 @@ def files_in(path: Path) -> list[Path]:
     return [file for file in sorted(path.glob("*.json*")) if not file.name.startswith(("schema.json", "."))] or [path]
 
 
-def _in_turn(streams: Iterator[Iterator[T]]) -> Iterator[T]:
+def in_turn(streams: Iterator[Iterator[T]]) -> Iterator[T]:
     waiting = deque(islice(streams, _OPEN_FILES))
     while waiting:
         stream = waiting.popleft()

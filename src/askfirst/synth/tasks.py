@@ -13,6 +13,7 @@ from askfirst.synth.dropped import Dropped
 from askfirst.synth.hiding import Hider
 from askfirst.synth.sources import read_tasks
 from askfirst.synth.split import Side, side_of
+from askfirst.synth.toolsets import called_tools
 
 
 def hidden_tasks(
@@ -36,9 +37,7 @@ def on_side(task: Task, side: Side | None) -> Task | Dropped:
     """The task without the other side's tools, if it needs none of them."""
     if side is None:
         return task
-    needed = [call.name for call in task.calls] or [name_of(tool) for tool in task.tools]
-    needed += [name_of(call) for message in task.context for call in message.get("tool_calls", ())]
-    sides = set(map(side_of, needed))
+    sides = set(map(side_of, called_tools(task) if task.calls else map(name_of, task.tools)))
     if sides != {side}:
         return Dropped("it needs tools of both sides" if len(sides) > 1 else f"its tools are not for {side}ing")
     return replace(task, tools=[tool for tool in task.tools if side_of(name_of(tool)) == side])

@@ -8,8 +8,9 @@ from askfirst.core.conversation import Call, Conversation, Message
 from askfirst.episodes.tasks import Task
 from askfirst.formats.messages import read_conversation
 from askfirst.formats.sgd import Dialogue
+from askfirst.grounding.arguments import Argument
 from askfirst.grounding.support import trace
-from askfirst.grounding.text import Span
+from askfirst.grounding.text import Span, stems
 from askfirst.synth import chat
 from askfirst.synth.dropped import Dropped
 from askfirst.synth.evidence import spans_in_request, values_of
@@ -19,7 +20,8 @@ _SENTENCE = re.compile(r"""\S(?:"[^"]*"|.)*?(?:(?<!\b[A-Z][a-z])(?<!\b[A-Z])[.?!
 _ASSENT = re.compile(r"(?i)^(?:(?:sure|yes|yeah|yep|ok(?:ay)?|of course|well|oh|um+|hmm+|great|thanks)\b[,.! ]+)+")
 _CORRECTION = re.compile(r"(?i)^no\b|\b(?:actually|instead|sorry|second thought|changed? my mind)\b")
 _NEEDS_NO_QUESTION = re.compile(
-    r"(?i)(?:in|on|at|from|to|for|near) |(?=(?:\S+ ){2}).*\b(?:i|we|it|my|me|is|are|be|let|you|make|find|look|search|check)\b"
+    r"(?i)(?:in|on|at|from|to|for|near) "
+    r"|(?=(?:\S+ ){2}).*\b(?:i|we|it|my|me|is|are|be|let|you|make|find|look|search|check)\b"
 )
 
 
@@ -101,9 +103,22 @@ def _joined(task: Task, turns: Sequence[Message]) -> Task | Dropped:
         return Dropped("the request is empty")
     # No words state a flag, as the checker reads them, but they may well imply it.
     parts = [part for value in values_of(task) for part in value.parts if part.matcher.kind != "flag"]
-    if any(trace(part).action != "proceed" for part in parts):
+    if not all(_is_given(part, task.request, was_asked=bool(answers)) for part in parts):
         return Dropped("the request does not give every value of the call")
     return task
+
+
+def _is_given(part: Argument, request: str, was_asked: bool) -> bool:
+    """The checker lets two things pass that would teach a model to invent: a date with no clock, and lost text."""
+    verdict = trace(part)
+    if verdict.rule == "composed" and was_asked:
+        return _rewords(part, request)
+    return verdict.action == "proceed" and (verdict.rule, part.matcher.kind) != ("unverified", "date")
+
+
+def _rewords(part: Argument, text: str) -> bool:
+    own = stems(part.matcher.text)
+    return part.matcher.kind == "text" and 2 * len(own & stems(text)) >= len(own)
 
 
 def _with_new_values(task: Task, opening: str, sentences: list[str]) -> list[str]:
@@ -112,7 +127,8 @@ def _with_new_values(task: Task, opening: str, sentences: list[str]) -> list[str
     firsts = [min(spans, key=lambda span: span.start) for part in parts if (spans := spans_in_request(part))]
     kept, start = [], len(opening) + 1
     for sentence in sentences:
-        if any(Span(start, start + len(sentence)).overlaps(first) for first in firsts):
+        is_reworded = any(_rewords(part, sentence) and not _rewords(part, opening) for part in parts)
+        if is_reworded or any(Span(start, start + len(sentence)).overlaps(first) for first in firsts):
             kept.append(sentence)
         start += len(sentence) + 1
     return kept
