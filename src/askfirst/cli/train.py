@@ -115,7 +115,7 @@ def _recipe(options: argparse.Namespace) -> Recipe:
         "learning_rate": options.learning_rate or _LEARNING_RATES[options.method][options.full],
         "preference": _preference(options) if options.method == "dpo" else None,
     }
-    given = vars(options) | settled
+    given: dict[str, Any] = vars(options) | settled
     return Recipe(**{field.name: given[field.name] for field in fields(Recipe)})
 
 

@@ -53,7 +53,10 @@ def train(rows: Sequence[Row], recipe: Recipe, folder: RunFolder, *, save_every:
         if is_main:
             folder.write_reference(reference)
     trainer.reference = reference or {}
-    trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+    try:
+        trainer.train(resume_from_checkpoint=str(checkpoint) if checkpoint else None)
+    except torch.OutOfMemoryError:
+        raise InputError("out of memory: add --gradient-checkpointing, or lower --batch-size in a new folder") from None
 
     if is_main:
         trainer.save_model(str(folder.path))

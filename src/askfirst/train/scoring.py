@@ -31,7 +31,7 @@ def turn_log_probabilities(model: Any, examples: Sequence[Example]) -> list[torc
     sizes = [example.loss_tokens for example in examples]
     return [
         own.new_zeros(sum(example.turn_counts)).index_add(0, numbers, own)
-        for example, own, numbers in zip(examples, scores.split(sizes), turns.split(sizes), strict=True)
+        for example, own, numbers in zip(examples, torch.split(scores, sizes), torch.split(turns, sizes), strict=True)
     ]
 
 

@@ -1,29 +1,45 @@
 """Gives tools to a chat template that knows none. The result is saved with the tokenizer, so it travels."""
 
 import logging
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
-from askfirst.llm.rendering import TemplateRefusalError, knows_tools, render
+from askfirst.core.errors import InputError
+from askfirst.llm.model import Json
+from askfirst.llm.rendering import TemplateRefusalError, render
 
 _DESCRIBE = "{{%- set _describe_parameters = {} -%}}\n"
+_MARK = "quokka"
+_HELLO = {"role": "user", "content": "Hello"}
 
 
 def teach_tools(tokenizer: Any, *, compact: bool) -> None:
+    if not _shows(tokenizer, [{"role": "user", "content": _MARK}]):
+        raise InputError("the model's chat template does not render messages of plain text")
     setting = _DESCRIBE.format("false" if compact else "true")
-    if not knows_tools(tokenizer):
-        role = f"{{%- set _system_role = '{_system_role(tokenizer)}' -%}}\n"
+    if not _renders_tools(tokenizer):
+        # Some templates refuse a system message, and some drop it.
+        role = "system" if _shows(tokenizer, [{"role": "system", "content": _MARK}, _HELLO]) else "user"
         prelude = files(__package__).joinpath("tools_prelude.jinja").read_text("utf-8").rstrip()
         # The empty expression keeps the prelude from trimming white space that opens the model's own template.
-        tokenizer.chat_template = setting + role + prelude + "{{ '' }}" + tokenizer.get_chat_template()
+        parts = (setting, f"{{%- set _system_role = '{role}' -%}}\n", prelude, "{{ '' }}")
+        tokenizer.chat_template = "".join(parts) + tokenizer.get_chat_template()
     elif compact and not str(tokenizer.chat_template).startswith(setting):
         logging.getLogger(__name__).warning("--compact-tools has no effect: this model's template already lists tools")
 
 
-def _system_role(tokenizer: Any) -> str:
-    """Some templates refuse a system message, and some drop it."""
-    probe = [{"role": "system", "content": "Tools:"}, {"role": "user", "content": "Hello"}]
+def _renders_tools(tokenizer: Any) -> bool:
+    """Some templates list tools but drop calls, and would teach a model to say nothing in their place."""
+    schema = {"type": "object", "properties": {"word": {"type": "string", "description": "Any."}}, "required": ["word"]}
+    tool = {"type": "function", "function": {"name": "say", "description": _MARK, "parameters": schema}}
+    call = {"id": "call00001", "function": {"name": "say", "arguments": {"word": _MARK}}}
+    called: list[Json] = [_HELLO, {"role": "assistant", "tool_calls": [call]}]
+    return _shows(tokenizer, [_HELLO], [tool]) and _shows(tokenizer, called)
+
+
+def _shows(tokenizer: Any, messages: Sequence[Json], tools: Sequence[Json] = ()) -> bool:
     try:
-        return "system" if "Tools:" in render(tokenizer, probe, (), open_reply=True) else "user"
+        return _MARK in render(tokenizer, messages, tools, open_reply=False)
     except TemplateRefusalError:
-        return "user"
+        return False

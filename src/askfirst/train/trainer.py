@@ -43,7 +43,7 @@ class TurnTrainer(Trainer):
         scores = turn_log_probabilities(model, [self.examples[row] for row in batch.rows])
         losses = torch.stack([self._row_loss(row, turns) for row, turns in zip(batch.rows, scores, strict=True)])
         # Gradients are averaged over processes, but the divisor has counted them all already.
-        return losses.sum() * self.args.world_size / batch.divisor
+        return losses.sum() * int(self.args.world_size) / batch.divisor
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Training never changes the vocabulary. Unless told so, PEFT asks the hub about it at each checkpoint."""
