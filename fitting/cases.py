@@ -14,6 +14,7 @@ from askfirst.core.decision import Decision
 from askfirst.formats.bfcl import Task, read_bfcl
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import Dialogue
+from askfirst.synth.split import side_of
 from fitting.heads import sgd_dialogues
 
 GIVEN = ("real-calls", "long-runs", "dialogues")
@@ -61,14 +62,20 @@ def all_cases(data: Path) -> list[Case]:
         TEST_DATA / "written.jsonl",
     ]
     dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)
-    tasks = [task for name in BFCL_SETS for task in read_bfcl(data / "bfcl" / f"BFCL_v4_{name}.json")]
+    tasks = [task for name in BFCL_SETS for task in _training_tasks(data, name)]
     return [
         *(case for path in paths for case in labelled(path)),
         *(case for dialogue in dialogues for case in _from_dialogue(dialogue, draw)),
         *(case for pair in pairwise(dialogues) for case in _out_of_place(*pair)),
         *(case for task in tasks for case in _from_task(task, tasks, draw)),
-        *(case for task in read_bfcl(data / "bfcl" / "BFCL_v4_irrelevance.json") for case in _unfit(task, draw)),
+        *(case for task in _training_tasks(data, "irrelevance") for case in _unfit(task, draw)),
     ]
+
+
+def _training_tasks(data: Path, name: str) -> Iterator[Task]:
+    """The tools that `synth` keeps for testing are left out, so that the check can be measured on them too."""
+    tasks = read_bfcl(data / "bfcl" / f"BFCL_v4_{name}.json")
+    return (task for task in tasks if all(side_of(tool["function"]["name"]) == "train" for tool in task.tools))
 
 
 def _proposal(calls: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:

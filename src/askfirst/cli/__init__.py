@@ -6,8 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from askfirst.cli import chat, check, serve
-from askfirst.cli.terminal import report
+from askfirst.cli import chat, check, evaluate, report, serve, synth, terminal, train
 from askfirst.core.errors import InputError
 
 
@@ -25,14 +24,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (check, serve, chat):
+    for command in (check, serve, chat, evaluate, report, synth, train):
         command.add_to(commands)
     options = parser.parse_args(argv)
     logging.basicConfig(format="askfirst: %(message)s")
     try:
         return int(options.run(options))
     except InputError as error:
-        report(error)
+        terminal.report(error)
         return 2
     except KeyboardInterrupt:
         return 130
@@ -41,5 +40,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        report(f"{error.filename or 'output'}: {error.strerror or error}")
+        terminal.report(f"{error.filename or 'output'}: {error.strerror or error}")
         return 2

@@ -63,7 +63,7 @@ class View:
     def decision(self, name: object, conversation: Conversation, decision: Decision, spoken: bool = True) -> None:
         verdict = decision.action if decision.checked else f"{decision.action}, not checked"
         tools = ", ".join(dict.fromkeys(call.name for call in conversation.calls))
-        self._print(
+        self.write(
             Text.assemble(
                 (printable(name), "bold"),
                 "  ",
@@ -78,16 +78,16 @@ class View:
         for finding in decision.findings:
             table.add_row(*_cells(finding, numbered=len(conversation.calls) > 1))
         if decision.findings:
-            self._print(Padding(table, (0, 0, 0, 2), expand=False))
+            self.write(Padding(table, (0, 0, 0, 2), expand=False))
         said = (decision.question or decision.refusal) if spoken else None
         steps = ((name, json.dumps(step, ensure_ascii=False)) for name, step in decision.trace.items() if step)
         for lead, words in (*steps, ("to the user", said), ("why", decision.reason)):
             if words:
-                self._print(Text.assemble((f"  {lead}: ", "dim"), printable(words)))
+                self.write(Text.assemble((f"  {lead}: ", "dim"), printable(words)))
         for note in (note for note in decision.notes if note not in self._noted):
-            self._print(Text(f"  note: {printable(note)}", "dim"))
+            self.write(Text(f"  note: {printable(note)}", "dim"))
         self._noted = set(decision.notes)
-        self._print(Text())
+        self.write(Text())
 
     def summary(self, summary: Summary, by_parameter: bool) -> None:
         if by_parameter and summary.by_parameter:
@@ -100,21 +100,21 @@ class View:
                     Text(printable(path) or "(whole call)"),
                     *(str(counts[a] or "-") for a in BY_RANK),
                 )
-            self._print(table)
-            self._print(Text())
+            self.write(table)
+            self.write(Text())
         tally = ", ".join(
             f"{summary.actions[name]} {name}" for name in (*BY_RANK, "not checked") if summary.actions[name]
         )
         total = summary.actions.total()
-        self._print(Text(f"{total} decision{'s' * (total != 1)}{': ' * bool(total)}{tally}"))
+        self.write(Text(f"{total} decision{'s' * (total != 1)}{': ' * bool(total)}{tally}"))
         if summary.with_model:
             tokens = summary.usage.prompt_tokens + summary.usage.completion_tokens
             reached = f"{summary.with_model} of them ({summary.with_model / total:.0%}) reached the model"
-            self._print(Text(f"{reached}, in {summary.usage.calls:,} calls and {tokens:,} tokens"))
+            self.write(Text(f"{reached}, in {summary.usage.calls:,} calls and {tokens:,} tokens"))
         if count := summary.without_calls:
-            self._print(Text(f"{count} conversation{'s' * (count != 1)} held no tool call"))
+            self.write(Text(f"{count} conversation{'s' * (count != 1)} held no tool call"))
 
-    def _print(self, item: Text | Table | Padding) -> None:
+    def write(self, item: Text | Table | Padding) -> None:
         """Without the spaces with which a table pads its last column."""
         with self.console.capture() as capture:
             self.console.print(item)

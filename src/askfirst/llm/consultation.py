@@ -21,6 +21,11 @@ class Consultation:
         self.model = model
         self.usage = Usage()
 
+    def review(self, conversation: str, task: str, form: type[Form], **options: Any) -> Form:
+        """The model's answer to a task on a conversation, as `show_conversation` writes one."""
+        keys = ", ".join(f'"{name}"' for name in form.model_fields)
+        return self.form(fill("pass", conversation=conversation, task=task, keys=keys), form, **options)
+
     def form(self, text: str, form: type[Form], **options: Any) -> Form:
         """The model's answer to `text` as a filled form."""
         schema = form.model_json_schema()

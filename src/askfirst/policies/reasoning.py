@@ -11,7 +11,7 @@ from askfirst.core.settings import Settings
 from askfirst.llm import load_model
 from askfirst.llm.consultation import Consultation
 from askfirst.llm.model import ModelError
-from askfirst.llm.wording import fill, show_conversation
+from askfirst.llm.wording import show_conversation
 from askfirst.policies.base import Assessment, Policy
 from askfirst.policies.simple import SchemaOnly
 
@@ -28,8 +28,7 @@ class Sitting(Consultation):
         self.shown = show_conversation(conversation)
 
     def about(self, task: str, form: type[Form], **options: Any) -> Form:
-        keys = ", ".join(f'"{name}"' for name in form.model_fields)
-        return self.form(fill("pass", conversation=self.shown, task=task, keys=keys), form, **options)
+        return self.review(self.shown, task, form, **options)
 
 
 class ReasoningPolicy(Policy):

@@ -1,0 +1,35 @@
+"""What the benchmarks of open talk share: at each case, ask or answer."""
+
+from collections.abc import Sequence
+
+from askfirst.episodes.agent import spoken
+from askfirst.evals.benchmark import Benchmark, Case, Forecast, Played
+from askfirst.evals.metrics import Metric, balanced_accuracy, share
+from askfirst.evals.run import Row
+from askfirst.evals.subject import Subject, move_of, outcome_of, reply_of, told, transcript
+
+
+class AskOrAnswer(Benchmark):
+    def play(self, case: Case, subject: Subject) -> Played:
+        """Where a policy that needs no model lets the request through, the model may still ask of its own accord."""
+        decision = subject.decide(case.messages, None)
+        if subject.model and decision.action == "proceed" and not decision.usage.calls:
+            turn = subject.agent(subject.model).step(case.messages, None)
+            return Played(reply_of(turn), [*case.messages, *transcript(turn)])
+        outcome = outcome_of(decision) if decision.action == "proceed" else reply_of(spoken(decision))
+        return Played(outcome, [*case.messages, *told(decision)])
+
+    def metrics(self, rows: Sequence[Row]) -> dict[str, Metric]:
+        truths, rights = [row.gold["ask"] for row in rows], [self.is_right(row) for row in rows]
+        return {
+            "accuracy": share(rights),
+            "balanced_accuracy": balanced_accuracy(truths, rights),
+            "under_clarification": share(not right if ask else None for ask, right in zip(truths, rights, strict=True)),
+            "over_clarification": share(None if ask else not right for ask, right in zip(truths, rights, strict=True)),
+        }
+
+    def is_right(self, row: Row) -> bool:
+        return bool(row.outcome) and (move_of(row.outcome) == "ask") == row.gold["ask"]
+
+    def risk(self, row: Row) -> Forecast | None:
+        return Forecast(row.outcome["risk"], row.gold["ask"]) if "risk" in row.outcome else None

@@ -1,0 +1,75 @@
+"""ClarifyMT-Bench: at each of the user's turns, ask again or answer?"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from askfirst.core.errors import InputError
+from askfirst.episodes.personas import SETTLING, persona_named
+from askfirst.evals.asking import AskOrAnswer
+from askfirst.evals.benchmark import Case, Played, read_cases
+from askfirst.evals.judge import judge_question
+from askfirst.evals.metrics import Metric, share
+from askfirst.evals.run import Row
+from askfirst.evals.subject import Subject, move_of
+from askfirst.llm.model import Json, ModelError
+
+SAMPLE = Path(__file__).parents[1] / "data" / "clarifymt-sample.jsonl"
+
+
+class Record(BaseModel):
+    conversation: list[Json]
+    category: str
+    user_type: str
+
+
+class ClarifyMt(AskOrAnswer):
+    headline = ("accuracy", "balanced_accuracy", "under_clarification", "over_clarification", "question_quality")
+    by_tag = ("accuracy", "under_clarification", "over_clarification")
+
+    def cases(self) -> Iterator[Case | InputError]:
+        for path in self.files("*.json*") if self.setup.data else [SAMPLE]:
+            yield from read_cases(path, Record, _cases)
+
+    def play(self, case: Case, subject: Subject) -> Played:
+        played = super().play(case, subject)
+        if not subject.judge or move_of(played.outcome) != "ask":
+            return played
+        try:
+            quality = judge_question(subject.judge, case.messages, played.outcome["text"])
+        except ModelError as error:
+            return replace(played, error=f"the question was not rated: {error}")
+        return replace(played, outcome=played.outcome | {"quality": quality})
+
+    def metrics(self, rows: Sequence[Row]) -> dict[str, Metric]:
+        return super().metrics(rows) | {"question_quality": share(row.outcome.get("quality") for row in rows)}
+
+    def notes(self) -> Iterator[str]:
+        yield "The data has no labels. They are inferred from the persona: ask, until a precise reply or a refusal."
+        if not self.setup.data:
+            yield "This is askfirst's model-written sample, not the published benchmark."
+        if self.setup.judge:
+            yield f"Questions are rated by the judge {self.setup.judge}."
+
+
+def _cases(record: Record, name: str) -> Iterator[Case]:
+    persona = persona_named(record.user_type)
+    ends = [end for end, message in enumerate(record.conversation, start=1) if message.get("role") == "user"]
+    if not ends:
+        raise InputError("conversation holds no message of the user's")
+    # One opening request stands in six dialogues, whose decisions are then not independent.
+    opening = hashlib.sha256(ascii(record.conversation[ends[0] - 1].get("content")).encode()).hexdigest()[:12]
+    subtype = record.category.lower().removesuffix("ambiguity").strip()
+    for turn, end in enumerate(ends, start=1):
+        asks = turn == 1 or persona not in SETTLING
+        yield Case(
+            id=f"{name}.{turn}",
+            messages=record.conversation[:end],
+            gold={"ask": asks},
+            stratum=f"{turn} {asks}",
+            tags={"turn": [str(turn)], "persona": [persona], "subtype": [subtype]},
+            cluster=opening,
+        )

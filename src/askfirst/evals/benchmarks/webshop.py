@@ -1,0 +1,102 @@
+"""WebShop, through the user's own installation. A goal is underspecified by taking out its attributes and options."""
+
+import json
+import random
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, redirect_stdout
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from askfirst.core.errors import InputError
+from askfirst.evals.games.benchmark import Games, Goal
+from askfirst.evals.games.player import Scene
+from askfirst.grounding.text import stems
+
+_PRICE = re.compile(r",? and price lower than [\d.]+ dollars$")
+_LEAD = re.compile(
+    r".*?\b(?:(?:look|search|shopp)ing (?:for|to \w+)|(?:need|want|like)(?: to \w+)?|interested in"
+    r"|(?:find|get|show|buy|order)(?: me)?)\b",
+    re.IGNORECASE,
+)
+_CLAUSE = re.compile(r"\s(?:with|without|that|which|for|in|made|to|and (?:it|is|has|i))\b|\.(?:\s|$)", re.IGNORECASE)
+_ARTICLE = re.compile(r"\s*(?:(?:an?|some|the)\s)?", re.IGNORECASE)
+_LOOSE_ENDS = re.compile(r"^(?:[\s,]|and\b)+|(?:[\s,]|\b(?:and|of))+$")
+
+
+class WebShop(Games):
+    def goals(self) -> Iterator[Goal | InputError]:
+        folder = Path(self.setup.data)
+        if not (folder / "web_agent_site").is_dir():
+            return _listed_goals(self.files("items_ins*.json")[0])
+        return _installed_goals(folder, self.setup.seed)
+
+
+def underspecified(goal: str, attributes: Iterable[str]) -> str | None:
+    """What is left is the kind of product and the price. None where that is all there was, or nothing would be."""
+    price = found[0] if (found := _PRICE.search(goal)) else ""
+    text = goal.removesuffix(price)
+    lead = found[0] if (found := _LEAD.match(text)) else ""
+    wanted = text.removeprefix(lead)
+    for attribute in sorted(attributes, key=len, reverse=True):
+        if parts := re.findall(r"\w+", attribute):
+            spelled = r"[\W_]{0,3}".join(map(re.escape, parts))
+            wanted = re.sub(rf"(?<!\w){spelled}(?:e?[sd])?(?!\w)", "", wanted, flags=re.IGNORECASE)
+    article = found[0] if (found := _ARTICLE.match(wanted)) else ""
+    product = " ".join(_LOOSE_ENDS.sub("", _CLAUSE.split(wanted.removeprefix(article))[0]).split())
+    product = re.sub(r"(?:\s*,)+", ",", product)
+    if article.strip().lower() in ("a", "an"):
+        article = "an" if product[:1].lower() in "aeiou" else "a"
+    vague = " ".join(filter(None, (lead, article.strip(), product)))
+    return vague + price if stems(product) and stems(vague) < stems(text) else None
+
+
+def _listed_goals(path: Path) -> Iterator[Goal | InputError]:
+    """Without the shop, the goals in its file of attributes can still be judged, though not played."""
+    try:
+        products = json.loads(path.read_bytes()).items()
+        goals = [(name, p["instruction"], p["instruction_attributes"]) for name, p in products if p.get("instruction")]
+    except (AttributeError, KeyError, ValueError):
+        raise InputError(
+            f"{path}: expected WebShop's folder, or its file of attributes such as items_ins_v2.json"
+        ) from None
+    for name, text, attributes in goals:
+        yield Goal(name, text, underspecified(text, attributes), None)
+
+
+def _installed_goals(folder: Path, seed: int) -> Iterator[Goal]:
+    sys.path.insert(0, str(folder.resolve()))
+    try:
+        text_env = import_module("web_agent_site.envs").WebAgentTextEnv
+    except ImportError as error:
+        raise InputError(f"{folder}: WebShop's own requirements must be installed beside askfirst: {error}") from None
+    random.seed(seed)  # the shop draws its prices from the global generator
+    with redirect_stdout(sys.stderr):
+        server = text_env(observation_mode="text").server
+    for number, goal in enumerate(server.goals):
+        options = goal["goal_options"]
+        details = [*goal["attributes"], *(options.values() if isinstance(options, dict) else options)]
+        game = _Shop(partial(text_env, observation_mode="text", server=server), number)
+        text = goal["instruction_text"]
+        yield Goal(f"goal#{number}", text, underspecified(text, details), partial(nullcontext, game))
+
+
+class _Shop:
+    def __init__(self, open_browser: Any, goal: int) -> None:
+        self.open_browser, self.goal = open_browser, goal
+
+    def start(self) -> Scene:
+        self.browser = self.open_browser()
+        return Scene(self.browser.reset(session=self.goal)[0], self._commands())
+
+    def step(self, command: str) -> Scene:
+        text, reward, is_over, _ = self.browser.step(command)
+        return Scene(text, self._commands(), is_over, is_won=is_over and reward >= 1)
+
+    def _commands(self) -> list[str]:
+        offer = self.browser.get_available_actions()
+        clicks = [f"click[{name}]" for name in offer["clickables"] if name != "search"]
+        return ["search[your own words]"] * offer["has_search_bar"] + clicks

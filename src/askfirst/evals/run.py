@@ -1,0 +1,107 @@
+"""What a run stores: its setup, then one row for each case."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from askfirst.core.errors import InputError
+from askfirst.episodes.records import read_records
+from askfirst.llm.model import Json
+
+FORMAT = "askfirst-run"
+FORMAT_VERSION = 1
+BASELINES = ("always-ask", "never-ask")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    benchmark: str
+    data: str = ""
+    policy: str = "grounded"
+    model: str | None = None
+    strictness: str = "balanced"
+    without: tuple[str, ...] = ()
+    system: str | None = None
+    max_tokens: int = 400
+    limit: int | None = None
+    seed: int = 0
+    judge: str | None = None
+    user_model: str | None = None
+    personas: tuple[str, ...] = ()
+    split: str = "all"
+    max_turns: int | None = None
+
+    @property
+    def subject(self) -> str:
+        """What was measured, in a few words."""
+        policy = self.policy + "".join(f" without {part}" for part in self.without)
+        policy += f" ({self.strictness})" * (self.strictness != "balanced")
+        if self.model is None:
+            return policy
+        model = self.model + " with a system prompt" * bool(self.system)
+        return f"{model} alone" if self.policy == "never-ask" else f"{model}, {policy}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    format: str = FORMAT
+    version: int = FORMAT_VERSION
+    setup: Setup
+    fingerprint: str
+    """Of all that the rows depend on: the setup, the settings, the cases and the release."""
+    cases: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    id: str
+    gold: Json = field(default_factory=dict)
+    """Empty where the case could not be read."""
+    tags: dict[str, list[str]] = field(default_factory=dict)
+    cluster: str = ""
+    """Rows that share one, such as the turns of a dialogue, are resampled together."""
+    outcome: Json = field(default_factory=dict)
+    """Empty where it failed."""
+    baselines: dict[str, Json] = field(default_factory=dict)
+    messages: list[Json] = field(default_factory=list)
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    header: Header
+    rows: list[Row]
+
+
+_HEADER, _ROW = pydantic.TypeAdapter(Header), pydantic.TypeAdapter(Row)
+
+
+def read_run(path: Path) -> Run:
+    records = read_records(path)
+    try:
+        line, first = next(records, (1, None))
+    except InputError:
+        line, first = 1, None
+    if not isinstance(first, dict) or first.get("format") != FORMAT:
+        raise InputError(f"{path}:{line}: not the record of a run of askfirst eval")
+    if first.get("version") != FORMAT_VERSION:
+        raise InputError(f"{path}:{line}: run format {first.get('version')!r} needs a newer askfirst")
+    header = _validated(_HEADER, first, f"{path}:{line}")
+    rows = [_validated(_ROW, record, f"{path}:{line}") for line, record in records]
+    # A failed row that was tried again is followed by its successor.
+    return Run(path, header, sorted({row.id: row for row in rows}.values(), key=lambda row: row.id))
+
+
+def _validated(adapter: pydantic.TypeAdapter[Any], record: Any, place: str) -> Any:
+    try:
+        return adapter.validate_python(record)
+    except pydantic.ValidationError as error:
+        raise InputError(f"{place}: {describe(error)}") from None
+
+
+def describe(error: pydantic.ValidationError) -> str:
+    fault = error.errors()[0]
+    return ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, "))))
