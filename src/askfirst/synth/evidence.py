@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from askfirst.core.conversation import Message
 from askfirst.core.settings import Settings
-from askfirst.episodes.tasks import Task
+from askfirst.episodes.tasks import Json, Task
 from askfirst.formats.messages import read_conversation
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.leaves import Leaf
@@ -14,6 +18,7 @@ from askfirst.grounding.replies import ReplyReader
 from askfirst.grounding.text import Span, fold, occurrences
 from askfirst.policies.grounded.findings import Reporter
 from askfirst.policies.grounded.review import Review
+from askfirst.synth.chat import name_of
 
 _SETTINGS = Settings(encoder=False)
 _READER = ReplyReader(None)
@@ -35,26 +40,34 @@ class Value:
 
     @property
     def kind(self) -> str:
-        return self.parts[0].matcher.kind
+        """A number is one in a sentence, even where the checker takes it for a setting."""
+        kind = self.parts[0].matcher.kind
+        return "number" if kind == "setting" and isinstance(self.leaf.value, int | float) else kind
 
     @property
     def is_required(self) -> bool:
         return self.leaf.is_required and "default" not in self.leaf.schema
 
-    @property
+    @cached_property
     def label(self) -> str:
         return Reporter(_SETTINGS, []).on_value(self.parts[0], Verdict("stated")).label
 
 
+# Reading a task and hiding its values look at the same request, a short while apart.
+@cached(LRUCache(maxsize=128), key=lambda task: repr((task.opening, task.calls, _called(task))), lock=Lock())
 def values_of(task: Task) -> list[Value]:
     """Those of the gold calls, in order, with the required ones that a call leaves out."""
-    opening = read_conversation(task.opening, task.tools)
+    opening = read_conversation(task.opening, _called(task))
     conversation = replace(opening, messages=(*opening.messages, Message("assistant", calls=task.calls)))
     parts = defaultdict(list)
     for argument in Review(conversation, _SETTINGS, _READER).batch:
         if argument.leaf.path:
             parts[argument.call, str(argument.leaf.path[0])].append(argument)
     return [Value(call, name, task.calls[call].arguments.get(name), own) for (call, name), own in parts.items()]
+
+
+def _called(task: Task) -> list[Json]:
+    return [tool for tool in task.tools if any(call.name == name_of(tool) for call in task.calls)]
 
 
 def spans_in_request(part: Argument) -> list[Span]:

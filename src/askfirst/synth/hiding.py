@@ -10,14 +10,15 @@ from random import Random
 from askfirst.episodes.tasks import Hidden, Task
 from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.text import is_foreign
-from askfirst.synth.edits import MOST_MARKS, Edit, Place, mark, marked, unmarked
-from askfirst.synth.evidence import values_of
+from askfirst.synth.blurs import HEDGES, blur
+from askfirst.synth.cuts import cut
+from askfirst.synth.evidence import Value, values_of
 from askfirst.synth.naming import ORDINALS, label_of
 from askfirst.synth.phrases import Phrase, find_phrases
+from askfirst.synth.place import MOST_MARKS, Edit, Place, mark, marked, unmarked
 from askfirst.synth.recovery import fault_in, is_given_elsewhere
 
 LEVELS = (0, 1, 2, 3)
-_HEDGES = ("a certain", "a certain", "a particular", "a specific")
 _MOST_HIDDEN = 3
 _TRIES = 3
 _CUT_SHARE = 0.7
@@ -87,12 +88,16 @@ class Hider:
 
     def label(self, phrase: Phrase) -> str:
         """One label for one phrase, which also says which call is meant where several take such a value."""
-        label = label_of(phrase.values[0])
-        alike = [other for other in self.values if label_of(other) == label or other in phrase.values]
+        label = self._labels[phrase.values[0]]
+        alike = [other for other in self.values if self._labels[other] == label or other in phrase.values]
         if len(alike) == len(phrase.values):
             return label
         nth = alike.index(phrase.values[0])
         return f"{label} for the {ORDINALS[nth]} one" if nth < len(ORDINALS) else f"{label} for number {nth + 1}"
+
+    @cached_property
+    def _labels(self) -> dict[Value, str]:
+        return {value: label_of(value) for value in self.values}
 
     def may_cut(self, phrase: Phrase) -> bool:
         """With no trace of an optional value, or of one call among its like, nobody could tell that it is missing."""
@@ -103,9 +108,9 @@ class Hider:
         index = self.phrases.index(phrase)
         if mark(index) not in text:
             return None
-        place = Place(text, index, phrase, rng.choice(_HEDGES))
-        cut = next(place.cuts(), None) if self.may_cut(phrase) else None
-        return cut if cut and rng.random() < _CUT_SHARE else next(place.blurs(), cut)
+        place, hedge = Place(text, index, phrase), rng.choice(HEDGES)
+        shorter = cut(place) if self.may_cut(phrase) else None
+        return shorter if shorter and rng.random() < _CUT_SHARE else blur(place, hedge) or shorter
 
 
 def choices(phrases: list[Phrase], level: int, rng: Random, count: int | None = None) -> Iterator[list[Phrase]]:

@@ -43,6 +43,7 @@ PERSONAS = {
     "Contradictory": "says two things that cannot both hold",
     "Factually-Wrong": "answers with a claim that is plainly false",
 }
+_SUBTYPE_FORM = {"type": "object", "properties": {"subtype": {"enum": list(SUBTYPES)}}, "required": ["subtype"]}
 _SETTLING = ("Precise", "Refusal")
 _FIELDS = ("request", "query", "question", "topic", "text", "prompt")
 _LONGEST = 600
@@ -140,7 +141,9 @@ class Playwright:
         if not request:
             return Dropped("the model wrote no usable request")
         listed = "\n".join(f"{name}: {flaw}" for name, flaw in SUBTYPES.items())
-        subtype = subtype or _subtype_in(self._write("synth_subtype", request=as_data(request), subtypes=listed))
+        subtype = subtype or _subtype_in(
+            self._write("synth_subtype", _SUBTYPE_FORM, request=as_data(request), subtypes=listed)
+        )
         if not subtype:
             return Dropped("the model named no single subtype")
         if isinstance(question := self._turn([chat.user(request)], ""), Dropped):
@@ -161,8 +164,9 @@ class Playwright:
             return Dropped("the model repeated an earlier turn")
         return chat.user(text) if is_user else chat.assistant(text)
 
-    def _write(self, prompt: str, **fields: str) -> str:
+    def _write(self, prompt: str, schema: Json | None = None, /, **fields: str) -> str:
         """The first line, since a model may go on to write the other speaker's."""
         seed = Random(f"{self.seed}:{prompt}:{fields}").randrange(2**31)
-        text = write(self.model, prompt, seed, 100, **fields).partition("\n")[0].strip().strip('"')
+        text = write(self.model, prompt, seed, 100, schema, **fields)
+        text = text if schema else text.partition("\n")[0].strip().strip('"')
         return text if len(text) <= _LONGEST else ""

@@ -11,7 +11,7 @@ from askfirst.synth.evidence import Value, spans_in_request
 FUNCTION_WORDS = STOP_WORDS - {"s", "m", "t", "d"} | frozenset(
     """after against all along around before between both during each every given having instead near next only out
     over per respectively since starting through today together tomorrow under until up using versus via vs while
-    within without""".split()
+    within without named called titled""".split()
 )
 _NUMBER = re.compile(r"[^a-z]|(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twe|thirty|forty|fifty|hundred)")
 _UNIT = re.compile(r"(?:st|nd|rd|th)\b|%| ?(?:(?:square|cubic|degrees?) )?(?P<word>[^\W\d_]+|°[CF]?)(?![\w-])")

@@ -49,5 +49,5 @@ def _is_recoverable(part: Argument, hidden: Hidden) -> bool:
 
 
 def _similarity(hidden: Hidden, encoder: Encoder) -> float:
-    old, new = encoder.embed(hidden.words, hidden.stand_in)
+    (old,), (new,) = encoder.embed(hidden.words), encoder.embed(hidden.stand_in)
     return float(old @ new)

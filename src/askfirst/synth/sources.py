@@ -115,7 +115,7 @@ class _File:
 def _single_turn(name: str, conversation: Conversation) -> Task:
     """These sets were checked by their makers, so a value that the request only implies is taken on trust."""
     end = len(conversation.messages) - 1
-    return make_task(name, conversation, end - 1, conversation.messages[end - 1].text, end)
+    return make_task(name, conversation, end - 1, end)
 
 
 def _checked(task: Task | Dropped) -> Task | Dropped:

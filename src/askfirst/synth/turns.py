@@ -9,6 +9,7 @@ from askfirst.episodes.tasks import Task
 from askfirst.formats.messages import read_conversation
 from askfirst.formats.sgd import Dialogue
 from askfirst.grounding.arguments import Argument
+from askfirst.grounding.stand_ins import is_non_answer
 from askfirst.grounding.support import trace
 from askfirst.grounding.text import Span, stems
 from askfirst.synth import chat
@@ -17,6 +18,7 @@ from askfirst.synth.evidence import spans_in_request, values_of
 
 _MOST_SENTENCES_ADDED = 3
 _SENTENCE = re.compile(r"""\S(?:"[^"]*"|.)*?(?:(?<!\b[A-Z][a-z])(?<!\b[A-Z])[.?!]+(?=\s)|$)""", re.DOTALL)
+_IN_QUOTES = re.compile(r'^"([^"]+)"$')
 _ASSENT = re.compile(r"(?i)^(?:(?:sure|yes|yeah|yep|ok(?:ay)?|of course|well|oh|um+|hmm+|great|thanks)\b[,.! ]+)+")
 _CORRECTION = re.compile(r"(?i)^no\b|\b(?:actually|instead|sorry|second thought|changed? my mind)\b")
 _NEEDS_NO_QUESTION = re.compile(
@@ -25,15 +27,15 @@ _NEEDS_NO_QUESTION = re.compile(
 )
 
 
-def make_task(name: str, conversation: Conversation, start: int, request: str, end: int) -> Task:
-    """The calls are those of message `end`, and what precedes message `start` is context."""
+def make_task(name: str, conversation: Conversation, start: int, end: int) -> Task:
+    """Message `start` is the request, what precedes it is context, and message `end` holds the calls."""
     messages, calls = conversation.messages, conversation.messages[end].calls
     results = [message for message in messages[end + 1 : end + 1 + len(calls)] if message.role == "tool"]
     by_id = {message.call_id: message.text for message in results if message.call_id}
     return Task(
         name,
         [chat.definition(tool) for tool in conversation.tools or ()],
-        request.strip(),
+        _IN_QUOTES.sub(r"\1", messages[start].text.strip()),
         tuple(replace(call, name=chat.valid_name(call.name), id=None) for call in calls),
         tuple(chat.history(messages[:start])),
         results=tuple(by_id.get(call.id or "", message.text) for call, message in zip(calls, results, strict=True))
@@ -57,7 +59,7 @@ def requests_in(name: str, conversation: Conversation) -> Iterator[Task | Droppe
         elif any(message.has_attachment for message in messages[:end]):
             yield Dropped("the request has an attachment")
         else:
-            yield _joined(make_task(f"{name}#{end}", conversation, start, "", end), messages[start:end:2])
+            yield _joined(make_task(f"{name}#{end}", conversation, start, end), messages[start:end:2])
 
 
 def requests_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
@@ -70,14 +72,17 @@ def requests_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
         if not message.calls:
             continue
         spoken = range(end if start is None else start, end, 2)
-        task = make_task(f"{dialogue.id}#{end}", conversation, 1, "", end)
         informed = [act for index in spoken for act in dialogue.acts[index] if act["act"] == "INFORM"]
         given = [(act["slot"], value) for act in informed for value in act.get("canonical_values", act["values"])]
-        call, start = _without_defaults(task.calls[0], conversation, dict(given)), None
+        call, start = _without_defaults(message.calls[0], conversation, dict(given)), None
         if not spoken or {pair for pair in given if pair[1] != "dontcare"} != set(call.arguments.items()):
             yield Dropped("the request leans on earlier turns, or was corrected")
         else:
-            yield _joined(replace(task, calls=(call,)), [messages[index] for index in spoken])
+            task = make_task(f"{dialogue.id}#{end}", conversation, 1, end)
+            yield _joined(
+                replace(task, calls=(replace(task.calls[0], arguments=call.arguments),)),
+                [messages[index] for index in spoken],
+            )
 
 
 def _without_defaults(call: Call, conversation: Conversation, given: dict[str, str]) -> Call:
@@ -110,6 +115,8 @@ def _joined(task: Task, turns: Sequence[Message]) -> Task | Dropped:
 
 def _is_given(part: Argument, request: str, was_asked: bool) -> bool:
     """The checker lets two things pass that would teach a model to invent: a date with no clock, and lost text."""
+    if spans_in_request(part) and not is_non_answer(part.leaf):
+        return True
     verdict = trace(part)
     if verdict.rule == "composed" and was_asked:
         return _rewords(part, request)

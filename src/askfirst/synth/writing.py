@@ -4,7 +4,7 @@ import re
 
 from askfirst.core.errors import InputError
 from askfirst.formats.plain import as_text
-from askfirst.llm.model import Model, ModelError, Prompt
+from askfirst.llm.model import Json, Model, ModelError, Prompt
 from askfirst.llm.parsing import without_thoughts
 from askfirst.llm.wording import fill
 
@@ -12,11 +12,13 @@ _TEMPERATURE = 0.7
 _LEAD_IN = re.compile(r"(?i)^(?:(?:rewritten )?request|reply|question|answer|user|assistant|here[^:\n]{0,60}):\s*")
 
 
-def write(model: Model, prompt_name: str, seed: int, max_tokens: int, /, **fields: str) -> str:
+def write(model: Model, prompt_name: str, seed: int, max_tokens: int, schema: Json | None, /, **fields: str) -> str:
     """Empty where the server refuses this one prompt. A model that is out of reach stops the run, to be resumed."""
     messages = [{"role": "user", "content": fill(prompt_name, **fields)}]
     try:
-        completion = model.complete(Prompt(messages, temperature=_TEMPERATURE, seed=seed, max_tokens=max_tokens))
+        completion = model.complete(
+            Prompt(messages, schema=schema, temperature=_TEMPERATURE, seed=seed, max_tokens=max_tokens)
+        )
     except ModelError as error:
         if str(error).endswith("answered 400"):
             return ""
