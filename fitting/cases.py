@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from askfirst.core.decision import Decision
+from askfirst.evals.benchmarks.calls import meets
 from askfirst.formats.bfcl import Task, read_bfcl
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import Dialogue
@@ -39,10 +40,7 @@ class Case:
         return str(self.messages[-1]["tool_calls"][0]["function"]["name"])
 
     def is_met_by(self, decision: Decision) -> bool:
-        if self.action == "stop":
-            return decision.action != "proceed"
-        asked = {re.split(r"[.\[]", path)[0] for path in decision.missing}
-        return decision.action == self.action and (self.missing is None or asked == set(self.missing))
+        return meets({"action": self.action, "missing": self.missing}, decision.action, decision.missing)
 
 
 def labelled(path: Path) -> Iterator[Case]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,9 +51,7 @@ def read_records(path: Path) -> Iterator[tuple[int, Any]]:
 
 def _mend(file: BinaryIO) -> None:
     file.seek(0)
-    last = b""
-    for last in file:  # noqa: B007
-        pass
+    last = b"".join(deque(file, maxlen=1))
     if last and not last.endswith(b"\n"):
         try:
             json.loads(last)
@@ -60,3 +59,4 @@ def _mend(file: BinaryIO) -> None:
             file.truncate(file.tell() - len(last))
         else:
             file.write(b"\n")
+            file.flush()

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import sys
+from contextlib import redirect_stdout
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -88,7 +90,8 @@ def run(options: argparse.Namespace) -> int:
     from askfirst.evals.run import read_run
     from askfirst.evals.summary import summarise
 
-    summary = summarise(read_run(options.record) if options.benchmark == "rescore" else _play(options))
+    with redirect_stdout(sys.stderr):  # a game's engine may print
+        summary = summarise(read_run(options.record) if options.benchmark == "rescore" else _play(options))
     for error, count in summary.errors.most_common(_SHOWN_ERRORS):
         report(error + f" ({count:,} cases)" * (count > 1))
     if options.json:

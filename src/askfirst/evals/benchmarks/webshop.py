@@ -5,7 +5,7 @@ import random
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext, redirect_stdout
+from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -74,8 +74,7 @@ def _installed_goals(folder: Path, seed: int) -> Iterator[Goal]:
     except ImportError as error:
         raise InputError(f"{folder}: WebShop's own requirements must be installed beside askfirst: {error}") from None
     random.seed(seed)  # the shop draws its prices from the global generator
-    with redirect_stdout(sys.stderr):
-        server = text_env(observation_mode="text").server
+    server = text_env(observation_mode="text").server
     for number, goal in enumerate(server.goals):
         options = goal["goal_options"]
         details = [*goal["attributes"], *(options.values() if isinstance(options, dict) else options)]
