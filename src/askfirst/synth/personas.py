@@ -15,6 +15,7 @@ from askfirst.formats.logs import read_values
 from askfirst.formats.plain import as_text
 from askfirst.grounding.text import squeeze
 from askfirst.llm.model import Model
+from askfirst.llm.parsing import read_object
 from askfirst.llm.wording import as_data
 from askfirst.synth import chat
 from askfirst.synth.dropped import Dropped
@@ -44,6 +45,7 @@ PERSONAS = {
     "Factually-Wrong": "answers with a claim that is plainly false",
 }
 _SUBTYPE_FORM = {"type": "object", "properties": {"subtype": {"enum": list(SUBTYPES)}}, "required": ["subtype"]}
+_QUESTION_FORM = {"type": "object", "properties": {"question": {"type": "string"}}, "required": ["question"]}
 _SETTLING = ("Precise", "Refusal")
 _FIELDS = ("request", "query", "question", "topic", "text", "prompt")
 _LONGEST = 600
@@ -73,7 +75,7 @@ def read_casts(paths: Sequence[Path], seed: int, are_topics: bool) -> Iterator[C
 
 
 def _lines(path: Path, are_topics: bool) -> Iterator[tuple[str, bool, str | None] | InputError]:
-    records = read_values(str(path)) if {".json", ".jsonl"} & set(path.suffixes) else _text_lines(path)
+    records = read_values(str(path)) if ".json" in path.name.lower() else _text_lines(path)
     for item in records:
         if isinstance(item, InputError):
             yield item
@@ -156,7 +158,7 @@ class Playwright:
         if is_user := conversation[-1]["role"] == "assistant":
             text = self._write("synth_persona", conversation=shown, manner=PERSONAS[persona])
         else:
-            text = self._write("synth_follow_up", conversation=shown)
+            text = self._write("synth_follow_up", _QUESTION_FORM, conversation=shown)
             text = text[: text.rfind("?") + 1]
         if not text:
             return Dropped("the model wrote no usable reply" if is_user else "the model asked no question")
@@ -165,8 +167,12 @@ class Playwright:
         return chat.user(text) if is_user else chat.assistant(text)
 
     def _write(self, prompt: str, schema: Json | None = None, /, **fields: str) -> str:
-        """The first line, since a model may go on to write the other speaker's."""
+        """The form's one field, or else the first line, since a model may go on to write the other speaker's."""
         seed = Random(f"{self.seed}:{prompt}:{fields}").randrange(2**31)
         text = write(self.model, prompt, seed, 100, schema, **fields)
-        text = text if schema else text.partition("\n")[0].strip().strip('"')
-        return text if len(text) <= _LONGEST else ""
+        if schema and (form := read_object(text)):
+            text = as_text(form.get(schema["required"][0]) or "")
+        text = text.strip().partition("\n")[0].strip().strip('"')
+        # A long text with no ending ran out of tokens.
+        is_cut_off = len(text) > _LONGEST // 2 and not text.endswith((".", "?", "!"))
+        return "" if is_cut_off or len(text) > _LONGEST else text

@@ -96,7 +96,8 @@ def _widened(request: str, span: Span, value: Value, others: list[Span]) -> Span
         if not found or any(Span(*found.span()).overlaps(other) for other in others):
             return end
         word = found.groupdict().get("word") or ""
-        return end if word.lower() in FUNCTION_WORDS or re.search("..(?:ed|ing)$", word) else found.end()
+        is_no_unit = word.lower() in FUNCTION_WORDS or re.search("^[xyz]$|..(?:ed|ing)$", word)
+        return end if is_no_unit else found.end()
 
     if value.kind == "date":
         end = take(_YEAR)

@@ -85,7 +85,7 @@ class _File:
             return [self._from_bfcl(record)]
         # Ids in these formats may be absent or repeat. The checksum keeps those of different files apart.
         name = f"{nth}-{zlib.crc32(json.dumps(record, sort_keys=True).encode()):08x}"
-        if "query" in keys:
+        if "query" in keys or "answers" in keys:
             return [_single_turn(name, read_xlam(record))]
         conversation = read_sharegpt(record) if "conversations" in keys else read_record(record)
         if isinstance(label := record.get("label"), dict) and label.get("action", "proceed") != "proceed":

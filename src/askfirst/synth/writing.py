@@ -9,7 +9,9 @@ from askfirst.llm.parsing import without_thoughts
 from askfirst.llm.wording import fill
 
 _TEMPERATURE = 0.7
-_LEAD_IN = re.compile(r"(?i)^(?:(?:rewritten )?request|reply|question|answer|user|assistant|here[^:\n]{0,60}):\s*")
+_LEAD_IN = re.compile(
+    r"(?i)^(?:(?:rewritten )?request|reply|question|answer|user|assistant|(?:here|the user)[^:\n]{0,60}):\s*"
+)
 
 
 def write(model: Model, prompt_name: str, seed: int, max_tokens: int, schema: Json | None, /, **fields: str) -> str:
