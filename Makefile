@@ -7,7 +7,7 @@ demo: .venv/.base
 	$(BIN)/askfirst check examples/demo.jsonl
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -18,6 +18,7 @@ lint: .venv/.dev
 weights: .venv/.dev
 	$(BIN)/python -m fitting $(or $(DATA),$(error give the folder of public data, as in: make weights DATA=../data))
 
+# Run .ci/run first, so that ALFWorld is installed and stays pinned.
 constraints: .venv/.dev
 	{ echo "# The development environment. Rewrite with: make constraints"; \
 	  { echo torch==2.13.0; $(BIN)/pip freeze --exclude-editable --exclude torch; } | sort -f; } > constraints.txt

@@ -24,7 +24,7 @@ DATA = Path(__file__).parent / "data"
 Fitted = tuple[dict[str, Any], dict[str, float]]
 """The weights with and without the encoder, and their out-of-fold figures."""
 
-_MEANING_SCALE = 4.0
+MEANING_SCALE = 4.0
 """Unit vectors are small beside word features, and would otherwise be regularised away."""
 _NEGLIGIBLE = 0.02
 
@@ -58,9 +58,7 @@ def fit_head(
         {n: v for n, v in row.features.items() if counts[n] > 1 or not n.isascii()} for row in rows
     )
     if encoder:
-        matrix = sparse.hstack(
-            [matrix, np.array([encoder.embed(row.text)[0] for row in rows]) * _MEANING_SCALE]
-        ).tocsr()
+        matrix = sparse.hstack([matrix, np.array([encoder.embed(row.text)[0] for row in rows]) * MEANING_SCALE]).tocsr()
     labels = [row.label for row in rows]
     weights = np.array(
         [row.weight * (emphasis or {}).get(row.label, 1) * len(rows) / len(sizes) / sizes[row.label] for row in rows]
@@ -82,6 +80,6 @@ def fit_head(
         "features": {
             n: c.round(2).tolist() for n, c in zip(names, columns, strict=False) if abs(c).max() > _NEGLIGIBLE
         },
-        "meaning": (columns[len(names) :].T * _MEANING_SCALE).round(3).tolist(),
+        "meaning": (columns[len(names) :].T * MEANING_SCALE).round(3).tolist(),
     }
     return head, [dict(zip(head["labels"], guess, strict=True)) for guess in guessed]

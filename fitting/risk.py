@@ -22,6 +22,7 @@ from askfirst.grounding.replies import ReplyReader
 from askfirst.policies.grounded.review import Review
 from askfirst.policies.grounded.risk import Doubt
 from fitting.cases import Case
+from fitting.heads import MEANING_SCALE
 
 Array = NDArray[np.float64]
 
@@ -43,7 +44,6 @@ _RAISING = {
     *("better_tool", "details_dropped"),
 }
 _PENALTY = 0.5
-_MEANING_SCALE = 4.0
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class _Subject:
         self.meaning_names = {name for _, doubt in doubts for name in doubt.meaning()} if with_meaning else set()
         self.vectorizer = DictVectorizer()
         self.matrix = self.vectorizer.fit_transform(
-            {"bias": 1.0, **d.signals, **{n: v * _MEANING_SCALE for n, v in d.meaning().items() if with_meaning}}
+            {"bias": 1.0, **d.signals, **{n: v * MEANING_SCALE for n, v in d.meaning().items() if with_meaning}}
             for _, d in doubts
         )
         self.owner = np.array([n for n, _ in doubts])
@@ -125,9 +125,7 @@ class _Subject:
 
     def named(self, weights: Array) -> dict[str, float]:
         names = self.vectorizer.feature_names_
-        scaled = {
-            n: w * (_MEANING_SCALE if n in self.meaning_names else 1) for n, w in zip(names, weights, strict=True)
-        }
+        scaled = {n: w * (MEANING_SCALE if n in self.meaning_names else 1) for n, w in zip(names, weights, strict=True)}
         return {name: round(float(weight), 3) for name, weight in scaled.items()}
 
 

@@ -141,6 +141,11 @@ def test_the_interval_is_near_the_binomial_one_and_widens_with_clusters():
     assert metrics.interval(rights(metrics.resamples(tens, 1000))) == pytest.approx((0.2, 0.8), abs=0.05)
 
 
+def test_a_draw_that_lacks_a_class_does_not_flatter_always_asking():
+    always = metrics.balanced_accuracy([True] * 9 + [False], [True] * 9 + [False])
+    assert metrics.interval(always(metrics.resamples(list("abcdefghij"), 200))) == (0.5, 0.5)
+
+
 def test_the_points_of_the_plots():
     risks = [Forecast(0.95, True), Forecast(0.91, False, 3), Forecast(0.4, True), Forecast(0.1, False)]
     assert trade_off(risks) == [(0, 0), (0, 0.5), (0.75, 0.5), (0.75, 1), (1, 1)]

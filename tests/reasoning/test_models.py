@@ -1,13 +1,14 @@
 """The interface to models, and the reading of what they write."""
 
 import json
+import os
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from askfirst import Clarifier, InputError, Settings
-from askfirst.llm import load_model
+from askfirst.llm import load_model, weights_stamp
 from askfirst.llm.model import ModelError, Prompt
 from askfirst.llm.parsing import read_fields, read_object, split_tool_calls, without_thoughts
 from askfirst.policies.uncertainty.step import read_step
@@ -78,6 +79,14 @@ def test_the_cache_answers_a_repeat_and_survives_a_broken_entry(model, tmp_path)
     for entry in tmp_path.rglob("*.json"):
         entry.write_text("{")
     assert cached.complete(HELLO).text == "three"
+
+
+def test_a_folder_that_is_trained_anew_is_another_model_to_the_cache(tmp_path):
+    (weights := tmp_path / "adapter_model.safetensors").touch()
+    before = weights_stamp(f"hf:{tmp_path}")
+    os.utime(weights, (1, 1))
+    assert weights_stamp(f"hf:{tmp_path}") != before
+    assert weights_stamp(str(tmp_path)) == weights_stamp("hf:some/hub-name") == ""
 
 
 @pytest.mark.parametrize(("settings", "cause"), [({}, "needs a model"), ({"model": "some-model"}, "--base-url")])

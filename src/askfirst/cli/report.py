@@ -25,7 +25,7 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    require_extra("eval", "sklearn", "filelock", "jinja2")
+    require_extra("eval", "sklearn", "jinja2")
     from tqdm import tqdm
 
     from askfirst.cli.evaluate.table import show_changes

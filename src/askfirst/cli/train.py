@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -91,16 +92,19 @@ def _add_number(group: Any, flag: str, read: Callable[[str], float], default: fl
 def run(options: argparse.Namespace) -> int:
     require_extra("train", "torch", "transformers", "peft", "accelerate", "trl", "json_repair")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from askfirst.formats.locks import exclusively
     from askfirst.train.folder import RunFolder
     from askfirst.train.rows import read_rows
 
     recipe, rows = _recipe(options), read_rows(options.data, paired=options.method == "dpo")
-    folder = RunFolder(options.output, recipe, rows, processes=int(os.environ.get("WORLD_SIZE", "1")))
-    if not folder.is_finished:
-        from askfirst.train.run import train
+    is_main = os.environ.get("RANK", "0") == "0"
+    with exclusively(options.output) if is_main else nullcontext():
+        folder = RunFolder(options.output, recipe, rows, processes=int(os.environ.get("WORLD_SIZE", "1")))
+        if not folder.is_finished:
+            from askfirst.train.run import train
 
-        train(rows, recipe, folder, save_every=options.save_every, recompute=options.gradient_checkpointing)
-    if os.environ.get("RANK", "0") == "0":
+            train(rows, recipe, folder, save_every=options.save_every, recompute=options.gradient_checkpointing)
+    if is_main:
         outcome = "already trained, so nothing was done" if folder.is_finished else "trained"
         print(f"{outcome}; use it with --model hf:{options.output}", file=sys.stderr)
     return 0

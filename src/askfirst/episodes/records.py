@@ -5,31 +5,21 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock, Timeout
-
 from askfirst.core.errors import InputError
+from askfirst.formats.locks import exclusively
 
 
 @contextmanager
 def appending(path: Path) -> Iterator[BinaryIO]:
     """The file, for this process alone, without any line that a kill cut short."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"{path}: another run is writing to it") from None
-    try:
-        # Transcripts hold users' words, so only the owner may read them.
-        with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            _mend(file)
-            yield file
-    finally:
-        Path(lock.lock_file).unlink(missing_ok=True)
-        lock.release()
+    # Transcripts hold users' words, so only the owner may read them.
+    with exclusively(path), open(path, "a+b", opener=partial(os.open, mode=0o600)) as file:
+        _mend(file)
+        yield file
 
 
 def append(file: BinaryIO, record: Any) -> None:

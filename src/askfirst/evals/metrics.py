@@ -29,11 +29,12 @@ def share(values: Iterable[float | None]) -> Metric:
 
 
 def mean_of(*metrics: Metric) -> Metric:
-    """Over those that have a figure."""
+    """Over those that have a figure for the sample itself. A draw that lacks one of them has no mean."""
 
     def mean(weights: Array) -> Array:
         figures = np.array([metric(weights) for metric in metrics])
-        return _divided(np.nansum(figures, axis=0), np.isfinite(figures).sum(axis=0))
+        known = figures[np.isfinite(figures[:, 0])]
+        return _divided(known.sum(axis=0), np.full(len(weights), len(known), float))
 
     return mean
 

@@ -22,7 +22,7 @@ from askfirst.episodes.workers import as_finished
 from askfirst.evals.benchmark import Benchmark, Case, Played
 from askfirst.evals.run import BASELINES, Header, Row, Run, Setup, read_run
 from askfirst.evals.subject import Subject
-from askfirst.llm import LOCAL_PREFIX
+from askfirst.llm import weights_stamp
 from askfirst.llm.model import ModelError
 
 FOLDER = Path("askfirst-runs")
@@ -137,8 +137,7 @@ def _default_path(header: Header, retry_failed: bool) -> Path:
 
 def _fingerprint(setup: Setup, settings: Settings, cases: Iterable[Case]) -> str:
     """Where the data lies and how the model is reached may change between sittings."""
-    folder = Path((setup.model or "").removeprefix(LOCAL_PREFIX))
-    weights = [(file.name, file.stat().st_mtime) for file in sorted(folder.glob("*.safetensors")) if setup.model]
+    weights = weights_stamp(setup.model or "")
     steady = replace(settings, cache=None, base_url=None, model_timeout=1)
     digest = hashlib.sha256(ascii((version("askfirst"), replace(setup, data=""), steady, weights)).encode())
     for case in cases:

@@ -11,7 +11,11 @@ from askfirst.formats.messages import read_conversation
 _TYPE = re.compile(r"\s*(\w+)(?:\[(.*)\])?")
 _JSON_TYPES = {
     **{name: name for name in ("string", "integer", "number", "boolean", "object", "array")},
-    "str": "string", "int": "integer", "float": "number", "bool": "boolean", "dict": "object",
+    "str": "string",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "dict": "object",
     **dict.fromkeys(("list", "tuple", "set"), "array"),
 }
 

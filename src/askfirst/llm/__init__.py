@@ -34,4 +34,10 @@ def _load(name: str, base_url: str | None, timeout: float, cache_folder: str | P
         return model
     from askfirst.llm.cache import CachedModel
 
-    return CachedModel(model, Path(cache_folder), identity=f"{name} {base_url}")
+    return CachedModel(model, Path(cache_folder), identity=f"{name} {base_url}{weights_stamp(name)}")
+
+
+def weights_stamp(name: str) -> str:
+    """Tells a folder from the same one trained anew. Empty for any other model, which is known by its name alone."""
+    files = Path(name.removeprefix(LOCAL_PREFIX)).glob("*.safetensors") if name.startswith(LOCAL_PREFIX) else ()
+    return "".join(f" {file.name} {file.stat().st_mtime}" for file in sorted(files))

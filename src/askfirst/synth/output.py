@@ -6,13 +6,14 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
 from askfirst.core.errors import InputError
 from askfirst.episodes.tasks import Json
+from askfirst.formats.locks import exclusively
 from askfirst.formats.plain import as_json, as_text
 
 FORMAT_VERSION = 1
@@ -69,10 +70,8 @@ def open_output(path: Path, settings: Json) -> Iterator[Output]:
     """Goes on where an earlier run with these settings last saved. Rows past that point are made again."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: the output must be a file")
-    path.parent.mkdir(parents=True, exist_ok=True)
     progress_path = path.with_name(f"{path.name}.progress")
-    with path.open("a+b") as file:
-        _lock(file, path)
+    with exclusively(path), path.open("a+b") as file:
         progress = _earlier(path, progress_path, settings) if path.stat().st_size else Progress(settings)
         file.truncate(progress.size)
         progress.has_ended = False
@@ -109,13 +108,3 @@ def _earlier(path: Path, progress_path: Path, settings: Json) -> Progress:
     if surplus < 0 or (surplus and progress.has_ended) or checksum(path, progress.size) != progress.checksum:
         raise InputError(f"{path} has changed since synth wrote it; {advice}")
     return progress
-
-
-def _lock(file: BinaryIO, path: Path) -> None:
-    with suppress(ImportError):  # Windows has no such lock
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{path}: another run is writing to it") from None

@@ -85,7 +85,7 @@ def _add_options(name: str, parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    require_extra("eval", "sklearn", "filelock", "jinja2")
+    require_extra("eval", "sklearn", "jinja2")
     from askfirst.cli.evaluate.table import show
     from askfirst.evals.run import read_run
     from askfirst.evals.summary import summarise
@@ -109,7 +109,9 @@ def _play(options: argparse.Namespace) -> "Run":
     from askfirst.evals.subject import Subject
 
     settings = replace(make_clarifier(options).settings, on_error="decline")
-    given = vars(options) | {"model": settings.model, "strictness": settings.strictness, "without": settings.without}
+    given: dict[str, Any] = vars(options) | {
+        name: getattr(settings, name) for name in ("model", "strictness", "without")
+    }
     given["personas"] = tuple(given.get("personas") or ())
     setup = Setup(**{field.name: given[field.name] for field in fields(Setup) if field.name in given})
     if setup.judge and not setup.model and setup.benchmark != "clarifymt":

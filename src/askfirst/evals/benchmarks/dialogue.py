@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 
+from tqdm import tqdm
+
 from askfirst.core.errors import InputError
 from askfirst.episodes.guesser import Guesser, Inventions
 from askfirst.episodes.personas import PERSONAS
@@ -28,7 +30,8 @@ class Dialogue(Benchmark):
 
     def cases(self) -> Iterator[Case | InputError]:
         setup, tasks = self.setup, []
-        for item in hidden_tasks(Path(setup.data), setup.seed, _SIDES.get(setup.split)):
+        items = hidden_tasks(Path(setup.data), setup.seed, _SIDES.get(setup.split))
+        for item in tqdm(items, "hiding values", unit=" tasks", delay=2, leave=False, disable=None):
             if isinstance(item, InputError):
                 yield item
             else:

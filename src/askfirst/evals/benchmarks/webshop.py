@@ -4,8 +4,8 @@ import json
 import random
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -75,20 +75,19 @@ def _installed_goals(folder: Path, seed: int) -> Iterator[Goal]:
         raise InputError(f"{folder}: WebShop's own requirements must be installed beside askfirst: {error}") from None
     random.seed(seed)  # the shop draws its prices from the global generator
     server = text_env(observation_mode="text").server
+    open_browser = partial(text_env, observation_mode="text", server=server)
     for number, goal in enumerate(server.goals):
         options = goal["goal_options"]
         details = [*goal["attributes"], *(options.values() if isinstance(options, dict) else options)]
-        game = _Shop(partial(text_env, observation_mode="text", server=server), number)
         text = goal["instruction_text"]
-        yield Goal(f"goal#{number}", text, underspecified(text, details), partial(nullcontext, game))
+        yield Goal(f"goal#{number}", text, underspecified(text, details), partial(_open, open_browser, number))
 
 
 class _Shop:
-    def __init__(self, open_browser: Any, goal: int) -> None:
-        self.open_browser, self.goal = open_browser, goal
+    def __init__(self, browser: Any, goal: int) -> None:
+        self.browser, self.goal = browser, goal
 
     def start(self) -> Scene:
-        self.browser = self.open_browser()
         return Scene(self.browser.reset(session=self.goal)[0], self._commands())
 
     def step(self, command: str) -> Scene:
@@ -99,3 +98,9 @@ class _Shop:
         offer = self.browser.get_available_actions()
         clicks = [f"click[{name}]" for name in offer["clickables"] if name != "search"]
         return ["search[your own words]"] * offer["has_search_bar"] + clicks
+
+
+@contextmanager
+def _open(open_browser: Callable[[], Any], goal: int) -> Iterator[_Shop]:
+    """Each episode has a browser of its own, on the one server."""
+    yield _Shop(open_browser(), goal)
