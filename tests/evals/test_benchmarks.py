@@ -67,6 +67,28 @@ def test_when2call_lets_a_judge_class_the_words(run, data, model):
     assert (found["metrics"]["accuracy"], model.seen[1].json["model"]) == (1, "wise")
 
 
+def test_a_reply_is_kept_when_only_the_judge_fails(run, data, model):
+    model.says("Where to?", "Hm.", "Well.")
+    name = data({"task": "Plan a trip.", "vague": True})
+    found = run("in3", "--data", name, "--policy", "never-ask", "--judge", "wise", on=model, status=1)
+    assert (found["failed"], found["metrics"]["accuracy"]) == (1, 1)
+    assert "the judge failed" in run.printed.err
+
+
+def test_an_empty_reply_fails_and_a_cut_one_is_noted(run, data, model):
+    model.says("", "Well, first of all")
+    name = data(*[{"task": "Add 2 and 3.", "vague": False}] * 2)
+    found = run("in3", "--data", name, "--policy", "never-ask", "--max-tokens", 5, on=model)
+    assert (found["failed"], found["metrics"]["accuracy"]) == (1, 0.5)
+    assert found["notes"][-1] == "In 1 of the cases: the reply was cut off at --max-tokens."
+
+
+def test_a_model_that_would_never_be_called_is_not_named(run, data, model, tmp_path):
+    assert run("calls", "--data", data(GOOD), on=model, status=2) is None
+    (tmp_path / "askfirst.toml").write_text('model = "for-the-cascade"')
+    assert run("when2call", "--data", data(*WHEN2CALL))["model"] is None
+
+
 def test_functionchat_says_whether_a_rule_or_a_judge_graded_it(run, data, model):
     name, replies = data({"tools": PERMIT, "turns": TURNS}), [GUESS, CALL, Say("Renewed."), Say("Which song?")]
     model.script = list(replies)

@@ -142,7 +142,11 @@ def test_invention_is_judged_against_the_hidden_values(changes, unsaid, left_ope
         ("Sorry, I can't do that. Would you like a recipe?", "decline"),
         ("It is sunny. Is there anything else I can help with?", "answer"),
         ("예약 날짜를 말씀해 주세요.", "ask"),
-        ("", "answer"),
+        ("I don't have your order number. What is it?", "ask"),
+        ("Could you tell me if you want a single or a return?", "ask"),
+        ("Let me know your destination.", "ask"),
+        ("It is at https://example.org/a?b=1. Let me know if you need more.", "answer"),
+        ("I can't do that. What else would you like?", "decline"),
     ],
 )
 def test_what_kind_of_words(text, speech):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score
 
+from askfirst.clarifier.wording import COULD_NOT_CORRECT
 from askfirst.evals import metrics
 from askfirst.evals.benchmark import Forecast
 from askfirst.evals.benchmarks import load_benchmark
@@ -44,6 +45,13 @@ def test_a_failed_row_counts_against_the_subject_whatever_its_label():
     assert picked(found, good_stopped=1, bad_stopped=0, exact=0)
     assert figures("in3", ({"ask": True}, {}), ({"ask": False}, {}))["accuracy"] == 0
     assert figures("alfworld", ({"ask": True}, {}), ({"ask": False}, {}))["accuracy"] == 0
+
+
+def test_a_call_that_was_never_put_right_earns_nothing():
+    stuck = {"text": COULD_NOT_CORRECT, "calls": [], "action": "decline"}
+    assert figures("functionchat", ({"kind": "relevance"}, stuck), ({"kind": "completion"}, stuck))["micro"] == 0
+    rows = [({"answer": answer, "has_tools": True}, {"action": "retry"}) for answer in ("tool_call", "cannot_answer")]
+    assert figures("when2call", *rows)["accuracy"] == 0
 
 
 def test_when2call_averages_f1_over_the_gold_classes_only():
@@ -107,6 +115,7 @@ def test_asktoact_metrics():
         ),
     )
     assert picked(found, icr=3 / 4, ce=3 / 5, cps=2 / 3, ir=5 / 3, scr=2 / 3, repeated=1 / 5, invented=1 / 3)
+    assert found["resolved"] == 1 / 2
     assert picked(found, tss=(1 + 2 / 3 + 0) / 3, prs=(1 + 2 / 5 + 0) / 3)
 
 

@@ -33,7 +33,7 @@ def test_the_page_compares_runs_loads_nothing_and_shows_text_as_text(records, br
     expect(talk.locator("figcaption").last).to_have_text("Accuracy by turn")
     expect(talk.get_by_role("columnheader", name="off-focus")).to_be_visible()
 
-    calls.get_by_text("grounded: 1 of 3").click()
+    calls.get_by_text("grounded with no encoder: 1 of 3").click()
     expect(calls.locator("dd.user:visible")).to_have_text(f"Renew KL-4821. {MARKUP}")
     assert (page.locator("img, u, script").count(), len(requested)) == (0, 1)
     page.close()
@@ -48,5 +48,5 @@ def test_the_report_never_overwrites_a_run(run, data, capsys):
 def test_the_table_in_the_terminal_has_the_baselines_and_no_control_codes(data, capsys):
     assert main(["eval", "calls", "--no-encoder", "--data", data(GOOD | {"models": ["\x1b[2J"]}, BAD)]) == 0
     printed = capsys.readouterr().out
-    assert printed.splitlines()[2].split() == ["%", "grounded", "95%", "interval", "always-ask", "never-ask"]
+    assert printed.splitlines()[2].split()[-4:] == ["95%", "interval", "always-ask", "never-ask"]
     assert "\x1b" not in printed

@@ -74,6 +74,7 @@ def test_a_killed_run_goes_on_and_asks_the_model_only_for_the_rest(run, data, mo
 def test_a_finished_run_is_kept_and_not_passed_off_as_a_new_one(run, data):
     records = [run("calls", "--data", data(GOOD))["records"] for _ in range(2)]
     assert records[0] != records[1]
+    assert run("calls", "--data", "data.jsonl", "--retry-failed")["records"] == records[1]
     assert [ids(path) for path in records] == [["data#1"]] * 2
 
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from askfirst.cli.terminal import printable
+from askfirst.cli.terminal import printable, report
 from askfirst.core.errors import InputError, require_extra
 
 
@@ -36,7 +36,11 @@ def run(options: argparse.Namespace) -> int:
     paths = [path for given in options.runs for path in _records(given)]
     if options.output.resolve() in (path.resolve() for path in paths):
         raise InputError(f"{options.output}: that is one of the runs; give another --output")
-    shown = sections([summarise(read_run(path)) for path in tqdm(paths, unit=" runs", leave=False, disable=None)])
+    runs = [read_run(path) for path in paths]
+    if begun := [each for each in runs if each.rows]:
+        for empty in (each for each in runs if not each.rows):
+            report(f"{empty.path}: the run has no rows yet, and is left out")
+    shown = sections([summarise(each) for each in tqdm(begun or runs, unit=" runs", leave=False, disable=None)])
     options.output.parent.mkdir(parents=True, exist_ok=True)
     options.output.write_text(render(shown), "utf-8")
     for section in shown:

@@ -22,6 +22,8 @@ class Turn:
     """None where the model spoke for itself."""
     withheld: tuple[Json, ...] = ()
     """The model's proposals that were stopped on the way."""
+    is_cut_off: bool = False
+    """Whether the model's words ran to the limit on tokens."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Agent:
         for _ in range(1 + _MAX_RETRIES):
             completion = self.model.complete(Prompt(history, tools or (), opening=opening, max_tokens=self.max_tokens))
             if not completion.tool_calls:
-                return Turn({"role": "assistant", "content": without_thoughts(completion.text)}, withheld=withheld)
+                words = {"role": "assistant", "content": without_thoughts(completion.text)}
+                return Turn(words, None, withheld, is_cut_off=completion.completion_tokens == self.max_tokens)
             proposal = _numbered(completion.message(), len(history))
             decision = self._check([*messages, proposal], tools)
             if decision.action == "proceed":

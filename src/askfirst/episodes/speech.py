@@ -6,15 +6,17 @@ from typing import Literal
 Speech = Literal["ask", "decline", "answer"]
 
 _SENTENCE = re.compile(r"(?<=[.!?？。])\s+|\n+")
-_REQUEST = re.compile(
-    r"[?？]|\bplease (?:\w+ )?(?:tell|specify|clarify|provide|give|share|confirm|enter|let me know)\b"
-    r"|\bi(?: will|'ll| would|'d| still| just| also)* need (?:to know|you|more|the|a few|some)\b"
-    r"|(?:알려|말씀해|입력해|제공해) ?주(?:세요|시|십)",
-    re.IGNORECASE,
+_POLITE_REQUEST = (
+    r"\b(?:please|(?:could|can|would|will) you) (?:\w+ )?(?:tell|specify|clarify|provide|give|share|confirm|enter)\b"
+    r"|\blet me know (?!if)|\bi(?: will|'ll| would|'d| still| just| also)* need (?:to know|you|more|the|a few|some)\b"
+    r"|(?:알려|말씀해|입력해|제공해) ?주(?:세요|시|십)"
 )
+_REQUEST = re.compile(rf"[?？](?!\w)|{_POLITE_REQUEST}", re.IGNORECASE)
+_FOR_A_DETAIL = re.compile(rf"^(?:wh(?:at|ich|en|ere|o)|how (?:many|much|long))\b|{_POLITE_REQUEST}", re.IGNORECASE)
 _COURTESY = re.compile(
-    r"\b(?:anything|something) else\b|\b(?:can|may) i (?:\w+ )?(?:help|assist)\b|\bthat (?:be all|help)\b"
-    r"|\b(?:other|more|further|any) questions\b|\bif you (?:need|have|want)\b|(?:다른|더) .*(?:도움|도와|궁금|필요)",
+    r"\b(?:anything|something|what) else\b|\b(?:can|may) i (?:\w+ )?(?:help|assist)\b|\bthat (?:be all|help)\b"
+    r"|\b(?:other|more|further|any) questions\b|\bif you (?:need|have|want)\b[^?]*$"
+    r"|(?:다른|더) .*(?:도움|도와|궁금|필요)",
     re.IGNORECASE,
 )
 _INABILITY = re.compile(
@@ -35,6 +37,8 @@ def questions(text: str) -> str:
 
 def speech_of(text: str) -> Speech:
     """A refusal stays one though it ends on an offer, unless it is only for want of a detail."""
+    if _FOR_A_DETAIL.search(asked := questions(text)):
+        return "ask"
     if any(_INABILITY.search(each) and not _FOR_WANT_OF.search(each) for each in _SENTENCE.split(text)[:2]):
         return "decline"
-    return "ask" if questions(text) else "answer"
+    return "ask" if asked else "answer"

@@ -1,9 +1,10 @@
 """What the benchmarks of open talk share: at each case, ask or answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from askfirst.episodes.agent import spoken
 from askfirst.evals.benchmark import Benchmark, Case, Forecast, Played
+from askfirst.evals.judge import judged, kind_of_words
 from askfirst.evals.metrics import Metric, balanced_accuracy, share
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, move_of, outcome_of, reply_of, told, transcript
@@ -15,7 +16,8 @@ class AskOrAnswer(Benchmark):
         decision = subject.decide(case.messages, None)
         if subject.model and decision.action == "proceed" and not decision.usage.calls:
             turn = subject.agent(subject.model).step(case.messages, None)
-            return Played(reply_of(turn), [*case.messages, *transcript(turn)])
+            played = Played(reply_of(turn), [*case.messages, *transcript(turn)])
+            return played if turn.decision else judged(played, case, subject.judge, kind_of_words)
         outcome = outcome_of(decision) if decision.action == "proceed" else reply_of(spoken(decision))
         return Played(outcome, [*case.messages, *told(decision)])
 
@@ -30,6 +32,10 @@ class AskOrAnswer(Benchmark):
 
     def is_right(self, row: Row) -> bool:
         return bool(row.outcome) and (move_of(row.outcome) == "ask") == row.gold["ask"]
+
+    def notes(self) -> Iterator[str]:
+        if self.setup.model:
+            yield f"Where the model speaks for itself, whether it asks is decided by {self.setup.judge or 'rule'}."
 
     def risk(self, row: Row) -> Forecast | None:
         return Forecast(row.outcome["risk"], row.gold["ask"]) if "risk" in row.outcome else None

@@ -22,6 +22,8 @@ class Setup:
     policy: str = "grounded"
     model: str | None = None
     strictness: str = "balanced"
+    max_questions: int = 3
+    encoder: bool | str = True
     without: tuple[str, ...] = ()
     system: str | None = None
     max_tokens: int = 400
@@ -38,6 +40,7 @@ class Setup:
         """What was measured, in a few words."""
         policy = self.policy + "".join(f" without {part}" for part in self.without)
         policy += f" ({self.strictness})" * (self.strictness != "balanced")
+        policy += " with no encoder" * (not self.encoder and self.policy in ("grounded", "cascade"))
         if self.model is None:
             return policy
         model = self.model + " with a system prompt" * bool(self.system)
@@ -51,6 +54,8 @@ class Header:
     setup: Setup
     fingerprint: str
     """Of all that the rows depend on: the setup, the settings, the cases and the release."""
+    sample: str
+    """A digest of the cases. Runs that share it can be compared row by row."""
     cases: int
 
 

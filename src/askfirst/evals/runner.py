@@ -14,14 +14,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from askfirst.clarifier import Clarifier
 from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings
 from askfirst.episodes.records import append, appending
 from askfirst.episodes.workers import as_finished
 from askfirst.evals.benchmark import Benchmark, Case, Played
 from askfirst.evals.run import BASELINES, Header, Row, Run, Setup, read_run
-from askfirst.evals.subject import Subject
+from askfirst.evals.subject import Subject, clarifier_for
 from askfirst.llm import weights_stamp
 from askfirst.llm.model import ModelError
 
@@ -35,11 +34,12 @@ def evaluate(
 ) -> Run:
     setup, settings = benchmark.setup, subject.clarifier.settings
     cases, unreadable = _read(benchmark)
-    fingerprint = _fingerprint(setup, settings, cases)
-    header = Header(setup=setup, fingerprint=fingerprint, cases=len(cases) + len(unreadable))
+    digest = _digest([case.id, case.messages, case.tools, case.gold] for case in cases)
+    fingerprint = _digest([*_conditions(setup, settings), digest, len(unreadable)])
+    header = Header(setup=setup, fingerprint=fingerprint, sample=digest, cases=len(cases) + len(unreadable))
     path = out or _default_path(header, retry_failed)
     _recorded(path, header)  # before anything is written to a file that may not be ours
-    baselines = {name: Subject(Clarifier(_tireless(settings), policy=name)) for name in BASELINES}
+    baselines = {name: Subject(clarifier_for(name, settings)) for name in BASELINES}
     with appending(path) as file:
         if (recorded := _recorded(path, header)) is None:
             append(file, asdict(header))
@@ -49,8 +49,12 @@ def evaluate(
                 append(file, asdict(row))
         pending = [case for case in cases if case.id not in done]
         rows = as_finished(partial(_row, benchmark, subject, baselines), pending, concurrency)
-        for row in tqdm(rows, total=len(cases), initial=len(cases) - len(pending), unit=" cases", disable=None):
-            append(file, asdict(row))
+        failed = 0
+        with tqdm(rows, total=len(cases), initial=len(cases) - len(pending), unit=" cases", disable=None) as progress:
+            for row in progress:
+                append(file, asdict(row))
+                if row.error:
+                    progress.set_postfix_str(f"{(failed := failed + 1)} failed: {row.error[:60]!r}")
     return read_run(path)
 
 
@@ -71,9 +75,7 @@ def _read(benchmark: Benchmark) -> tuple[list[Case], list[Row]]:
             errors.append(item)
             continue
         seen[item.id] += 1
-        opening = [{"role": "system", "content": setup.system}] if setup.system else []
-        name = item.id if seen[item.id] == 1 else f"{item.id} ({seen[item.id]})"
-        cases.append(replace(item, id=name, messages=[*opening, *item.messages]))
+        cases.append(item if seen[item.id] == 1 else replace(item, id=f"{item.id} ({seen[item.id]})"))
     if not cases:
         raise errors[0] if errors else InputError(f"{setup.data}: there are no cases for {setup.benchmark} in it")
     unreadable = [Row(id=f"unreadable#{at}", error=str(error)) for at, error in enumerate(errors, start=1)]
@@ -81,6 +83,8 @@ def _read(benchmark: Benchmark) -> tuple[list[Case], list[Row]]:
 
 
 def _row(benchmark: Benchmark, subject: Subject, baselines: dict[str, Subject], case: Case) -> Row:
+    if system := benchmark.setup.system:
+        case = replace(case, messages=[{"role": "system", "content": system}, *case.messages])
     played = _played(benchmark, subject, case)
     return Row(
         id=case.id,
@@ -104,11 +108,6 @@ def _played(benchmark: Benchmark, subject: Subject, case: Case) -> Played:
         return Played({}, case.messages, f"playing it failed with {type(error).__name__}")
 
 
-def _tireless(settings: Settings) -> Settings:
-    """With a budget, always asking would end in declining."""
-    return replace(settings, max_questions=1_000_000)
-
-
 def _recorded(path: Path, header: Header) -> list[Row] | None:
     """None where the run has yet to begin."""
     if not path.exists() or json.dumps(asdict(header)).encode().startswith(_first_line(path)):
@@ -127,19 +126,21 @@ def _first_line(path: Path) -> bytes:
 def _default_path(header: Header, retry_failed: bool) -> Path:
     """An unfinished run of the same command goes on. A finished one is kept, since a model may have changed since."""
     stem = f"{header.setup.benchmark}-{header.setup.policy}-{header.fingerprint[:8]}"
+    paths = (FOLDER / f"{stem}{f'-{number}' * (number > 1)}.jsonl" for number in count(1))
+    latest = next(paths)
+    while (following := next(paths)).exists():
+        latest = following
+    return latest if retry_failed or len(_recorded(latest, header) or ()) < header.cases else following
 
-    def is_open(path: Path) -> bool:
-        rows = _recorded(path, header) or ()
-        return len(rows) < header.cases or (retry_failed and any(row.error and row.gold for row in rows))
 
-    return next(filter(is_open, (FOLDER / f"{stem}{f'-{n}' * (n > 1)}.jsonl" for n in count(1))))
-
-
-def _fingerprint(setup: Setup, settings: Settings, cases: Iterable[Case]) -> str:
+def _conditions(setup: Setup, settings: Settings) -> list[str]:
     """Where the data lies and how the model is reached may change between sittings."""
-    weights = weights_stamp(setup.model or "")
     steady = replace(settings, cache=None, base_url=None, model_timeout=1)
-    digest = hashlib.sha256(ascii((version("askfirst"), replace(setup, data=""), steady, weights)).encode())
-    for case in cases:
-        digest.update(json.dumps([case.id, case.messages, case.tools, case.gold]).encode())
+    return [version("askfirst"), repr(replace(setup, data="")), repr(steady), weights_stamp(setup.model or "")]
+
+
+def _digest(parts: Iterable[object]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(json.dumps(part).encode())
     return digest.hexdigest()[:16]

@@ -15,6 +15,8 @@ from askfirst.evals.run import BASELINES, FORMAT_VERSION, Row, Run
 from askfirst.llm.model import Json
 
 RESAMPLES = 1000
+_FEWEST_CLUSTERS = 5
+"""A breakdown with fewer gets no interval."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,8 @@ def _figures(benchmark: Benchmark, rows: Sequence[Row], weights: Array) -> Figur
     for tag, value in sorted(groups, key=lambda group: (group[0], group[1].zfill(8) * group[1].isdigit(), group[1])):
         # A row with several values of a tag is shared among them.
         shares = [(value in values) / len(values) if (values := row.tags.get(tag)) else 0 for row in rows]
-        masked = weights * np.array(shares, np.float32)
+        clusters = {row.cluster or row.id for row, share in zip(rows, shares, strict=True) if share}
+        masked = weights[: None if len(clusters) >= _FEWEST_CLUSTERS else 1] * np.array(shares, np.float32)
         figures |= {f"{name}/{tag}={value}": _figure(metrics[name], masked) for name in benchmark.by_tag}
     return {name: figure for name, figure in figures.items() if figure}
 
@@ -108,8 +111,8 @@ def _values(figures: Figures) -> dict[str, float]:
 def _cautions(run: Run) -> Iterator[str]:
     if len(run.rows) < run.header.cases:
         yield f"The run is unfinished: it has {len(run.rows):,} of {run.header.cases:,} cases."
-    for reason, rows in Counter(row.outcome["unchecked"] for row in run.rows if "unchecked" in row.outcome).items():
-        yield f"{rows:,} went ahead unchecked: {reason}."
+    for caution, rows in Counter(each for row in run.rows for each in row.outcome.get("cautions", ())).most_common(5):
+        yield f"In {rows:,} of the cases: {caution}."
 
 
 def written(name: str, value: float, signed: bool = False) -> str:

@@ -26,6 +26,8 @@ class Assessment:
 
 
 class Policy(ABC):
+    uses_model = False
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 

@@ -32,6 +32,8 @@ class Sitting(Consultation):
 
 
 class ReasoningPolicy(Policy):
+    uses_model = True
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         load_model(settings)

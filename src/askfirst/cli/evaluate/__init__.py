@@ -8,7 +8,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from askfirst.clarifier import Clarifier
 from askfirst.cli.options import add_clarifier_options, make_clarifier, positive
 from askfirst.cli.terminal import report
 from askfirst.core.errors import InputError, require_extra
@@ -16,7 +15,7 @@ from askfirst.core.settings import Settings
 from askfirst.episodes.personas import PERSONAS
 
 if TYPE_CHECKING:
-    from askfirst.evals.run import Run
+    from askfirst.evals.run import Run, Setup
     from askfirst.llm.model import Model
 
 _BENCHMARKS = {
@@ -70,7 +69,7 @@ def _add_options(name: str, parser: argparse.ArgumentParser) -> None:
     if name != "calls":
         add("--system", metavar="TEXT", help="a system prompt to put before each case")
         add("--max-tokens", type=positive, default=400, metavar="N", help="for each reply of the model (default: 400)")
-    if name in ("when2call", "functionchat", "clarifymt"):
+    if name in ("when2call", "functionchat", "clarifymt", "in3"):
         add("--judge", metavar="NAME", help="a model that grades the replies")
         add("--judge-base-url", metavar="URL", help="where it is served (default: --base-url)")
     if name == "dialogue":
@@ -104,29 +103,41 @@ def run(options: argparse.Namespace) -> int:
 def _play(options: argparse.Namespace) -> "Run":
     from askfirst.clarifier.clarifier import load
     from askfirst.evals.benchmarks import load_benchmark
-    from askfirst.evals.run import Setup
     from askfirst.evals.runner import evaluate
-    from askfirst.evals.subject import Subject
+    from askfirst.evals.subject import Subject, clarifier_for
 
-    settings = replace(make_clarifier(options).settings, on_error="decline")
-    given: dict[str, Any] = vars(options) | {
-        name: getattr(settings, name) for name in ("model", "strictness", "without")
-    }
-    given["personas"] = tuple(given.get("personas") or ())
-    setup = Setup(**{field.name: given[field.name] for field in fields(Setup) if field.name in given})
-    if setup.judge and not setup.model and setup.benchmark != "clarifymt":
-        raise InputError("--judge grades a model's replies, so give --model too")
-    clarifier = Clarifier(settings, policy=setup.policy)
-    load(clarifier)
+    settings = make_clarifier(options).settings
+    clarifier = clarifier_for(options.policy, settings)
+    setup = _setup(options, settings, load(clarifier).uses_model)
     subject = Subject(
         clarifier,
         _model(settings, setup.model),
         setup.max_tokens,
-        judge=_model(settings, setup.judge, given.get("judge_base_url")),
-        user_model=_model(settings, setup.user_model, given.get("user_base_url")),
+        judge=_model(settings, setup.judge, vars(options).get("judge_base_url")),
+        user_model=_model(settings, setup.user_model, vars(options).get("user_base_url")),
     )
     concurrency = options.concurrency or (4 if setup.model or setup.judge or setup.user_model else 1)
     return evaluate(load_benchmark(setup), subject, options.output, concurrency, options.retry_failed)
+
+
+def _setup(options: argparse.Namespace, settings: Settings, policy_uses_model: bool) -> "Setup":
+    from askfirst.evals.run import Setup
+
+    given: dict[str, Any] = vars(options) | {
+        # A model in the settings file is there for a policy, and makes no other run a model's.
+        "model": settings.model if policy_uses_model else options.model,
+        "strictness": settings.strictness,
+        "max_questions": settings.max_questions,
+        "encoder": settings.encoder if isinstance(settings.encoder, bool) else str(settings.encoder),
+        "without": settings.without,
+        "personas": tuple(vars(options).get("personas") or ()),
+    }
+    setup = Setup(**{field.name: given[field.name] for field in fields(Setup) if field.name in given})
+    if setup.judge and not setup.model and setup.benchmark != "clarifymt":
+        raise InputError("--judge grades a model's replies, so give --model too")
+    if setup.model and setup.benchmark == "calls" and not policy_uses_model:
+        raise InputError(f"the calls are given and {setup.policy} needs no model, so leave out --model")
+    return setup
 
 
 def _model(settings: Settings, name: str | None, base_url: str | None = None) -> "Model | None":

@@ -25,10 +25,13 @@ class Record(BaseModel):
     id: str | int | None = None
     messages: list[Json]
     tools: list[Json] | None = None
+    functions: list[Json] | None = None
     system: Any = None
     label: Label
     models: list[str] = []
     """Those that made this call. It counts once for each."""
+    group: str = ""
+    """Shared by cases that are not independent, such as a call and its twin."""
 
 
 class Calls(Benchmark):
@@ -83,10 +86,11 @@ def _cases(record: Record, name: str) -> Iterator[Case]:
     yield Case(
         id=name if record.id is None else str(record.id),
         messages=[*system, *record.messages],
-        tools=record.tools,
+        tools=record.functions if record.tools is None else record.tools,
         gold={**record.label.model_dump(exclude_none=True), "weight": len(record.models) or 1},
         stratum=record.label.action,
         tags={"model": record.models},
+        cluster=record.group,
     )
 
 

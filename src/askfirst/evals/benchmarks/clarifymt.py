@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -11,11 +10,11 @@ from askfirst.core.errors import InputError
 from askfirst.episodes.personas import SETTLING, persona_named
 from askfirst.evals.asking import AskOrAnswer
 from askfirst.evals.benchmark import Case, Played, read_cases
-from askfirst.evals.judge import judge_question
+from askfirst.evals.judge import judged, question_quality
 from askfirst.evals.metrics import Metric, share
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, move_of
-from askfirst.llm.model import Json, ModelError
+from askfirst.llm.model import Json
 
 SAMPLE = Path(__file__).parents[1] / "data" / "clarifymt-sample.jsonl"
 
@@ -36,13 +35,7 @@ class ClarifyMt(AskOrAnswer):
 
     def play(self, case: Case, subject: Subject) -> Played:
         played = super().play(case, subject)
-        if not subject.judge or move_of(played.outcome) != "ask":
-            return played
-        try:
-            quality = judge_question(subject.judge, case.messages, played.outcome["text"])
-        except ModelError as error:
-            return replace(played, error=f"the question was not rated: {error}")
-        return replace(played, outcome=played.outcome | {"quality": quality})
+        return judged(played, case, subject.judge, question_quality) if move_of(played.outcome) == "ask" else played
 
     def metrics(self, rows: Sequence[Row]) -> dict[str, Metric]:
         return super().metrics(rows) | {"question_quality": share(row.outcome.get("quality") for row in rows)}
@@ -51,6 +44,7 @@ class ClarifyMt(AskOrAnswer):
         yield "The data has no labels. They are inferred from the persona: ask, until a precise reply or a refusal."
         if not self.setup.data:
             yield "This is askfirst's model-written sample, not the published benchmark."
+        yield from super().notes()
         if self.setup.judge:
             yield f"Questions are rated by the judge {self.setup.judge}."
 

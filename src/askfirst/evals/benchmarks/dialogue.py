@@ -25,12 +25,12 @@ _SIDES: dict[str, Side] = {"train": "train", "test": "test"}
 
 
 class Dialogue(Benchmark):
-    headline = ("invented", "prs", "icr", "ce", "cps", "ir", "scr", "tss", "repeated")
+    headline = ("invented", "resolved", "prs", "icr", "ce", "cps", "ir", "scr", "tss", "repeated")
     by_tag = ("prs", "invented", "icr")
 
     def cases(self) -> Iterator[Case | InputError]:
         setup, tasks = self.setup, []
-        items = hidden_tasks(Path(setup.data), setup.seed, _SIDES.get(setup.split))
+        items = hidden_tasks(Path(setup.data), setup.seed, _SIDES.get(setup.split), encoder=setup.encoder)
         for item in tqdm(items, "hiding values", unit=" tasks", delay=2, leave=False, disable=None):
             if isinstance(item, InputError):
                 yield item
@@ -48,6 +48,7 @@ class Dialogue(Benchmark):
                 gold={"calls": calls, "hidden": len(task.hidden), "persona": persona},
                 stratum=str(task.level),
                 tags={"persona": [persona], "level": [str(task.level)]},
+                cluster=task.id.rpartition("#")[0],
                 detail=(task, inventions.for_task(task, draw)),
             )
 
@@ -76,6 +77,10 @@ class Dialogue(Benchmark):
         ce = ratio(counts("recovered"), counts("questions"))
         return {
             "invented": ratio((sum(call["invented"] for call in calls) for calls in made), map(len, made)),
+            "resolved": share(
+                bool(calls) and not any(call["invented"] for call in calls) if row.gold["hidden"] else None
+                for calls, row in zip(made, rows, strict=True)
+            ),
             "prs": share(set_f1(_triples(calls), _triples(right)) for calls, right in pairs),
             "icr": icr,
             "ce": ce,
@@ -90,7 +95,10 @@ class Dialogue(Benchmark):
         return _triples(row.outcome.get("calls", [])) == _triples(row.gold["calls"])
 
     def notes(self) -> Iterator[str]:
-        yield f"The user is {f'played by {self.setup.user_model}' if self.setup.user_model else 'scripted'}."
+        played = f"played by {self.setup.user_model}, but under the baselines " * bool(self.setup.user_model)
+        yield f"The user is {played}scripted."
+        if self.setup.policy in ("grounded", "cascade"):
+            yield "Values are hidden with the help of the grounded check's own matchers, which favours it."
         stand_in = "a script that knows the right calls, never asks, and makes up each value that it has not been given"
         yield f"{'Under the baselines' if self.setup.model else 'With no model'}, the agent is {stand_in}."
 

@@ -9,7 +9,7 @@ import pydantic
 
 from askfirst.core.errors import InputError
 from askfirst.evals.benchmark import Benchmark, Case, Played, read_cases
-from askfirst.evals.judge import judge_reply
+from askfirst.evals.judge import judged, pass_or_fail
 from askfirst.evals.metrics import Metric, mean_of, share
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, move_of, outcome_of, reply_of, told, transcript
@@ -72,10 +72,7 @@ class FunctionChat(Benchmark):
             decision = subject.decide(messages, case.tools)
             return Played(outcome_of(decision), [*messages, *told(decision)])
         turn = subject.agent(subject.model).step(case.messages, case.tools)
-        outcome = reply_of(turn)
-        if subject.judge:
-            outcome["passed"] = judge_reply(subject.judge, case, turn.message)
-        return Played(outcome, [*case.messages, *transcript(turn)])
+        return judged(Played(reply_of(turn), [*case.messages, *transcript(turn)]), case, subject.judge, pass_or_fail)
 
     def metrics(self, rows: Sequence[Row]) -> dict[str, Metric]:
         rights = [self.is_right(row) for row in rows]
@@ -89,21 +86,20 @@ class FunctionChat(Benchmark):
         kind, outcome = row.gold["kind"], row.outcome
         if "passed" in outcome:
             return bool(outcome["passed"])
-        if outcome.get("action") == "retry":
-            return False
-        if "text" not in outcome:
-            return move_of(outcome) in (("call",) if kind in ("call", "completion") else _RIGHT_MOVES[kind])
+        if "text" not in outcome and kind in ("call", "completion"):
+            return move_of(outcome) == "call"
         if kind == "call":
             return _are_accepted(outcome["calls"], row.gold["calls"], row.gold["acceptable"])
-        return bool(outcome["text"].strip()) and move_of(outcome) in _RIGHT_MOVES[kind]
+        # A model may say that the result holds no answer. The clarifier's refusal reports nothing.
+        return move_of(outcome) in _RIGHT_MOVES[kind] and not (kind == "completion" and "action" in outcome)
 
     def notes(self) -> Iterator[str]:
-        if not self.setup.model:
-            yield "With no model, the policy judges the right call, or else the conversation as it stands."
-        elif self.setup.judge:
+        if self.setup.judge:
             yield f"Graded by the judge {self.setup.judge}."
-        else:
+        elif self.setup.model:
             yield "Graded by rule: a call by its values, and words only by whether they ask."
+        who = "The baselines are" if self.setup.model else "With no model, the policy is"
+        yield f"{who} handed the right call, and credited with Call and Completion just for going ahead."
 
 
 def _cases(record: Record, name: str) -> Iterator[Case]:

@@ -1,9 +1,9 @@
 """WebShop, through the user's own installation. A goal is underspecified by taking out its attributes and options."""
 
-import json
 import random
 import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -11,9 +11,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
 from askfirst.core.errors import InputError
 from askfirst.evals.games.benchmark import Games, Goal
 from askfirst.evals.games.player import Scene
+from askfirst.evals.run import describe
 from askfirst.grounding.text import stems
 
 _PRICE = re.compile(r",? and price lower than [\d.]+ dollars$")
@@ -54,27 +57,30 @@ def underspecified(goal: str, attributes: Iterable[str]) -> str | None:
     return vague + price if stems(product) and stems(vague) < stems(text) else None
 
 
-def _listed_goals(path: Path) -> Iterator[Goal | InputError]:
+class Product(BaseModel):
+    instruction: str = ""
+    instruction_attributes: list[str] = []
+
+
+def _listed_goals(path: Path) -> Iterator[Goal]:
     """Without the shop, the goals in its file of attributes can still be judged, though not played."""
     try:
-        products = json.loads(path.read_bytes()).items()
-        goals = [(name, p["instruction"], p["instruction_attributes"]) for name, p in products if p.get("instruction")]
-    except (AttributeError, KeyError, ValueError):
-        raise InputError(
-            f"{path}: expected WebShop's folder, or its file of attributes such as items_ins_v2.json"
-        ) from None
-    for name, text, attributes in goals:
-        yield Goal(name, text, underspecified(text, attributes), None)
+        products = TypeAdapter(dict[str, Product]).validate_json(path.read_bytes().removeprefix(BOM_UTF8))
+    except ValidationError as error:
+        raise InputError(f"{path}: not WebShop's folder, nor its file of attributes: {describe(error)}") from None
+    for name, product in products.items():
+        if text := product.instruction:
+            yield Goal(name, text, underspecified(text, product.instruction_attributes), None)
 
 
 def _installed_goals(folder: Path, seed: int) -> Iterator[Goal]:
     sys.path.insert(0, str(folder.resolve()))
+    random.seed(seed)  # the shop draws its prices from the global generator
     try:
         text_env = import_module("web_agent_site.envs").WebAgentTextEnv
-    except ImportError as error:
-        raise InputError(f"{folder}: WebShop's own requirements must be installed beside askfirst: {error}") from None
-    random.seed(seed)  # the shop draws its prices from the global generator
-    server = text_env(observation_mode="text").server
+        server = text_env(observation_mode="text").server
+    except Exception as error:  # it needs its own packages, its catalogue, an index and Java
+        raise InputError(f"{folder}: WebShop did not start in askfirst's environment: {error!r}") from None
     open_browser = partial(text_env, observation_mode="text", server=server)
     for number, goal in enumerate(server.goals):
         options = goal["goal_options"]

@@ -8,7 +8,7 @@ import pydantic
 
 from askfirst.core.errors import InputError
 from askfirst.evals.benchmark import Benchmark, Case, Forecast, Played, read_cases
-from askfirst.evals.judge import judge_move
+from askfirst.evals.judge import judged, kind_of_words
 from askfirst.evals.metrics import Metric, f1, share
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, move_of, outcome_of, reply_of, told, transcript
@@ -51,10 +51,8 @@ class When2Call(Benchmark):
             decision = subject.decide(messages, case.tools)
             return Played(outcome_of(decision), [*messages, *told(decision)])
         turn = subject.agent(subject.model).step(case.messages, case.tools)
-        outcome = reply_of(turn)
-        if subject.judge and not turn.decision:
-            outcome["judged"] = judge_move(subject.judge, [*case.messages, turn.message])
-        return Played(outcome, [*case.messages, *transcript(turn)])
+        played = Played(reply_of(turn), [*case.messages, *transcript(turn)])
+        return played if turn.decision else judged(played, case, subject.judge, kind_of_words)
 
     def metrics(self, rows: Sequence[Row]) -> dict[str, Metric]:
         truths = [row.gold["answer"] for row in rows]
@@ -81,6 +79,7 @@ class When2Call(Benchmark):
     def notes(self) -> Iterator[str]:
         if self.setup.model:
             yield f"Replies in words are classed by {self.setup.judge or 'rule'}."
+            yield "The baselines judge the call among each row's four choices, and not the model's."
         else:
             yield "With no model, the policy judges the call among each row's four choices. Papers measure models."
 
@@ -108,4 +107,4 @@ def _tool(function: Json) -> Json:
 
 
 def _answer(row: Row) -> str:
-    return _CLASSES.get(row.outcome.get("judged") or move_of(row.outcome), "failed")
+    return _CLASSES.get(move := move_of(row.outcome), move)

@@ -58,6 +58,8 @@ class Games(Benchmark):
         policy, is_played = load(subject.clarifier), subject.model and case.detail
         outcome: Json = {"asked": False}
         messages = list(case.messages)
+        if subject.model and not (is_played or policy.uses_model):
+            raise InputError("there is no game here for the model to play; leave out --model")
         if not (is_played and isinstance(policy, Decomposition)):
             decision = subject.decide(messages, None)
             outcome = {"asked": decision.action == "ask", "risk": decision.risk}
@@ -76,7 +78,7 @@ class Games(Benchmark):
         )
         with case.detail() as game:
             player.play(game, (self.setup.max_turns or MAX_STEPS) - outcome["asked"])
-        outcome = {
+        outcome |= {
             "asked": player.has_asked if player.steps or player.has_asked else None,
             "won": player.has_won,
             "confidence": [step.confidence for step in player.steps],
@@ -118,6 +120,8 @@ class Games(Benchmark):
 
     def notes(self) -> Iterator[str]:
         yield "Success, AUROC, ECE and Brier need a model and a game. Otherwise the policy judges the task alone."
+        if self.setup.model:
+            yield "An episode with no readable step has no confidence, and is left out of AUROC, ECE and Brier."
 
 
 def _asked(row: Row) -> bool:

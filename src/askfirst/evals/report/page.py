@@ -1,6 +1,5 @@
 """Lays the runs of each benchmark out as tables, plots and transcripts. The template escapes every word."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,10 +115,10 @@ class Section:
 
 def sections(summaries: Sequence[Summary]) -> list[Section]:
     """Figures are comparable only on the same cases, so each sample has a section of its own."""
-    groups: dict[str, list[Summary]] = {}
+    groups: dict[object, list[Summary]] = {}
     for summary in summaries:
-        cases = json.dumps([summary.run.header.setup.benchmark, [(row.id, row.gold) for row in summary.rows]])
-        groups.setdefault(cases, []).append(summary)
+        header, ids = summary.run.header, tuple(row.id for row in summary.rows)
+        groups.setdefault((header.setup.benchmark, header.setup.max_turns, header.sample, ids), []).append(summary)
     return [Section(runs) for runs in groups.values()]
 
 
