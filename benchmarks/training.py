@@ -10,14 +10,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from random import Random
 
 from askfirst.episodes.tasks import Json
-from askfirst.synth.chat import assistant
+from askfirst.formats.sgd import read_sgd
+from askfirst.synth.chat import assistant, name_of
 from askfirst.synth.decisions import Probe, read_probes
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _REQUESTS = 60
 """Each gives three decisions: complete, with a value hidden, and with its tool swapped."""
+_PEOPLES_TURNS = 80
 _KINDS = {"call": "call", "ask": "slot", "decline": "relevance"}
 _COMPACT = "--split train --max-tools 2 --no-context"
 # Keeps glibc from handing each tensor back to the system, which costs a seventh of the time.
@@ -31,6 +34,7 @@ class Study:
         self.simple, multiple, irrelevant = (
             data / "bfcl" / f"BFCL_v4_{name}.json" for name in ("simple_python", "multiple", "irrelevance")
         )
+        self.sgd = data / "sgd" / "train"
         self.requests = [self.simple, multiple]
         self.others = [irrelevant, data / "glaive" / "glaive_toolcall_en_demo.json"]
 
@@ -44,6 +48,8 @@ class Study:
             "test-sft": partial(self.decide, "sft"),
             "test-dpo": partial(self.decide, self.dpo),
             "test-checked": partial(self.decide, self.dpo, "grounded"),
+            "people-sft": partial(self.meet_people, "sft"),
+            "people-dpo": partial(self.meet_people, self.dpo),
             "talk-sft": partial(self.talk, "sft"),
             "talk-no-errors": partial(self.talk, "sft-no-errors"),
             "report": self.report,
@@ -57,7 +63,7 @@ class Study:
             rows = b"".join((self.work / f"{name}-{seed}.jsonl").read_bytes() for seed in range(2))
             (self.work / f"{name}.jsonl").write_bytes(rows)
         self.run(f"synth dpo {_COMPACT} --stop-at-call --seed 2 --limit 280 -o dpo.jsonl", *self.requests)
-        records = (json.dumps(_as_call_decision(probe)) + "\n" for probe in self._probes())
+        records = (json.dumps(_from_probe(probe)) + "\n" for probe in self._probes())
         (self.work / "decisions.jsonl").write_text("".join(records))
 
     def tune(self, name: str) -> None:
@@ -71,21 +77,21 @@ class Study:
         name = "base" if model == self.base else model + "-checked" * (policy == "grounded")
         self._evaluate(f"functionchat --data decisions.jsonl --policy {policy} -o test-{name}.jsonl", model)
 
+    def meet_people(self, model: str) -> None:
+        """Slot again, on requests that people left incomplete, since a model may have learnt how `synth` hides."""
+        turns = Random(0).sample(list(_turns_before_a_question(self.sgd)), _PEOPLES_TURNS)
+        (self.work / "people.jsonl").write_text("".join(json.dumps(turn) + "\n" for turn in turns))
+        self._evaluate(f"functionchat --data people.jsonl --policy never-ask -o people-{model}.jsonl", model)
+
     def talk(self, model: str) -> None:
         options = f"--split test --policy never-ask --max-turns 5 -o talk-{model}.jsonl"
         self._evaluate(f"dialogue --data {shlex.quote(str(self.simple))} {options}", model)
 
     def report(self) -> None:
         """Each run is compared with the first of its benchmark, which is that of SFT."""
-        names = (
-            "test-sft",
-            "test-base",
-            f"test-{self.dpo}",
-            f"test-{self.dpo}-checked",
-            "talk-sft",
-            "talk-sft-no-errors",
-        )
-        self.run("report -o report.html", *(f"{name}.jsonl" for name in names))
+        tests = ("sft", "base", self.dpo, f"{self.dpo}-checked")
+        others = ("people-sft", f"people-{self.dpo}", "talk-sft", "talk-sft-no-errors")
+        self.run("report -o report.html", *(f"test-{name}.jsonl" for name in tests), *(f"{n}.jsonl" for n in others))
 
     def run(self, command: str, *arguments: object) -> None:
         words = ["askfirst", *shlex.split(command), *map(str, arguments)]
@@ -102,19 +108,30 @@ class Study:
         return (probe for probes in islice(whole, _REQUESTS) for probe in probes)
 
 
-def _as_call_decision(probe: Probe) -> Json:
+def _from_probe(probe: Probe) -> Json:
+    calls = probe.task.calls if probe.expected == "call" else ()
+    return _decision(probe.task.opening, probe.task.tools, _KINDS[probe.expected], assistant("", calls))
+
+
+def _turns_before_a_question(sgd: Path) -> Iterator[Json]:
+    """The user's first turn in an SGD dialogue, and the second, for as long as the assistant asks for a value."""
+    for dialogue in read_sgd(sgd):
+        intents = tuple(f"_{act['values'][0]}" for act in dialogue.acts[1] if act["act"] == "INFORM_INTENT")
+        tools = [tool for tool in dialogue.tools if name_of(tool).endswith(intents)][:1]
+        for end in (2, 4):
+            if not tools or not any(act["act"] == "REQUEST" for act in dialogue.acts.get(end, ())):
+                break
+            yield _decision(dialogue.messages[1:end], tools, "slot", dialogue.messages[end])
+
+
+def _decision(messages: list[Json], tools: list[Json], kind: str, reply: Json) -> Json:
     """In the form of FunctionChat-Bench's file of call decisions."""
-    return {
-        "input_messages": probe.task.opening,
-        "input_tools": probe.task.tools,
-        "type_of_output": _KINDS[probe.expected],
-        "ground_truth": assistant("", probe.task.calls if probe.expected == "call" else ()),
-    }
+    return {"input_messages": messages, "input_tools": tools, "type_of_output": kind, "ground_truth": reply}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with bfcl/ and glaive/")
+    parser.add_argument("data", type=Path, help="a folder with bfcl/, glaive/ and sgd/train/")
     parser.add_argument("work", type=Path, help="where rows, models and records go")
     parser.add_argument("--base", default=BASE, metavar="MODEL")
     parser.add_argument("--plain", action="store_true", help="plain DPO in place of DiaTool-DPO")

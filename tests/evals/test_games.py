@@ -164,6 +164,12 @@ def test_another_policy_judges_the_task_before_the_model_plays(run, model, shop)
     assert (metrics["recall"], metrics["success"]) == (0, 1)
 
 
+def test_a_model_that_fails_at_tags_is_held_to_a_schema(run, model, shop):
+    model.says(*["Hm.", {"action": "click[buy now]", "confidence": 0.5}] * 2)
+    assert run("webshop", "--data", shop, "--policy", "uam", on=model)["failed"] == 0
+    assert ["response_format" in seen.json for seen in model.seen] == [False, True] * 2
+
+
 def test_an_unreadable_step_ends_the_episode_which_still_counts(run, model, shop):
     model.says(*["Hm."] * 4)
     found = run("webshop", "--data", shop, "--policy", "uam", on=model, status=1)

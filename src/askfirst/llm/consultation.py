@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pydantic
 
 from askfirst.core.decision import Usage
-from askfirst.llm.model import Model, ModelError, Prompt
+from askfirst.llm.model import Json, Model, ModelError, Prompt
 from askfirst.llm.parsing import read_object, without_thoughts
 from askfirst.llm.wording import fill
 
@@ -40,8 +40,8 @@ class Consultation:
 
         return self.ask(Prompt([{"role": "user", "content": text}], schema=schema, opening=opening, **options), read)
 
-    def ask(self, prompt: Prompt, read: Callable[[str], T], repairs: int = 1) -> T:
-        """`read` raises `ValueError` for a reply that it cannot use."""
+    def ask(self, prompt: Prompt, read: Callable[[str], T], repairs: int = 1, fallback: Json | None = None) -> T:
+        """`read` raises `ValueError` for a reply that it cannot use. A repair is held to the schema `fallback`."""
         completion = self.model.complete(prompt)
         self.usage += Usage(
             calls=1, prompt_tokens=completion.prompt_tokens, completion_tokens=completion.completion_tokens
@@ -54,7 +54,7 @@ class Consultation:
             raise ModelError(f"the model's reply could not be read: {fault}")
         said = {"role": "assistant", "content": without_thoughts(completion.text) or "…"}
         again = [*prompt.messages, said, {"role": "user", "content": fill("repair", fault=fault)}]
-        return self.ask(replace(prompt, messages=again), read, repairs - 1)
+        return self.ask(replace(prompt, messages=again, schema=fallback or prompt.schema), read, repairs - 1)
 
 
 def _describe(error: ValueError) -> str:

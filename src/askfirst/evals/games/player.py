@@ -9,7 +9,7 @@ from askfirst.llm.consultation import Consultation
 from askfirst.llm.model import Json, Model, ModelError, Prompt
 from askfirst.llm.wording import as_data, fill
 from askfirst.policies.uncertainty.policy import Decomposition
-from askfirst.policies.uncertainty.step import Step, read_step
+from askfirst.policies.uncertainty.step import Step, read_step, step_schema
 
 
 @dataclass(frozen=True)
@@ -82,4 +82,6 @@ class Player:
         prompt = Prompt(
             [*self.system, {"role": "user", "content": text}], opening="<think>", max_tokens=self.max_tokens
         )
-        return Consultation(self.model).ask(prompt, partial(read_step, needs_u=estimates))
+        return Consultation(self.model).ask(
+            prompt, partial(read_step, needs_u=estimates), fallback=step_schema(estimates)
+        )

@@ -42,6 +42,14 @@ def read_step(text: str, needs_u: bool) -> Step:
     )
 
 
+def step_schema(needs_u: bool) -> dict[str, object]:
+    """The same fields as JSON, to which a server can hold a model that fails at tags."""
+    score, words = {"type": "number", "minimum": 0, "maximum": 1}, {"type": "string", "maxLength": 120}
+    request = {"u_request": score, "u_request_explanation": words} if needs_u else {}
+    properties = {**request, "action": words, "confidence": score, "explanation": words}
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
 def _score(found: dict[str, str], name: str) -> float:
     if not (number := _SCORE.match(found[name])):
         raise ValueError(f"<{name}> must hold a number from 0 to 1")
