@@ -18,6 +18,7 @@ for policy in grounded schema; do
         run "functionchat-$file-$policy" functionchat --data "$data/functionchat/FunctionChat-$file.jsonl" --policy $policy
     done
 done
+run unseen-words calls --data "$(dirname "$0")/data/unseen.jsonl" --no-encoder
 run clarifymt-grounded clarifymt
 for set in in3 alfworld webshop; do
     run "$set-grounded" $set --data "$data/$set"
@@ -29,6 +30,8 @@ if [[ $url ]]; then
     dialogue=(dialogue --data "$data/bfcl/BFCL_v4_simple_python.json" --split test --limit 48 --max-turns 6 --max-tokens 80)
     for policy in never-ask prompt grounded; do
         run "model-clarifymt-$policy" "${talk[@]}" --policy $policy
+    done
+    for policy in never-ask grounded; do
         run "model-dialogue-$policy" "${dialogue[@]}" "${model[@]}" --policy $policy
     done
     run model-clarifymt-agent "${talk[@]}" --policy clarify-agent

@@ -13,9 +13,11 @@ from pathlib import Path
 from random import Random
 
 from askfirst.episodes.tasks import Json
+from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import read_sgd
 from askfirst.synth.chat import assistant, name_of
 from askfirst.synth.decisions import Probe, read_probes
+from askfirst.synth.states import state_path
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _REQUESTS = 60
@@ -43,13 +45,16 @@ class Study:
             "synth": self.synthesise,
             "sft": partial(self.tune, "sft"),
             "dpo": self.prefer,
+            "dpo-slots": self.prefer_asking,
             "sft-no-errors": partial(self.tune, "sft-no-errors"),
             "test-base": partial(self.decide, self.base),
             "test-sft": partial(self.decide, "sft"),
             "test-dpo": partial(self.decide, self.dpo),
+            "test-slots": partial(self.decide, f"{self.dpo}-slots"),
             "test-checked": partial(self.decide, self.dpo, "grounded"),
             "people-sft": partial(self.meet_people, "sft"),
             "people-dpo": partial(self.meet_people, self.dpo),
+            "people-slots": partial(self.meet_people, f"{self.dpo}-slots"),
             "talk-sft": partial(self.talk, "sft"),
             "talk-no-errors": partial(self.talk, "sft-no-errors"),
             "report": self.report,
@@ -73,6 +78,14 @@ class Study:
     def prefer(self) -> None:
         self.run(f"train dpo dpo.jsonl {self.loss} --learning-rate 3e-5 --accumulate 4 --model sft -o {self.dpo}")
 
+    def prefer_asking(self) -> None:
+        """Only the pairs in which a value is missing, and the rejected side calls without it."""
+        pairs = read_strictly(self.work / "dpo.jsonl")
+        hasty = (pair for pair in pairs if "2" in state_path(pair["chosen"]) and "4" in state_path(pair["rejected"]))
+        (self.work / "dpo-slots.jsonl").write_text("".join(json.dumps(pair) + "\n" for pair in hasty))
+        options = f"{self.loss} --learning-rate 3e-5 --accumulate 2"
+        self.run(f"train dpo dpo-slots.jsonl {options} --model sft -o {self.dpo}-slots")
+
     def decide(self, model: str, policy: str = "never-ask") -> None:
         name = "base" if model == self.base else model + "-checked" * (policy == "grounded")
         self._evaluate(f"functionchat --data decisions.jsonl --policy {policy} -o test-{name}.jsonl", model)
@@ -89,9 +102,10 @@ class Study:
 
     def report(self) -> None:
         """Each run is compared with the first of its benchmark, which is that of SFT."""
-        tests = ("sft", "base", self.dpo, f"{self.dpo}-checked")
-        others = ("people-sft", f"people-{self.dpo}", "talk-sft", "talk-sft-no-errors")
-        self.run("report -o report.html", *(f"test-{name}.jsonl" for name in tests), *(f"{n}.jsonl" for n in others))
+        tuned = ("sft", self.dpo, f"{self.dpo}-slots")
+        runs = [f"{kind}-{model}" for kind in ("test", "people") for model in tuned]
+        runs += ["test-base", f"test-{self.dpo}-checked", "talk-sft", "talk-sft-no-errors"]
+        self.run("report -o report.html", *(f"{name}.jsonl" for name in runs))
 
     def run(self, command: str, *arguments: object) -> None:
         words = ["askfirst", *shlex.split(command), *map(str, arguments)]

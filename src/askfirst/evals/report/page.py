@@ -106,7 +106,7 @@ class Section:
             return [figures.get(name) for name in metrics]
 
         lines = [
-            Line(name, cells(summary.figures), at, _size(summary))
+            Line(name, cells(summary.figures), at, "" if title else _size(summary))
             for at, (name, summary) in enumerate(zip(self.names, self.runs, strict=True))
         ]
         missing = [name for name in BASELINES if name not in self.names]
