@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
-from askfirst.episodes.tasks import Json
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import read_sgd
+from askfirst.llm.model import Json
 from askfirst.synth.chat import assistant, name_of
 from askfirst.synth.decisions import Probe, read_probes
 from askfirst.synth.states import state_path

@@ -1,6 +1,8 @@
 """The flags that set up a `Clarifier`, the same for every command."""
 
 import argparse
+import math
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
@@ -64,6 +66,19 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, not {text!r}")
     return int(text)
+
+
+def bounded(kind: type, wanted: str, fits: Callable[[float], bool]) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        try:
+            number: float = kind(text)
+        except ValueError:
+            number = math.nan
+        if not (number < 2**32 and fits(number)):
+            raise argparse.ArgumentTypeError(f"expected {wanted}, not {text!r}")
+        return number
+
+    return read
 
 
 def _moment(text: str) -> date:

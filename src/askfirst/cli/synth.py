@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from askfirst.cli.options import positive
+from askfirst.cli.options import bounded, positive
 from askfirst.cli.terminal import printable, report
 from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings
@@ -39,6 +39,7 @@ _SHAPE_THE_ROWS = (
     "topics",
 )
 _MODEL_CONCURRENCY = 4
+_SHARE = bounded(float, "a share from 0 to 1, such as 0.3", lambda share: 0 <= share <= 1)
 
 
 def add_to(commands: Any) -> None:
@@ -76,7 +77,7 @@ def _add_row_options(parser: argparse.ArgumentParser, kind: str) -> None:
     add = parser.add_argument
     add("--split", choices=("train", "test", "all"), default="all", help="by tool; a fifth are for test (default: all)")
     if kind == "sft":
-        add("--errors", type=_share, default=0.3, metavar="SHARE", help="of rows with a mistake (default: 0.3)")
+        add("--errors", type=_SHARE, default=0.3, metavar="SHARE", help="of rows with a mistake (default: 0.3)")
     else:
         add("--stop-at-call", action="store_true", help="leave out the tool's result and the turn after it")
     add("--max-tools", type=positive, metavar="N", help="offer at most this many; called ones always stay")
@@ -181,12 +182,3 @@ def _summarise(progress: "Progress", output: Path) -> None:
         if counts or not index:
             print(title, *(f"{count:>8,}  {reason}" for reason, count in counts), sep="\n")
     sys.stdout.flush()
-
-
-def _share(text: str) -> float:
-    try:
-        if 0 <= (share := float(text)) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"expected a share from 0 to 1, such as 0.3, not {text!r}")

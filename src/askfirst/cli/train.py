@@ -1,7 +1,6 @@
 """`askfirst train`: teaches a chat model to ask."""
 
 import argparse
-import math
 import os
 import sys
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from askfirst.cli.options import bounded
 from askfirst.core.errors import InputError, require_extra
 from askfirst.train.recipe import DEFAULT_LORA_RANK, Preference, Recipe
 
@@ -17,24 +17,11 @@ _LEARNING_RATES = {"sft": (2e-4, 2e-5), "dpo": (1e-5, 1e-6)}
 """With LoRA, and with --full."""
 
 
-def _number(kind: type, wanted: str, fits: Callable[[float], bool]) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        try:
-            number: float = kind(text)
-        except ValueError:
-            number = math.nan
-        if not (number < 2**32 and fits(number)):
-            raise argparse.ArgumentTypeError(f"expected {wanted}, not {text!r}")
-        return number
-
-    return read
-
-
-_COUNT = _number(int, "a whole number above 0", lambda number: number > 0)
-_SEED = _number(int, "a whole number from 0 to 4294967295", lambda number: number >= 0)
-_POSITIVE = _number(float, "a number above 0", lambda number: number > 0)
-_MARGIN = _number(float, "a number of 0 or more", lambda number: number >= 0)
-_SHARE = _number(float, "a number from 0 to 1", lambda number: 0 <= number <= 1)
+_COUNT = bounded(int, "a whole number above 0", lambda number: number > 0)
+_SEED = bounded(int, "a whole number from 0 to 4294967295", lambda number: number >= 0)
+_POSITIVE = bounded(float, "a number above 0", lambda number: number > 0)
+_MARGIN = bounded(float, "a number of 0 or more", lambda number: number >= 0)
+_SHARE = bounded(float, "a number from 0 to 1", lambda number: 0 <= number <= 1)
 
 
 def add_to(commands: Any) -> None:

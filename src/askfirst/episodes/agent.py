@@ -11,6 +11,7 @@ from askfirst.formats.messages import read_call, read_conversation
 from askfirst.llm.model import Json, Model, Prompt
 from askfirst.llm.parsing import without_thoughts
 
+Watch = Callable[[Conversation, Decision], None]
 _MAX_RETRIES = 2
 
 
@@ -30,14 +31,14 @@ class Turn:
 class Agent:
     model: Model
     clarifier: Clarifier
-    watch: Callable[[Conversation, Decision], None] = lambda *_: None
+    watch: Watch = lambda *_: None
     max_tokens: int = 400
 
     def step(self, messages: Sequence[Json], tools: Sequence[Json] | None, opening: str = "") -> Turn:
         """One reply. With tools, the calls are judged, since they show what is needed; without, the request."""
         if tools is None and (decision := self._check(messages, tools)).action != "proceed":
             return spoken(decision)
-        history = [{key: value for key, value in message.items() if key != "askfirst"} for message in messages]
+        history = list(map(without_decision, messages))
         withheld: tuple[Json, ...] = ()
         for _ in range(1 + _MAX_RETRIES):
             completion = self.model.complete(Prompt(history, tools or (), opening=opening, max_tokens=self.max_tokens))
@@ -57,10 +58,20 @@ class Agent:
         return replace(spoken(decision), withheld=withheld)
 
     def _check(self, messages: Sequence[Json], tools: Sequence[Json] | None) -> Decision:
-        conversation = read_conversation(messages, tools)
-        decision = decide(self.clarifier, conversation)
-        self.watch(conversation, decision)
-        return decision
+        return watched_check(self.clarifier, messages, tools, self.watch)
+
+
+def watched_check(
+    clarifier: Clarifier, messages: Sequence[Json], tools: Sequence[Json] | None, watch: Watch
+) -> Decision:
+    conversation = read_conversation(messages, tools)
+    decision = decide(clarifier, conversation)
+    watch(conversation, decision)
+    return decision
+
+
+def without_decision(message: Json) -> Json:
+    return {key: value for key, value in message.items() if key != "askfirst"}
 
 
 def spoken(decision: Decision) -> Turn:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from askfirst.core.conversation import Call
 from askfirst.episodes.agent import Agent, Turn, answered
 from askfirst.episodes.speech import speech_of
-from askfirst.episodes.tasks import Hidden, Json
+from askfirst.episodes.tasks import Hidden
 from askfirst.episodes.users import User
 from askfirst.formats.messages import read_conversation
-from askfirst.llm.model import ModelError
+from askfirst.llm.model import Json, ModelError
 
 MAX_TURNS = 10
 _RESULT = '{"status": "done"}'

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from askfirst.core.conversation import Call
-
-Json = dict[str, Any]
+from askfirst.llm.model import Json
 
 
 @dataclass(frozen=True)

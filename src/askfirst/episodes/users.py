@@ -6,11 +6,11 @@ from random import Random
 
 from askfirst.episodes.questions import Parameters
 from askfirst.episodes.speech import questions
-from askfirst.episodes.tasks import Hidden, Json, Task
+from askfirst.episodes.tasks import Hidden, Task
 from askfirst.formats.messages import read_conversation
 from askfirst.grounding.text import fold, occurrences, squeeze
 from askfirst.llm.consultation import Consultation
-from askfirst.llm.model import Model, Prompt
+from askfirst.llm.model import Json, Model, Prompt
 from askfirst.llm.parsing import without_thoughts
 from askfirst.llm.wording import as_data, fill, show_conversation
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.clarifier import decide
 from askfirst.clarifier.wording import COULD_NOT_CORRECT
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Decision
 from askfirst.core.settings import Settings
-from askfirst.episodes.agent import Agent, Turn
+from askfirst.episodes.agent import Agent, Turn, watched_check, without_decision
 from askfirst.episodes.speech import speech_of
 from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json, Model, ModelError
@@ -24,10 +23,7 @@ class Subject:
     user_model: Model | None = None
 
     def decide(self, messages: Sequence[Json], tools: Sequence[Json] | None) -> Decision:
-        conversation = read_conversation(messages, tools)
-        decision = decide(self.clarifier, conversation)
-        _require_no_failure(conversation, decision)
-        return decision
+        return watched_check(self.clarifier, messages, tools, _require_no_failure)
 
     def agent(self, model: Model) -> Agent:
         return Agent(model, self.clarifier, _require_no_failure, self.max_tokens)
@@ -80,8 +76,7 @@ def move_of(outcome: Json) -> str:
 
 def transcript(turn: Turn) -> list[Json]:
     """The turn for a reader: the withheld calls too, and no decision."""
-    shown = {key: value for key, value in turn.message.items() if key != "askfirst"}
-    return [*(proposal | {"withheld": True} for proposal in turn.withheld), shown]
+    return [*(proposal | {"withheld": True} for proposal in turn.withheld), without_decision(turn.message)]
 
 
 def told(decision: Decision) -> list[Json]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from askfirst.core.conversation import Call, Message, Tool
-from askfirst.episodes.tasks import Json
+from askfirst.llm.model import Json
 
 
 def user(text: str) -> Json:

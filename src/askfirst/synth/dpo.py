@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
-from askfirst.episodes.tasks import Json, Task
+from askfirst.episodes.tasks import Task
+from askfirst.llm.model import Json
 from askfirst.synth.dropped import Dropped
 from askfirst.synth.endings import completion, forced_call
 from askfirst.synth.hiding import Hider

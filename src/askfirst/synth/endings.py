@@ -8,9 +8,10 @@ from random import Random
 from typing import Any
 
 from askfirst.core.conversation import Call
-from askfirst.episodes.tasks import Json, Task
+from askfirst.episodes.tasks import Task
 from askfirst.formats.plain import as_json
 from askfirst.grounding.text import STOP_WORDS, words
+from askfirst.llm.model import Json
 from askfirst.synth import chat
 
 _MOST_FIELDS = 3

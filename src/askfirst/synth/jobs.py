@@ -7,7 +7,8 @@ from pathlib import Path
 from random import Random
 
 from askfirst.core.errors import InputError
-from askfirst.episodes.tasks import Json, Task
+from askfirst.episodes.tasks import Task
+from askfirst.llm.model import Json
 from askfirst.synth.dropped import Dropped
 from askfirst.synth.sources import in_turn, read_input
 from askfirst.synth.split import Side

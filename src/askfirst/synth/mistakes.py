@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from askfirst.core.conversation import FEEDBACK_PREFIX
-from askfirst.episodes.tasks import Json
+from askfirst.llm.model import Json
 from askfirst.synth import chat
 from askfirst.synth.script import Script
 from askfirst.synth.voice import question

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from askfirst.core.errors import InputError
-from askfirst.episodes.tasks import Json
 from askfirst.formats.locks import exclusively
 from askfirst.formats.plain import as_json, as_text
+from askfirst.llm.model import Json
 
 FORMAT_VERSION = 1
 _SECONDS_BETWEEN_SAVES = 1.0

@@ -10,11 +10,11 @@ from pathlib import Path
 from random import Random
 
 from askfirst.core.errors import InputError
-from askfirst.episodes.tasks import Json
+from askfirst.episodes.personas import SETTLING, persona_named
 from askfirst.formats.logs import read_values
 from askfirst.formats.plain import as_text
 from askfirst.grounding.text import squeeze
-from askfirst.llm.model import Model
+from askfirst.llm.model import Json, Model
 from askfirst.llm.parsing import read_object
 from askfirst.llm.wording import as_data
 from askfirst.synth import chat
@@ -46,7 +46,6 @@ PERSONAS = {
 }
 _SUBTYPE_FORM = {"type": "object", "properties": {"subtype": {"enum": list(SUBTYPES)}}, "required": ["subtype"]}
 _QUESTION_FORM = {"type": "object", "properties": {"question": {"type": "string"}}, "required": ["question"]}
-_SETTLING = ("Precise", "Refusal")
 _FIELDS = ("request", "query", "question", "topic", "text", "prompt")
 _LONGEST = 600
 
@@ -123,7 +122,7 @@ class Playwright:
         if isinstance(opening, Dropped):
             return opening
         subtype, explanation, conversation = opening[0], opening[1], list(opening[2])
-        while len(conversation) < (3 if cast.persona in _SETTLING else 6):
+        while len(conversation) < (3 if persona_named(cast.persona) in SETTLING else 6):
             if isinstance(turn := self._turn(conversation, cast.persona), Dropped):
                 return turn
             conversation.append(turn)

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from askfirst.core.conversation import Call
-from askfirst.episodes.tasks import Json, Task
+from askfirst.episodes.tasks import Task
 from askfirst.grounding.text import words
+from askfirst.llm.model import Json
 from askfirst.synth import chat
 from askfirst.synth.slots import Slot
 from askfirst.synth.voice import Voice, question, refusal

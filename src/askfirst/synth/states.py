@@ -5,7 +5,7 @@
 
 from collections.abc import Iterable
 
-from askfirst.episodes.tasks import Json
+from askfirst.llm.model import Json
 
 
 def state_path(messages: Iterable[Json]) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from random import Random
 
-from askfirst.episodes.tasks import Json, Task
+from askfirst.episodes.tasks import Task
 from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.text import stems, words
+from askfirst.llm.model import Json
 from askfirst.synth.chat import name_of
 
 _REMEMBERED = 256

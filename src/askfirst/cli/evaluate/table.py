@@ -1,14 +1,17 @@
 """A run's figures in the terminal."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from rich.table import Table
 from rich.text import Text
 
 from askfirst.cli.terminal import printable
 from askfirst.cli.view import View
-from askfirst.evals.report import page
 from askfirst.evals.summary import Figure, Summary, written
+
+if TYPE_CHECKING:
+    from askfirst.evals.report import page
 
 
 def show(summary: Summary) -> None:
@@ -29,7 +32,7 @@ def show(summary: Summary) -> None:
         view.write(Text(printable(note), "dim"))
 
 
-def show_changes(title: str, changes: page.Table) -> None:
+def show_changes(title: str, changes: "page.Table") -> None:
     view = View(sys.stdout)
     view.write(Text(printable(f"{title}. {changes.title}:"), "bold"))
     for line in changes.lines:
