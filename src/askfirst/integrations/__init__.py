@@ -1,0 +1,1 @@
+"""The clarifier inside SDKs and agent frameworks, and in front of MCP servers. Each module needs its own extra."""

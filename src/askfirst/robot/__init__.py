@@ -1,0 +1,1 @@
+"""Ask-to-Clarify: a simulated arm that asks which one, then does it."""
