@@ -1,0 +1,16 @@
+import pytest
+
+from tests.proxy.upstream import Upstream
+
+
+@pytest.fixture(scope="session")
+def scripted_server():
+    server = Upstream()
+    yield server
+    server.shutdown()
+
+
+@pytest.fixture
+def model(scripted_server):
+    scripted_server.reset()
+    return scripted_server
