@@ -1,0 +1,154 @@
+"""Takes one `tools/call` through the check, the user's form and the server."""
+
+import asyncio
+import logging
+import time
+from dataclasses import replace
+from typing import Any
+
+import anyio
+from mcp import MCPError, types
+from mcp.types.version import is_version_at_least
+
+from askfirst.clarifier import Clarifier, wording
+from askfirst.clarifier.clarifier import unchecked
+from askfirst.core.decision import Decision
+from askfirst.core.errors import InputError
+from askfirst.formats.messages import read_call
+from askfirst.formats.tools import read_tools
+from askfirst.integrations.mcp import results
+from askfirst.integrations.mcp.drafts import Draft, Seal
+from askfirst.integrations.mcp.forms import fields_for
+from askfirst.integrations.mcp.judge import Judge
+from askfirst.integrations.mcp.peers import Json, Peer, Upstream, meta_of, stated_version
+
+MESSAGES_KEY = "askfirst/messages"
+_FORM_KEY = "askfirst"
+
+logger = logging.getLogger("askfirst")
+
+
+class _StoppedError(Exception):
+    """The call is not to run."""
+
+    def __init__(self, decision: Decision, cause: str | None = None) -> None:
+        self.result = results.stopped(decision, cause)
+
+
+class Calls:
+    def __init__(self, host: Peer, server: Upstream, clarifier: Clarifier, form_timeout: float) -> None:
+        self.handshake_capabilities: Any = None
+        self._host, self._server, self._form_timeout = host, server, form_timeout
+        self._settings, self._judge, self._seal = clarifier.settings, Judge(clarifier), Seal()
+
+    async def answer(self, call: Json) -> Json:
+        """The result for the host. Raises `MCPError` for an error reply, the server's own included."""
+        if not isinstance(call.get("name"), str) or not isinstance(call.get("arguments") or {}, dict):
+            raise MCPError(types.INVALID_PARAMS, "tools/call needs a name, and arguments that are an object")
+        try:
+            return await (self._in_rounds(call) if stated_version(call) else self._at_once(call))
+        except InputError as error:
+            raise MCPError(types.INVALID_PARAMS, f"askfirst cannot check this call: {error}") from None
+        except _StoppedError as stop:
+            if call.get("task") is not None:  # the host awaits a task, and could not read a tool's result
+                raise MCPError(types.INVALID_PARAMS, stop.result["content"][0]["text"]) from None
+            return {**stop.result, "resultType": "complete"} if stated_version(call) else stop.result
+
+    async def _at_once(self, call: Json) -> Json:
+        """Up to 2025-11-25, the form is a request to the host, sent while the call waits."""
+        draft = await self._check(call)
+        while draft.fields:
+            try:
+                with anyio.fail_after(self._form_timeout):
+                    reply = await self._host.request("elicitation/create", self._form(draft, call))
+            except TimeoutError:
+                raise _StoppedError(draft.unanswered(), results.TIMED_OUT) from None
+            except MCPError:
+                raise _StoppedError(draft.unanswered()) from None
+            draft = self._take(reply, draft)
+        return await self._run(call, draft)
+
+    async def _in_rounds(self, call: Json) -> Json:
+        """From 2026-07-28, the form is a result, and the host repeats the call with the answers and the state."""
+        state = call.get("requestState")
+        draft = await self._check(call) if state is None else self._seal.open(state, call)
+        onward = {key: value for key, value in call.items() if key != "requestState"}
+        if draft.fields and state is not None:
+            if time.monotonic() > draft.deadline:
+                raise _StoppedError(draft.unanswered(), results.TIMED_OUT)
+            replies = onward.pop("inputResponses", None)
+            draft = self._take(replies.get(_FORM_KEY) if isinstance(replies, dict) else None, draft)
+        if draft.fields:
+            request = {"method": "elicitation/create", "params": {"mode": "form", **self._form(draft, call)}}
+            result: Json = {"resultType": "input_required", "inputRequests": {_FORM_KEY: request}}
+            draft = replace(draft, deadline=time.monotonic() + self._form_timeout)
+        else:
+            if draft.server_state is not None:
+                onward["requestState"] = draft.server_state
+            result = await self._run(onward, draft)
+            if result.get("resultType") != "input_required":
+                return result
+            # The host will repeat the call as the model made it, so the answers must travel with the server's state.
+            draft = replace(draft, server_state=result.get("requestState"))
+        return {**result, "requestState": self._seal.close(draft, call)}
+
+    async def _check(self, params: Json) -> Draft:
+        draft = Draft(params.get("arguments") or {})
+        call, messages = read_call(params["name"], draft.arguments), meta_of(params).get(MESSAGES_KEY)
+        try:
+            tools = read_tools((await self._server.tools(params)).values())
+        except (MCPError, InputError) as error:
+            reason = f"the server's tools could not be listed ({type(error).__name__})"
+            logger.warning("a call was not checked: %s", reason)
+            return self._unless_stopped(unchecked(reason, self._settings), draft)
+        tool = next((tool for tool in tools if tool.name == call.name), None)
+        if messages is not None:
+            decision = await asyncio.to_thread(self._judge.in_conversation, call, tools, messages)
+        elif tool:
+            decision = await asyncio.to_thread(self._judge.alone, call, tool)
+        else:
+            return draft  # the server may have a tool that it does not list
+        if decision.action != "ask" or not tool or not self._has_forms(params):
+            return self._unless_stopped(decision, draft)
+        gaps = [finding for finding in decision.findings if finding.action == "ask"]
+        if not (fields := fields_for(gaps, call, tool)):
+            raise _StoppedError(decision)
+        # Answers would be lost with a call that then goes back to the model, so the model mends its faults first.
+        if faults := [f for f in decision.findings if f.action == "retry" and f.path not in decision.missing]:
+            feedback = wording.feedback(faults)
+            raise _StoppedError(replace(decision, action="retry", feedback=feedback, question=None, missing=()))
+        return replace(draft, fields=tuple(fields), message=decision.question or "")
+
+    @staticmethod
+    def _unless_stopped(decision: Decision, draft: Draft) -> Draft:
+        if decision.action != "proceed":
+            raise _StoppedError(decision)
+        return draft
+
+    def _take(self, reply: Any, draft: Draft) -> Draft:
+        match reply:
+            case {"action": "decline"}:
+                raise _StoppedError(draft.given_up(), results.DECLINED)
+            case {"action": "cancel"}:
+                raise _StoppedError(draft.unanswered(), results.DISMISSED)
+            case {"action": "accept", "content": dict(content)}:
+                draft = draft.answered(content)
+        if draft.fields and draft.times_asked + 1 >= self._settings.max_questions:
+            raise _StoppedError(draft.given_up())
+        return replace(draft, times_asked=draft.times_asked + 1)
+
+    async def _run(self, call: Json, draft: Draft) -> Json:
+        onward = {**call, "arguments": draft.arguments} if draft.given else dict(call)
+        if MESSAGES_KEY in meta_of(call):
+            onward["_meta"] = {key: value for key, value in meta_of(call).items() if key != MESSAGES_KEY}
+        return results.with_answers(await self._server.request("tools/call", onward), draft.given)
+
+    def _form(self, draft: Draft, call: Json) -> Json:
+        version = stated_version(call) or self._server.handshake_version or ""
+        return draft.form(has_multi_select=is_version_at_least(version, "2025-11-25"))
+
+    def _has_forms(self, call: Json) -> bool:
+        match meta_of(call).get(types.CLIENT_CAPABILITIES_META_KEY, self.handshake_capabilities):
+            case {"elicitation": dict(modes)}:
+                return "form" in modes or "url" not in modes  # a host from before there were modes declares none
+        return False

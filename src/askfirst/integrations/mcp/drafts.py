@@ -1,0 +1,81 @@
+"""A call on its way to completion, and how it travels as request state from one round to the next."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from mcp import MCPError, types
+from mcp.server.request_state import AESGCMRequestStateCodec, InvalidRequestState
+from pydantic import TypeAdapter
+
+from askfirst.clarifier import wording
+from askfirst.core.decision import Decision, Finding
+from askfirst.integrations.mcp.forms import Field, with_value
+from askfirst.integrations.mcp.peers import Json
+
+
+@dataclass(frozen=True)
+class Draft:
+    arguments: Json
+    fields: tuple[Field, ...] = ()
+    """What the user has still to give."""
+    message: str = ""
+    times_asked: int = 0
+    deadline: float = 0.0
+    """For the answer to the form that is open."""
+    given: Json = field(default_factory=dict)
+    server_state: str | None = None
+    """The request state of the server itself, where it has questions too."""
+
+    def form(self, has_multi_select: bool) -> Json:
+        properties = {each.name: each.shown(has_multi_select) for each in self.fields}
+        schema = {"type": "object", "properties": properties, "required": list(properties)}
+        return {"message": self.message, "requestedSchema": schema}
+
+    def answered(self, content: Json) -> Self:
+        """Takes the good answers, and keeps the other fields open."""
+        arguments, given, reasons = self.arguments, dict(self.given), []
+        for each in self.fields:
+            try:
+                given[each.name] = each.read(content.get(each.name))
+                arguments = with_value(arguments, each.path, given[each.name])
+            except ValueError as reason:
+                reasons.append(f"That will not do for the {each.label}: {reason}.")
+        fields = tuple(each for each in self.fields if each.name not in given)
+        return replace(self, arguments=arguments, fields=fields, message=" ".join(reasons), given=given)
+
+    def unanswered(self) -> Decision:
+        missing = tuple(each.name for each in self.fields)
+        return Decision(action="ask", missing=missing, question=wording.question(self._gaps()))
+
+    def given_up(self) -> Decision:
+        return Decision(action="decline", refusal=wording.giving_up(self._gaps()))
+
+    def _gaps(self) -> list[Finding]:
+        return [Finding(rule="left_out", path=each.name, label=each.label) for each in self.fields]
+
+
+class Seal:
+    """Encrypts drafts under a key of this process, each bound to the call that the host must repeat."""
+
+    def __init__(self) -> None:
+        self._codec = AESGCMRequestStateCodec([os.urandom(32)])
+        self._drafts = TypeAdapter(Draft)
+
+    def close(self, draft: Draft, call: Json) -> str:
+        return self._codec.seal(_digest(call) + self._drafts.dump_json(draft))
+
+    def open(self, state: Any, call: Json) -> Draft:
+        try:
+            payload, digest = self._codec.unseal(str(state)), _digest(call)
+            if not payload.startswith(digest):
+                raise InvalidRequestState
+        except InvalidRequestState:
+            raise MCPError(types.INVALID_PARAMS, "Invalid or expired requestState") from None
+        return self._drafts.validate_json(payload.removeprefix(digest))
+
+
+def _digest(call: Json) -> bytes:
+    return hashlib.sha256(json.dumps([call["name"], call.get("arguments") or {}], sort_keys=True).encode()).digest()

@@ -1,0 +1,60 @@
+"""Decides on one call, with the conversation where the host passes it and without where it does not."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from askfirst.clarifier import Clarifier
+from askfirst.clarifier.clarifier import conclude, decide, load
+from askfirst.core.conversation import Call, Conversation, Message, Tool
+from askfirst.core.decision import Decision, Finding
+from askfirst.formats.messages import read_conversation
+from askfirst.grounding.leaves import show_path, walk
+from askfirst.grounding.schema import Validator
+from askfirst.integrations.mcp.placeholders import is_placeholder
+from askfirst.policies import Assessment
+
+
+class Judge:
+    def __init__(self, clarifier: Clarifier) -> None:
+        self._clarifier = clarifier
+        # With no words to read there is nothing for an encoder or a language model to do.
+        self._unaided = Clarifier(replace(clarifier.settings, encoder=False))
+
+    def alone(self, call: Call, tool: Tool) -> Decision:
+        """Nothing supports any value here, so only the faults that no conversation could excuse are kept."""
+        conversation = Conversation((Message("assistant", calls=(call,)),), (tool,))
+        decision = decide(self._unaided, conversation)
+        if decision.checked:
+            # A finding masks a secret, so the values are read from the call.
+            leaves = walk(call.arguments, Validator({}))
+            blanks = {show_path(leaf.path) for leaf in leaves if is_placeholder(leaf.value)}
+            evident = (finding for finding in decision.findings if self._is_evident(finding, blanks))
+            decision = _on(evident, conversation, self._unaided)
+        return replace(decision, notes=("the host passed no conversation, so values were not traced",))
+
+    def in_conversation(self, call: Call, tools: tuple[Tool, ...], messages: Any) -> Decision:
+        """The rest of the batch accounts for some of the user's words, but each call gets a decision of its own."""
+        said = replace(read_conversation(messages), tools=tools)
+        others = [
+            other
+            for other in said.calls
+            if said.tool(other.name) and (other.name, other.arguments) != (call.name, call.arguments)
+        ]
+        conversation = replace(said, messages=(*said.history, Message("assistant", calls=(call, *others))))
+        decision = decide(self._clarifier, conversation)
+        if not others or not decision.checked:
+            return decision
+        own = (finding for finding in decision.findings if not finding.call and finding.rule != "budget_spent")
+        return replace(_on(own, conversation, self._clarifier), notes=decision.notes, usage=decision.usage)
+
+    def _is_evident(self, finding: Finding, blanks: set[str]) -> bool:
+        return (
+            finding.rule in ("left_out", "malformed", "schema")
+            or (finding.rule == "placeholder" and finding.path in blanks)
+            or self._clarifier.settings.tool(finding.tool).parameter(finding.path).source == "user"
+        )
+
+
+def _on(findings: Iterable[Finding], conversation: Conversation, clarifier: Clarifier) -> Decision:
+    return conclude(Assessment(tuple(findings)), load(clarifier).thresholds, conversation, clarifier.settings)
