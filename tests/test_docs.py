@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from openai import OpenAI
 
 from askfirst import Clarifier
+from tests.integrations.chat_model import ChatModel
 from tests.proxy.serving import serving
 from tests.proxy.upstream import Say, Upstream
 
@@ -28,20 +30,38 @@ def pages_with(language):
     )
 
 
+def guesser(seen):
+    """A model that makes up a plate unless it is given one."""
+    request = seen.body.decode()
+    if "tools" not in seen.json:
+        return Say(STEP)
+    if "Renewed KL-4821" in request:
+        return Say("Your permit is renewed.")
+    return Say(calls=[("renew_permit", json.dumps({"plate": "KL-4821" if "KL-4821" in request else "ZX-9075"}))])
+
+
 @pytest.fixture(scope="module")
 def addresses():
     """The model and the proxy that the examples name, on ports of their own."""
     model = Upstream()
-    invention = Say(calls=[("renew_permit", json.dumps({"plate": "ZX-9075"}))])
-    model.script = [lambda seen: invention if "tools" in seen.json else Say(STEP)] * 10
+    model.script = [guesser] * 100
     with serving("--upstream", model.url, "--no-encoder") as proxy:
         yield {"http://127.0.0.1:8901/v1": model.url, "http://127.0.0.1:8900/v1": proxy.url}
     model.shutdown()
 
 
+@pytest.fixture
+def providers(addresses, monkeypatch):
+    """The SDKs, and LangChain, reach the scripted model where they would reach a provider."""
+    url = addresses["http://127.0.0.1:8901/v1"]
+    for provider, base_url in {"OPENAI": url, "ANTHROPIC": url.removesuffix("/v1")}.items():
+        monkeypatch.setenv(f"{provider}_API_KEY", "none")
+        monkeypatch.setenv(f"{provider}_BASE_URL", base_url)
+    monkeypatch.setattr("langchain.chat_models.init_chat_model", lambda _: ChatModel(client=OpenAI()))
+
+
 @pages_with("python")
-def test_python_prints_the_text_that_follows_it(page, encoder, addresses, capsys, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "none")
+def test_python_prints_the_text_that_follows_it(page, encoder, addresses, providers, capsys):
     namespace = {"__name__": "example"}
     for language, code in blocks(page):
         if language == "python":
@@ -49,6 +69,11 @@ def test_python_prints_the_text_that_follows_it(page, encoder, addresses, capsys
         elif language == "text":
             assert capsys.readouterr().out == code
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/integrations/with_*.py")), ids=lambda path: path.name)
+def test_each_example_file_is_in_the_docs_and_so_is_run(example):
+    assert any(("python", example.read_text("utf-8")) in blocks(page) for page in PAGES)
 
 
 @pages_with("console")

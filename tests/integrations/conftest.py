@@ -1,5 +1,6 @@
 import pytest
 
+from tests.integrations.scenarios import Stage
 from tests.proxy.upstream import Upstream
 
 
@@ -14,3 +15,8 @@ def scripted_server():
 def model(scripted_server):
     scripted_server.reset()
     return scripted_server
+
+
+@pytest.fixture
+def stage(model):
+    return Stage(model, turns=[])

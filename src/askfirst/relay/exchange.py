@@ -39,10 +39,7 @@ class Exchange:
         record = self.api.record(self.request)
         if isinstance(record["messages"], list):
             record["messages"] = [*record["messages"], *self.api.proposal(reply)]
-        try:
-            decision = decide(self.clarifier, read_record(record))
-        except InputError as error:
-            decision = unchecked(f"the conversation could not be read: {error}", self.clarifier.settings)
+        decision = judge_record(self.clarifier, record)
         self.attempts.append(Attempt(record, decision))
         return decision
 
@@ -51,7 +48,7 @@ class Exchange:
         if decision.action != "retry":
             return decision
         if self.retries >= self.max_retries:
-            return replace(decision, action="decline", feedback=None, refusal=wording.COULD_NOT_CORRECT)
+            return out_of_retries(decision)
         self.retries += 1
         self.earlier_usage = add_usage(member(reply, "usage"), self.earlier_usage)
         self.request = self.api.with_feedback(self.request, reply, decision.feedback or "")
@@ -62,6 +59,18 @@ class Exchange:
         if text := spoken(decision):
             reply = self.api.saying(reply, text)
         return with_usage(reply, self.earlier_usage)
+
+
+def judge_record(clarifier: Clarifier, record: Json) -> Decision:
+    """Never raises: a conversation that cannot be read is left to the `on_error` setting."""
+    try:
+        return decide(clarifier, read_record(record))
+    except InputError as error:
+        return unchecked(f"the conversation could not be read: {error}", clarifier.settings)
+
+
+def out_of_retries(retry: Decision) -> Decision:
+    return replace(retry, action="decline", feedback=None, refusal=wording.COULD_NOT_CORRECT)
 
 
 def spoken(decision: Decision | None) -> str | None:

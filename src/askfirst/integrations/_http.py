@@ -1,0 +1,117 @@
+"""Checks an HTTP response before an SDK parses it, so that every helper of the SDK sees the checked reply."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import aclosing, suppress
+
+import httpx2
+
+from askfirst.clarifier.clarifier import unchecked
+from askfirst.integrations._blocking import Runner, finish, inline
+from askfirst.integrations._relaying import failure, relay_events, settle
+from askfirst.integrations._verdicts import CallsWithheldError, warn_unchecked
+from askfirst.relay.events import Event, EventParser, Json, parse_object
+from askfirst.relay.exchange import Exchange
+
+Resend = Callable[[Json], Awaitable[httpx2.Response]]
+
+
+class Wire:
+    """Reads responses for a sync or an async client."""
+
+    def __init__(self, *, is_async: bool) -> None:
+        self.is_async = is_async
+        self.run: Runner = asyncio.to_thread if is_async else inline
+
+    async def read(self, response: httpx2.Response) -> bytes:
+        try:
+            return await response.aread() if self.is_async else response.read()
+        finally:
+            await self.close(response)
+
+    async def events(self, response: httpx2.Response) -> AsyncGenerator[Event]:
+        parser = EventParser()
+        async with aclosing(self._chunks(response)) as chunks:
+            async for chunk in chunks:
+                for event in parser.feed(chunk):
+                    yield event
+        for event in parser.close():
+            yield event
+
+    async def close(self, response: httpx2.Response) -> None:
+        if not response.is_closed:
+            await (response.aclose() if self.is_async else inline(response.close))
+
+    async def _chunks(self, response: httpx2.Response) -> AsyncGenerator[bytes]:
+        if self.is_async:
+            async for chunk in response.aiter_bytes():
+                yield chunk
+        else:
+            for chunk in response.iter_bytes():
+                yield chunk
+
+
+async def checked(exchange: Exchange, response: httpx2.Response, resend: Resend, wire: Wire) -> httpx2.Response:
+    """The response that the SDK gets in place of the model's. An error goes to it as it came."""
+    if response.is_success and exchange.request.get("stream"):
+        return _like(response, _CheckedStream(exchange, response, resend, wire))
+    while response.is_success:
+        body = await wire.read(response)
+        if (reply := parse_object(body)) is None:
+            _admit_unread(exchange)
+            return _like(response, httpx2.ByteStream(body))
+        decision = await settle(exchange, reply, wire.run)
+        if decision.action != "retry":
+            final = exchange.final(reply, decision)
+            return _like(response, httpx2.ByteStream(body if final is reply else json.dumps(final).encode()))
+        response = await resend(exchange.request)
+    return response
+
+
+def _admit_unread(exchange: Exchange) -> None:
+    decision = unchecked("the model's reply is not a JSON object", exchange.clarifier.settings)
+    warn_unchecked(decision.reason)
+    if decision.action != "proceed":
+        raise CallsWithheldError(decision)
+
+
+def _like(response: httpx2.Response, body: httpx2.SyncByteStream) -> httpx2.Response:
+    """The new body is decoded, and of another length."""
+    headers = [item for item in response.headers.multi_items() if item[0] not in ("content-encoding", "content-length")]
+    return httpx2.Response(
+        response.status_code, headers=headers, stream=body, request=response.request, extensions=response.extensions
+    )
+
+
+class _CheckedStream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    def __init__(self, exchange: Exchange, response: httpx2.Response, resend: Resend, wire: Wire) -> None:
+        self._exchange, self._response, self._resend, self._wire = exchange, response, resend, wire
+        self._events = relay_events(exchange, self._attempt, wire.run)
+
+    async def _attempt(self) -> AsyncGenerator[Event]:
+        if self._exchange.retries:
+            self._response = await self._resend(self._exchange.request)
+        if not self._response.is_success:
+            # The caller's stream has begun, so the status can only be told inside it.
+            body = (await self._wire.read(self._response))[:500].decode(errors="replace")
+            yield Event.of(failure("upstream_error", f"a retry was answered with {self._response.status_code}: {body}"))
+            return
+        async with aclosing(self._wire.events(self._response)) as events:
+            async for event in events:
+                yield event
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for event in self._events:
+            yield event.raw
+
+    def __iter__(self) -> Iterator[bytes]:
+        with suppress(StopAsyncIteration):
+            while True:
+                yield finish(anext(self._events)).raw
+
+    async def aclose(self) -> None:
+        await self._wire.close(self._response)
+
+    def close(self) -> None:
+        finish(self.aclose())

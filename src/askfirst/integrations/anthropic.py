@@ -1,0 +1,65 @@
+"""Checks the tool calls in the replies that an Anthropic client gets."""
+
+# ruff: noqa: E402
+from askfirst.core.errors import require_extra
+
+require_extra("anthropic", "anthropic")
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, TypeVar, cast
+
+import httpx2
+from anthropic import APIRequest, APIResponse, AsyncAPIResponse, AsyncCallNext, CallNext, Middleware
+
+from askfirst.clarifier import Clarifier
+from askfirst.integrations._blocking import finish, inline
+from askfirst.integrations._http import Wire, checked
+from askfirst.integrations._relaying import open_exchange
+from askfirst.relay.apis.messages import Messages
+from askfirst.relay.events import Json
+
+__all__ = ["guard"]
+
+_Client = TypeVar("_Client")  # the clients for Bedrock and Vertex share no public base with `Anthropic`
+_Response = TypeVar("_Response", APIResponse[Any], AsyncAPIResponse[Any])
+
+
+def guard(client: _Client, clarifier: Clarifier | None = None, *, max_retries: int = 2) -> _Client:
+    """A copy of the client, sync or async, whose replies hold a question in place of calls that may not go ahead."""
+    sdk: Any = client
+    middleware = _AskFirst(clarifier or Clarifier(), max_retries)
+    return cast(_Client, sdk.with_options(middleware=[middleware, *sdk.middleware]))
+
+
+class _AskFirst(Middleware):
+    def __init__(self, clarifier: Clarifier, max_retries: int) -> None:
+        self._clarifier, self._max_retries = clarifier, max_retries
+
+    def handle(self, request: APIRequest, call_next: CallNext) -> APIResponse[Any]:
+        return finish(self._handle(request, partial(inline, call_next), Wire(is_async=False)))
+
+    async def handle_async(self, request: APIRequest, call_next: AsyncCallNext) -> AsyncAPIResponse[Any]:
+        return await self._handle(request, call_next, Wire(is_async=True))
+
+    async def _handle(
+        self, request: APIRequest, send: Callable[[APIRequest], Awaitable[_Response]], wire: Wire
+    ) -> _Response:
+        async def resend(body: Json) -> httpx2.Response:
+            return (await send(request.copy(body=body))).http_response
+
+        body = request.json if request.path == "/v1/messages" and isinstance(request.json, dict) else {}
+        exchange = open_exchange(Messages(), body, self._clarifier, self._max_retries)
+        response = await send(request)
+        if exchange is None:
+            return response
+        # The SDK's own middleware replaces a body in this way; it has no public one.
+        return type(response)(
+            raw=await checked(exchange, response.http_response, resend, wire),
+            cast_to=response._cast_to,
+            client=response._client,
+            stream=request.stream,
+            stream_cls=response._stream_cls,
+            options=response._options,
+            retries_taken=response.retries_taken,
+        )

@@ -1,0 +1,179 @@
+"""Checks the tool calls of a LangChain agent, or of the model in a hand-built LangGraph graph."""
+
+# ruff: noqa: E402
+from askfirst.core.errors import require_extra
+
+require_extra("langchain", "langchain")
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
+from langchain_core.messages import (
+    AIMessage,
+    AnyMessage,
+    BaseMessage,
+    HumanMessage,
+    ToolCall,
+    ToolMessage,
+    convert_to_messages,
+)
+from langchain_core.messages.ai import add_usage
+from langchain_core.prompt_values import PromptValue
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.types import interrupt
+
+from askfirst.clarifier import Clarifier
+from askfirst.integrations._blocking import Runner, finish, inline
+from askfirst.integrations._verdicts import judge
+from askfirst.relay.events import Json
+from askfirst.relay.exchange import spoken
+
+__all__ = ["AskFirst", "guard"]
+
+_CONTENT = ("text", "text-plain", "image", "audio", "video", "file")
+
+
+class AskFirst(AgentMiddleware[AgentState[Any], Any]):
+    """Middleware that replies with a question in place of calls that may not go ahead.
+
+    The question ends the run. With `interrupt`, it pauses the run until `Command(resume=answer)`.
+    """
+
+    def __init__(self, clarifier: Clarifier | None = None, *, max_retries: int = 2, interrupt: bool = False) -> None:
+        self._gate, self._interrupts = _Gate(clarifier or Clarifier(), max_retries), interrupt
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        return finish(self._reply(request, partial(inline, handler), inline))
+
+    async def awrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
+    ) -> ModelResponse[Any]:
+        return await self._reply(request, handler, asyncio.to_thread)
+
+    @hook_config(can_jump_to=["model"])
+    def after_model(self, state: AgentState[Any], runtime: Any) -> Json | None:
+        """A step reruns on resume. This one only reads the stored question, so no model call or check is repeated."""
+        last = state["messages"][-1]
+        if not self._interrupts or last.response_metadata.get("askfirst") != "ask":
+            return None
+        return {"messages": [HumanMessage(interrupt(str(last.text)))], "jump_to": "model"}
+
+    async def _reply(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[Any]], run: Runner
+    ) -> ModelResponse[Any]:
+        def call_model(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
+            return handler(request.override(messages=[*request.messages, *added]))
+
+        history = [*filter(None, [request.system_message]), *request.messages]
+        return await self._gate.reply(history, request.tools, call_model, run)
+
+
+def guard(
+    model: BaseChatModel, tools: Sequence[Any], clarifier: Clarifier | None = None, *, max_retries: int = 2, **bind: Any
+) -> Runnable[LanguageModelInput, AIMessage]:
+    """`model.bind_tools(tools, **bind)`, made to reply with a question in place of calls that may not go ahead."""
+    bound, gate = model.bind_tools(tools, **bind), _Gate(clarifier or Clarifier(), max_retries)
+
+    async def reply(given: LanguageModelInput, invoke: Callable[..., Awaitable[AIMessage]], run: Runner) -> Any:
+        async def call_model(added: list[AnyMessage]) -> ModelResponse[Any]:
+            return ModelResponse([await invoke([*history, *added])])
+
+        history = _messages(given)
+        return (await gate.reply(history, tools, call_model, run)).result[0]
+
+    def invoke(given: LanguageModelInput, config: RunnableConfig) -> Any:
+        return finish(reply(given, partial(inline, bound.invoke, config=config), inline))
+
+    async def ainvoke(given: LanguageModelInput, config: RunnableConfig) -> Any:
+        return await reply(given, partial(bound.ainvoke, config=config), asyncio.to_thread)
+
+    return RunnableLambda(invoke, ainvoke, name="askfirst")
+
+
+@dataclass(frozen=True)
+class _Gate:
+    clarifier: Clarifier
+    max_retries: int
+
+    async def reply(
+        self,
+        history: Sequence[BaseMessage],
+        tools: Sequence[Any],
+        call_model: Callable[[list[AnyMessage]], Awaitable[ModelResponse[Any]]],
+        run: Runner,
+    ) -> ModelResponse[Any]:
+        """The model's first reply that needs no retry. Rejected attempts stay out of the graph's state."""
+        rejected: list[AnyMessage] = []
+        retries, usage = 0, None
+        while True:
+            response = await call_model(rejected)
+            message, *results = response.result
+            if not isinstance(message, AIMessage):
+                return response
+            if usage:
+                message = message.model_copy(update={"usage_metadata": add_usage(usage, message.usage_metadata)})
+                response = replace(response, result=[message, *results])
+            # A call that already has a result is the agent's structured output, not a tool's.
+            answered = {result.tool_call_id for result in results if isinstance(result, ToolMessage)}
+            if not (calls := [call for call in _calls(message) if call["id"] not in answered]):
+                return response
+            messages = [*map(_plain, [*history, *rejected]), _plain(message) | {"tool_calls": calls}]
+            record = {"messages": messages, "tools": list(_definitions(tools))}
+            decision = await run(judge, self.clarifier, record, retries < self.max_retries)
+            if decision.action == "proceed":
+                return response
+            if text := spoken(decision):
+                return ModelResponse([_saying(message, text, decision.action)])
+            rejected = [*rejected, *_with_feedback(message, decision.feedback)]
+            retries, usage = retries + 1, message.usage_metadata
+
+
+def _saying(message: AIMessage, text: str, action: str) -> AIMessage:
+    """With no id, since a stream of messages leaves out one whose id it has seen."""
+    metadata = {"askfirst": action}
+    return AIMessage(text, name=message.name, usage_metadata=message.usage_metadata, response_metadata=metadata)
+
+
+def _with_feedback(message: AIMessage, feedback: str) -> list[AnyMessage]:
+    """Broken JSON is left out, since it makes providers refuse the request."""
+    broken = [ToolCall(id=call["id"], name=call["name"] or "", args={}) for call in message.invalid_tool_calls]
+    said = message.model_copy(update={"tool_calls": [*message.tool_calls, *broken], "invalid_tool_calls": []})
+    results = [ToolMessage(feedback, tool_call_id=c["id"] or "", name=c["name"], status="error") for c in _calls(said)]
+    return [said, *results]
+
+
+def _messages(given: LanguageModelInput) -> list[BaseMessage]:
+    if isinstance(given, PromptValue):
+        return given.to_messages()
+    return convert_to_messages([given] if isinstance(given, str) else given)
+
+
+def _calls(message: AIMessage) -> list[Json]:
+    calls: list[Any] = [*message.tool_calls, *message.invalid_tool_calls]
+    return [{"id": call["id"], "name": call["name"], "arguments": call["args"]} for call in calls]
+
+
+def _plain(message: BaseMessage) -> Json:
+    """LangChain's own converter drops broken calls, and raises on blocks that it does not know."""
+    if isinstance(message, ToolMessage):
+        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.content}
+    content = [block for block in message.content_blocks if block["type"] in _CONTENT]
+    if isinstance(message, AIMessage):
+        return {"role": "assistant", "content": content, "tool_calls": _calls(message)}
+    role = "user" if isinstance(message, HumanMessage) else getattr(message, "role", message.type)
+    return {"role": role, "content": content}
+
+
+def _definitions(tools: Sequence[Any]) -> Iterator[Json]:
+    for tool in tools:
+        with suppress(ValueError):  # a provider's own tool, which the provider runs
+            yield convert_to_openai_tool(tool)
