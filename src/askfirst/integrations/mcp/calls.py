@@ -98,6 +98,8 @@ class Calls:
         try:
             tools = read_tools((await self._server.tools(params)).values())
         except (MCPError, InputError) as error:
+            if isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED:
+                raise
             reason = f"the server's tools could not be listed ({type(error).__name__})"
             logger.warning("a call was not checked: %s", reason)
             return self._unless_stopped(unchecked(reason, self._settings), draft)

@@ -152,7 +152,8 @@ def _kind(schema: Any) -> str:
 
 def _is_secret(leaf: Leaf) -> bool:
     """The policy reads only the last name, which misses `credentials.value` and a `key` described as an API key."""
-    about = f"{show_path(leaf.path)} {leaf.schema.get('title', '')} {leaf.summary}"
+    each = leaf.name.removesuffix("s") if _kind(leaf.schema) == "array" else ""
+    about = f"{show_path(leaf.path)} {each} {leaf.schema.get('title', '')} {leaf.summary}"
     return bool(leaf.schema.get("writeOnly")) or replace(leaf, path=(about,)).is_secret
 
 

@@ -91,16 +91,15 @@ class Upstream(Peer):
     def __init__(self, streams: Streams) -> None:
         super().__init__(streams)
         self.handshake_version: str | None = None
+        self.tools_are_stale = False
         self._tools: dict[str, Json] = {}
 
     async def tools(self, call: Json) -> dict[str, Json]:
         """By name. A host may have kept its own list, so the gateway cannot count on seeing one go by."""
-        if call["name"] not in self._tools:
+        if self.tools_are_stale or call["name"] not in self._tools:
             self._tools = {tool["name"]: tool async for tool in self._list_tools(meta_of(call))}
+            self.tools_are_stale = False
         return self._tools
-
-    def forget_tools(self) -> None:
-        self._tools = {}
 
     async def _list_tools(self, meta: Json) -> AsyncIterator[Json]:
         params: Json = {"_meta": {key: meta[key] for key in _ENVELOPE if key in meta}}
@@ -116,13 +115,11 @@ class Upstream(Peer):
     def _framed(self, message: types.JSONRPCMessage) -> SessionMessage:
         headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: self.handshake_version} if self.handshake_version else {}
         if isinstance(message, types.JSONRPCRequest) and (version := stated_version(message.params)):
-            headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: version} | self._routing(
-                message.method, message.params or {}
-            )
+            headers = self._routing(version, message.method, message.params or {})
         return SessionMessage(message, ClientMessageMetadata(headers=headers))
 
-    def _routing(self, method: str, params: Json) -> dict[str, str]:
-        headers = {inbound.MCP_METHOD_HEADER: method}
+    def _routing(self, version: str, method: str, params: Json) -> dict[str, str]:
+        headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: version, inbound.MCP_METHOD_HEADER: method}
         name = params.get(inbound.NAME_BEARING_METHODS.get(method, ""))
         if isinstance(name, str):
             headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)

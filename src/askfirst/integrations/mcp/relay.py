@@ -51,7 +51,7 @@ class Relay:
                     self._handshake = message.id
                     self._calls.handshake_capabilities = (message.params or {}).get("capabilities")
                 case types.JSONRPCRequest(method="tools/list"):
-                    self._server.forget_tools()  # so that a call is never held to an older schema than the model saw
+                    self._server.tools_are_stale = True  # a call must not be held to an older schema than the model saw
             await self._server.send(message)
 
     async def _from_server(self) -> None:
@@ -60,7 +60,7 @@ class Relay:
                 case types.JSONRPCResponse(result={"protocolVersion": str(version)}) if message.id == self._handshake:
                     self._server.handshake_version = version
                 case types.JSONRPCNotification(method="notifications/tools/list_changed"):
-                    self._server.forget_tools()
+                    self._server.tools_are_stale = True
             await self._host.send(message)
         self.has_lost_server = True
         self._tasks.cancel_scope.deadline = anyio.current_time() + _LAST_REPLY_SECONDS
