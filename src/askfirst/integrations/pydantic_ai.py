@@ -138,13 +138,14 @@ class _GuardedStream(StreamedResponse):
     async def _get_event_iterator(self) -> AsyncIterator[ModelResponseStreamEvent]:
         is_holding = False
         async for event in self._stream:
+            self.provider_response_id = self._stream.provider_response_id
             if isinstance(event, PartStartEvent):
                 is_holding = is_holding or _is_action(event.part, self.model_request_parameters)
                 self._passed = self._passed if is_holding else max(self._passed, event.index + 1)
             if isinstance(event, PartStartEvent | PartDeltaEvent) and event.index < self._passed:
                 self._parts_manager.apply_event(event)
                 yield event
-        if self.cancelled:
+        if self._stream.cancelled:
             return
         first = self._stream.get()
         final = await self._settle(first)
@@ -163,7 +164,7 @@ class _GuardedStream(StreamedResponse):
         if self._final:
             return self._final
         so_far = replace(self._stream.get(), parts=self._parts_manager.get_parts())
-        return replace(so_far, state="interrupted" if self.cancelled else "incomplete")
+        return replace(so_far, state="interrupted" if self._stream.cancelled else "incomplete")
 
     async def close_stream(self) -> None:
         await self._stream.cancel()

@@ -1,4 +1,3 @@
-import asyncio
 from functools import partial
 
 from langchain.agents import create_agent
@@ -40,11 +39,11 @@ def graph(stage):
     return builder.compile(checkpointer=InMemorySaver())
 
 
-def play(build, is_async, stage):
+async def play(build, is_async, stage):
     built, pauses, heard = build(stage), None, []
     for turn in stage.turns:
         given = Command(resume=turn) if pauses else {"messages": [turn]}
-        state = asyncio.run(built.ainvoke(given, THREAD)) if is_async else built.invoke(given, THREAD)
+        state = await built.ainvoke(given, THREAD) if is_async else built.invoke(given, THREAD)
         pauses = state.get("__interrupt__")
         heard.append(pauses[0].value if pauses else state["messages"][-1].text)
         assert bool(pauses) == (build is interrupting and heard[-1] == QUESTION)
