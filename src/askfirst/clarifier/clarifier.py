@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from askfirst.clarifier import wording
 from askfirst.clarifier.budget import times_asked
+from askfirst.clarifier.threshold import STALE, for_policy, stamp, threshold_for, uncalibrated
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import BY_RANK, Action, Decision, Finding
 from askfirst.core.errors import InputError
@@ -30,9 +31,10 @@ class Clarifier:
     """Decides whether proposed tool calls may go ahead. One instance can serve many threads."""
 
     def __init__(self, settings: Settings | None = None, *, policy: str = "grounded") -> None:
-        self.settings = settings or Settings()
+        self.settings = for_policy(settings or Settings(), policy)
         self._policy_name = require_known(policy)
         self._policy: Policy | None = None
+        self._is_stale = False
         self._lock = threading.Lock()
 
     @classmethod
@@ -71,8 +73,17 @@ def load(clarifier: Clarifier) -> Policy:
     """Loads the policy now and not at the first check."""
     with clarifier._lock:
         if clarifier._policy is None:
-            clarifier._policy = load_policy(clarifier._policy_name, clarifier.settings)
+            name, settings = clarifier._policy_name, clarifier.settings
+            policy = clarifier._policy = load_policy(name, settings)
+            if settings.threshold and settings.calibrated_for:
+                clarifier._is_stale = settings.calibrated_for != stamp(name, policy)
         return clarifier._policy
+
+
+def is_stale(clarifier: Clarifier) -> bool:
+    """Whether the checker has changed since its threshold was calibrated."""
+    load(clarifier)
+    return clarifier._is_stale
 
 
 def read_ahead(clarifier: Clarifier, conversation: Conversation) -> None:
@@ -85,22 +96,39 @@ def decide(clarifier: Clarifier, conversation: Conversation) -> Decision:
     settings = clarifier.settings
     try:
         policy = load(clarifier)
-        return conclude(policy.assess(conversation), policy.thresholds, conversation, settings)
+        decision = conclude(policy.assess(conversation), policy.thresholds, conversation, settings)
     except InputError:
         raise
     except Exception as error:  # a fault here must not take the agent down with it
-        # The error's own text may quote the conversation, so it is logged only when debugging.
-        reason = f"the policy failed with {type(error).__name__}"
-        logger.error(reason, exc_info=logger.isEnabledFor(logging.DEBUG))
-        return unchecked(reason, settings)
+        return unchecked(_logged(error), settings)
+    return replace(decision, notes=(*decision.notes, STALE)) if clarifier._is_stale else decision
+
+
+def assess(clarifier: Clarifier, conversation: Conversation) -> Assessment:
+    """What `decide` would conclude from, before any threshold."""
+    try:
+        return load(clarifier).assess(conversation)
+    except InputError:
+        raise
+    except Exception as error:
+        return Assessment(failure=_logged(error))
+
+
+def _logged(error: Exception) -> str:
+    """The error's own text may quote the conversation, so it is logged only when debugging."""
+    reason = f"the policy failed with {type(error).__name__}"
+    logger.error(reason, exc_info=logger.isEnabledFor(logging.DEBUG))
+    return reason
 
 
 def conclude(
     assessment: Assessment, thresholds: Mapping[Strictness, float], conversation: Conversation, settings: Settings
 ) -> Decision:
+    if settings.threshold and not conversation.calls:  # it was measured on calls, and says nothing of requests
+        settings = uncalibrated(settings)
+
     def stops(finding: Finding, share: float = 1.0) -> bool:
-        strictness = settings.tool(finding.tool).strictness or settings.strictness
-        return finding.action != "proceed" and finding.risk >= thresholds[strictness] * share
+        return finding.action != "proceed" and finding.risk >= threshold_for(finding.tool, thresholds, settings) * share
 
     is_asking = any(finding.action == "ask" and stops(finding) for finding in assessment.findings)
     findings = tuple(

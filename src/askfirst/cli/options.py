@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from askfirst.clarifier import Clarifier
+from askfirst.clarifier.threshold import uncalibrated
 from askfirst.core.settings import AgentPart, Settings, Strictness
 from askfirst.policies import NAMES
 
@@ -49,23 +50,22 @@ def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
 
 
 def make_clarifier(options: argparse.Namespace) -> Clarifier:
+    path = options.config or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
+    return Clarifier(make_settings(options, path), policy=options.policy)
+
+
+def make_settings(options: argparse.Namespace, path: Path | None) -> Settings:
     settings = Settings()
-    if options.config or DEFAULT_FILE.exists():
+    if path:
         from askfirst.formats.settings import read_settings
 
-        settings = read_settings(options.config or DEFAULT_FILE)
+        settings = read_settings(path)
+    if options.strictness:  # a flag overrides the file
+        settings = uncalibrated(settings)
     flags: dict[str, Any] = {name: getattr(options, name) for name in _FLAGS} | {
         "without": options.without and tuple(options.without)
     }
-    return Clarifier(
-        replace(settings, **{name: flag for name, flag in flags.items() if flag is not None}), policy=options.policy
-    )
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number, 1 or more, not {text!r}")
-    return int(text)
+    return replace(settings, **{name: flag for name, flag in flags.items() if flag is not None})
 
 
 def bounded(kind: type, wanted: str, fits: Callable[[float], bool]) -> Callable[[str], float]:
@@ -79,6 +79,9 @@ def bounded(kind: type, wanted: str, fits: Callable[[float], bool]) -> Callable[
         return number
 
     return read
+
+
+positive = bounded(int, "a whole number, 1 or more", lambda number: number >= 1)
 
 
 def _moment(text: str) -> date:

@@ -66,6 +66,10 @@ class Settings:
     """A folder in which to keep the model's replies."""
     without: tuple[AgentPart, ...] = ()
     """The parts of `clarify-agent` to remove, for ablation."""
+    threshold: float | None = None
+    """The risk at which a call is stopped, in place of `strictness`. A tool's own strictness still holds."""
+    calibrated_for: str | None = None
+    """The policy, and the state of it, for which `askfirst calibrate` chose the threshold."""
 
     def __post_init__(self) -> None:
         for part in self.without:
@@ -74,6 +78,10 @@ class Settings:
             raise InputError("base_url must be a URL such as http://127.0.0.1:8901/v1")
         if not self.model_timeout > 0:
             raise InputError(f"model_timeout must be more than 0 seconds, not {self.model_timeout!r}")
+        if self.threshold is not None and not (isinstance(self.threshold, int | float) and 0 < self.threshold <= 1):
+            raise InputError(f"threshold must be more than 0 and at most 1, not {self.threshold!r}")
+        if not isinstance(self.calibrated_for, str | None):
+            raise InputError(f"calibrated_for must be as askfirst calibrate wrote it, not {self.calibrated_for!r}")
         _require_one_of("strictness", self.strictness, get_args(Strictness))
         _require_one_of("on_error", self.on_error, ("proceed", "decline"))
         _require_rules("tools", self.tools, ToolRule)

@@ -10,10 +10,11 @@ import pydantic
 
 from askfirst.core.errors import InputError
 from askfirst.evals.metrics import Metric
-from askfirst.evals.run import Row, Setup, describe
+from askfirst.evals.run import Row, Setup
 from askfirst.evals.subject import Subject
 from askfirst.formats.logs import read_values
 from askfirst.formats.messages import read_conversation
+from askfirst.formats.validation import describe
 from askfirst.llm.model import Json
 
 Form = TypeVar("Form", bound=pydantic.BaseModel)

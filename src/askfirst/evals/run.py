@@ -8,6 +8,7 @@ import pydantic
 
 from askfirst.core.errors import InputError
 from askfirst.episodes.records import read_records
+from askfirst.formats.validation import describe
 from askfirst.llm.model import Json
 
 FORMAT = "askfirst-run"
@@ -22,6 +23,7 @@ class Setup:
     policy: str = "grounded"
     model: str | None = None
     strictness: str = "balanced"
+    threshold: float | None = None
     max_questions: int = 3
     encoder: bool | str = True
     without: tuple[str, ...] = ()
@@ -40,6 +42,7 @@ class Setup:
         """What was measured, in a few words."""
         policy = self.policy + "".join(f" without {part}" for part in self.without)
         policy += f" ({self.strictness})" * (self.strictness != "balanced")
+        policy += f" at threshold {self.threshold}" * (self.threshold is not None)
         policy += " with no encoder" * (not self.encoder and self.policy in ("grounded", "cascade"))
         if self.model is None:
             return policy
@@ -105,8 +108,3 @@ def _validated(adapter: pydantic.TypeAdapter[Any], record: Any, place: str) -> A
         return adapter.validate_python(record)
     except pydantic.ValidationError as error:
         raise InputError(f"{place}: {describe(error)}") from None
-
-
-def describe(error: pydantic.ValidationError) -> str:
-    fault = error.errors()[0]
-    return ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, "))))

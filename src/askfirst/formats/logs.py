@@ -33,6 +33,8 @@ class Entry:
     id: str | int | float
     """The record's own id or, failing that, `file:line`, with `#2` and so on for later records on that line."""
     conversation: Conversation
+    place: str
+    record: dict[str, Any]
 
 
 def read_log(path: str) -> Iterator[Entry | InputError]:
@@ -95,7 +97,7 @@ def _entry(record: Any, line: int, place: str) -> Entry | InputError:
         return InputError(f"{place}: {error}")
     given = record.get("id")
     is_usable = isinstance(given, str | int) or (isinstance(given, float) and math.isfinite(given))
-    return Entry(line, given if is_usable else place, conversation)
+    return Entry(line, given if is_usable else place, conversation, place, record)
 
 
 def _pieces(path: str) -> Iterator[str]:

@@ -1,9 +1,11 @@
-"""Reads `askfirst.toml`."""
+"""Reads `askfirst.toml`, and writes a threshold into it."""
 
 import json
 import os
 import re
+import shutil
 import tomllib
+from contextlib import suppress
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -53,6 +55,44 @@ def read_settings(path: Path) -> Settings:
     # Unlike Path.expanduser, this does not raise for an unknown user.
     beside: dict[str, Any] = {name: path.parent / os.path.expanduser(folder) for name, folder in folders.items()}  # noqa: PTH111
     return replace(settings, **beside)
+
+
+def write_threshold(path: Path, threshold: float, calibrated_for: str, remark: str) -> None:
+    """All else stays as it is: comments, order, line ends, encoding and permissions."""
+    import tomlkit
+
+    text = _load(path)[0] if path.exists() else f"version = {FORMAT_VERSION}\n"
+    head, tables = _split_at_tables(text.replace("\r\n", "\n"))
+    document = tomlkit.parse(head)
+    document["threshold"] = threshold
+    document["calibrated_for"] = tomlkit.string(calibrated_for).comment(remark)
+    target = path.resolve()
+    # Renamed into place, so that a kill or a full disk leaves the old file whole.
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        encoding = json.detect_encoding(target.read_bytes()) if target.exists() else "utf-8"
+        draft.write_text(document.as_string() + tables, encoding, newline="\r\n" if "\r\n" in text else "\n")
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write the threshold of {threshold}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _split_at_tables(text: str) -> tuple[str, str]:
+    """Given the whole, tomlkit would put a new key between the first table and the comment above it."""
+    lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
+    for end in (at for at, line in enumerate(lines) if line.lstrip().startswith("[")):
+        with suppress(tomllib.TOMLDecodeError):  # it may be a line of a long string
+            tomllib.loads("".join(lines[:end]))
+            while end and lines[end - 1].lstrip().startswith("#"):
+                end -= 1
+            while end and lines[end - 1].isspace():
+                end -= 1
+            return "".join(lines[:end]), "".join(lines[end:])
+    return "".join(lines), ""
 
 
 def _load(path: Path) -> tuple[str, dict[str, Any]]:

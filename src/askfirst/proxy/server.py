@@ -12,7 +12,8 @@ from starlette.applications import Starlette
 from uvicorn.supervisors import Multiprocess
 
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.clarifier import load
+from askfirst.clarifier.clarifier import is_stale
+from askfirst.clarifier.threshold import STALE
 from askfirst.core.errors import InputError
 from askfirst.proxy.config import ProxyConfig
 from askfirst.proxy.journal import Journal
@@ -38,7 +39,8 @@ def serve(clarifier: Clarifier, config: ProxyConfig, port: int, workers: int) ->
     # What can fail does so here, once and with a plain message, and not in every worker.
     if config.log:
         Journal(config.log)
-    load(clarifier)
+    if is_stale(clarifier):
+        logging.getLogger("askfirst").warning(STALE)
     listener = _listen(config.host, port)
     settings = uvicorn.Config(
         _AppFactory(clarifier, config),

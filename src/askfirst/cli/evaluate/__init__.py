@@ -127,6 +127,7 @@ def _setup(options: argparse.Namespace, settings: Settings, policy_uses_model: b
         # A model in the settings file is there for a policy, and makes no other run a model's.
         "model": settings.model if policy_uses_model else options.model,
         "strictness": settings.strictness,
+        "threshold": settings.threshold,
         "max_questions": settings.max_questions,
         "encoder": settings.encoder if isinstance(settings.encoder, bool) else str(settings.encoder),
         "without": settings.without,

@@ -2,23 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
-from askfirst.core.decision import BY_RANK, Action
+from askfirst.core.decision import BY_RANK
 from askfirst.core.errors import InputError
 from askfirst.evals.benchmark import Benchmark, Case, Forecast, Played, read_cases
 from askfirst.evals.metrics import Metric, ratio
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, outcome_of, told
+from askfirst.formats.labels import Label
 from askfirst.llm.model import Json
-
-
-class Label(BaseModel):
-    action: Action | Literal["stop"]
-    """`stop` is anything but proceed."""
-    missing: list[str] | None = None
 
 
 class Record(BaseModel):

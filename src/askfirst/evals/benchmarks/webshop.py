@@ -16,7 +16,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from askfirst.core.errors import InputError
 from askfirst.evals.games.benchmark import Games, Goal
 from askfirst.evals.games.player import Scene
-from askfirst.evals.run import describe
+from askfirst.formats.validation import describe
 from askfirst.grounding.text import stems
 
 _PRICE = re.compile(r",? and price lower than [\d.]+ dollars$")
