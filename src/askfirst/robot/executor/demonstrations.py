@@ -1,0 +1,108 @@
+"""The expert's runs, kept on disk. The arm is jostled on the way, so that they also show how to recover."""
+
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from tqdm import tqdm
+
+from askfirst.robot.catalogue import GOALS, Goal
+from askfirst.robot.executor.network import CHUNK, view_of
+from askfirst.robot.world import arm
+from askfirst.robot.world.arm import Vector
+from askfirst.robot.world.env import MAX_STEPS, Tabletop
+from askfirst.robot.world.expert import expert_action
+from askfirst.robot.world.layout import arrange, things_for
+
+Frames = dict[str, NDArray[np.generic]]
+
+_ROUNDS_A_SHARD = 5
+_TREMOR = np.array([0.0015, 0.0015, 0.001, 0, 0])
+_JOLT = np.array([0.014, 0.014, 0.008, 0.03, 0])
+_JOLT_CHANCE, _SNATCH_CHANCE = 0.06, 0.15
+_LINGERING = 4
+"""Steps shown after the goal is met."""
+
+
+def demonstrations(rounds: int, seed: int, cache: Path) -> dict[str, Tensor]:
+    """Frames from `rounds` runs of each task: `view`, `pose`, `goal`, `spots`, `actions`, and which are `known`."""
+    shards = {
+        cache / f"demonstrations-{start:06}.npz": range(start, min(start + _ROUNDS_A_SHARD, rounds))
+        for start in range(0, rounds, _ROUNDS_A_SHARD)
+    }
+    cache.mkdir(parents=True, exist_ok=True)
+    missing = [path for path in shards if not path.exists()]
+    workers = max(min(len(missing), os.cpu_count() or 1, 16), 1)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    try:
+        jobs = [pool.submit(_write_shard, path, shards[path], seed) for path in missing]
+        for job in tqdm(as_completed(jobs), "demonstrating", len(jobs), disable=None):
+            job.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return {name: torch.from_numpy(each) for name, each in _joined([dict(np.load(path)) for path in shards]).items()}
+
+
+def _write_shard(path: Path, rounds: range, seed: int) -> None:
+    torch.set_num_threads(1)
+    with closing(Tabletop()) as world:
+        runs = [
+            _successful_run(world, goal, Random(f"demonstration {seed} {number} {goal.thing}"))
+            for number in rounds
+            for goal in GOALS
+        ]
+    with (partial := path.with_suffix(".partial")).open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **_joined(runs))
+    partial.replace(path)
+
+
+def _successful_run(world: Tabletop, goal: Goal, draw: Random) -> Frames:
+    while True:
+        world.reset(options={"goal": goal, "layout": arrange(things_for(goal, draw, draw.randrange(3)), draw)})
+        if frames := _run(world, np.random.default_rng(draw.getrandbits(64))):
+            return frames
+
+
+def _run(world: Tabletop, chance: np.random.Generator) -> Frames | None:
+    seen, actions, is_clean = {}, [], []
+    lingered = 0
+    while lingered < _LINGERING:
+        if world.steps >= MAX_STEPS:
+            return None
+        is_jolted = not lingered and chance.random() < _JOLT_CHANCE
+        # Neighbouring frames teach much the same, so half are kept, and all of those that start a recovery.
+        if not is_jolted and (chance.random() < 0.45 or is_clean[-1:] != [True]):
+            seen[world.steps] = (view_of(torch.from_numpy(world.render())), arm.pose_of(world.joints), world.spots())
+        actions.append(expert_action(world))
+        is_clean.append(not is_jolted)
+        world.move(_jolted(actions[-1], chance) if is_jolted else chance.normal(actions[-1], _TREMOR))
+        lingered += world.meets(world.goal)
+    ahead = np.array(list(seen))[:, None] + np.arange(CHUNK)
+    views, poses, spots = zip(*seen.values(), strict=True)
+    return {
+        "view": np.stack(views),
+        "pose": np.array(poses, np.float32),
+        "spots": np.array(spots, np.float32),
+        "goal": np.full(len(seen), GOALS.index(world.goal)),
+        "actions": np.array(actions, np.float32)[ahead.clip(max=len(actions) - 1)],
+        # What follows a jolt is not what the expert would have done from this frame.
+        "known": np.logical_and.accumulate(np.array(is_clean + [True] * CHUNK)[ahead], axis=1),
+    }
+
+
+def _jolted(action: Vector, chance: np.random.Generator) -> Vector:
+    """Off course, and now and then with the fingers closed too soon."""
+    jolted = chance.normal(action, _JOLT)
+    jolted[4] = max(action[4], chance.random() < _SNATCH_CHANCE)
+    return jolted
+
+
+def _joined(parts: list[Frames]) -> Frames:
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}

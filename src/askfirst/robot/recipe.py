@@ -1,0 +1,22 @@
+"""The sizes of a training run, and the conditions of a trial. Light, so that `--help` can read it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Condition = Literal["dialogue", "no-dialogue", "resolved", "dim", "distractors"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults made the weights in the repository."""
+
+    model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
+    scenes: int = 1000
+    planner_steps: int = 500
+    demonstrations: int = 200
+    """Of each task."""
+    executor_steps: int = 20_000
+    batch_size: int = 256
+    seed: int = 0
+    has_adapter: bool = True
+    is_insulated: bool = True

@@ -1,0 +1,96 @@
+"""The dialogue before any motion. The planner's signals become the package's own decisions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+from torch import Tensor
+
+from askfirst.clarifier.clarifier import conclude
+from askfirst.core.decision import Decision, Finding
+from askfirst.core.settings import Settings, Strictness
+from askfirst.formats.messages import read_conversation
+from askfirst.llm.model import Json
+from askfirst.policies import Assessment
+from askfirst.robot.catalogue import FAMILIES
+from askfirst.robot.planner.model import Planner
+from askfirst.robot.planner.signals import CALLED_OFF, CANNOT, QUESTIONS, Reply, read_reply
+
+User = Callable[[Sequence[Json]], str | None]
+"""Answers the question in the last message, or gives None to leave."""
+
+MAX_CHARACTERS = 300
+"""In one turn of the user's."""
+
+_THRESHOLDS: dict[Strictness, float] = dict.fromkeys(get_args(Strictness), 0.5)
+# An arm does not move on a guess, whatever went wrong.
+_SETTINGS = Settings(on_error="decline")
+
+
+@dataclass
+class Talk:
+    request: str
+    features: Tensor
+    """Of the picture, from `Planner.see`."""
+    user: User
+    messages: list[Json] = field(default_factory=list)
+    """As the user heard them."""
+    decisions: list[Decision] = field(default_factory=list)
+
+    @property
+    def instruction(self) -> str | None:
+        """What the arm is to do, if anything."""
+        return self.decisions[-1].trace["instruction"] if self.decisions[-1].action == "proceed" else None
+
+
+def converse(planner: Planner, talks: Sequence[Talk]) -> None:
+    """Holds each talk to its end, side by side, since a batch costs little more than one."""
+    for talk in talks:
+        talk.messages.append({"role": "user", "content": talk.request})
+    while talks:
+        replies = planner.replies([talk.features for talk in talks], [_with_signals(talk) for talk in talks])
+        talks = [talk for talk, reply in zip(talks, replies, strict=True) if _take_turn(talk, reply)]
+
+
+def decision_on(text: str, messages: Sequence[Json]) -> Decision:
+    """What the planner's reply to these messages comes to, within the usual budget of questions."""
+    reply = read_reply(text)
+    assessment = _assess(reply) if reply else Assessment(failure="the planner's reply has no signal")
+    trace = {"reply": text, "signals": list(reply.signals if reply else ()), "instruction": reply and reply.instruction}
+    decision = conclude(replace(assessment, trace=trace), _THRESHOLDS, read_conversation(messages), _SETTINGS)
+    return replace(decision, refusal=_refusal(reply)) if reply and "reject" in reply.signals else decision
+
+
+def _take_turn(talk: Talk, reply: str) -> bool:
+    """Whether the talk goes on."""
+    talk.decisions.append(decision := decision_on(reply, talk.messages))
+    words = decision.question or decision.refusal or f"I will do this: {talk.instruction}."
+    talk.messages.append({"role": "assistant", "content": words})
+    if decision.action != "ask" or (answer := talk.user(talk.messages)) is None:
+        return False
+    talk.messages.append({"role": "user", "content": answer})
+    return True
+
+
+def _with_signals(talk: Talk) -> list[Json]:
+    own = (decision.trace["reply"] for decision in talk.decisions)
+    return [each | {"content": next(own)} if each["role"] == "assistant" else each for each in talk.messages]
+
+
+def _assess(reply: Reply) -> Assessment:
+    if "ambiguous" in reply.signals:
+        family = next((each for each in FAMILIES if reply.words.endswith(QUESTIONS[each])), "thing")
+        gap = Finding(
+            rule="ambiguous", action="ask", state="unfilled", risk=1.0, path=family, label=family, choices=reply.things
+        )
+        return Assessment((gap,), question=reply.words)
+    if "reject" in reply.signals:
+        rule = {CALLED_OFF: "cancelled", CANNOT: "no_skill"}.get(reply.words, "not_on_table")
+        return Assessment((Finding(rule=rule, action="decline", state="unfilled", risk=1.0, detail=reply.words),))
+    return Assessment()
+
+
+def _refusal(reply: Reply) -> str:
+    if reply.instruction:
+        return f"I cannot {reply.instruction[:1].lower()}{reply.instruction[1:]}: I do not see what that needs."
+    return reply.words if reply.words in (CALLED_OFF, CANNOT) else f"{reply.words} {CANNOT}"

@@ -1,0 +1,1 @@
+"""A MuJoCo tabletop with an arm, a gripper and a camera."""

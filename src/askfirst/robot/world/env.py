@@ -1,0 +1,142 @@
+"""The tabletop behind the Gymnasium interface."""
+
+import math
+from random import Random
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Dict
+
+from askfirst.robot.catalogue import DISTRACTORS, FIXTURES, GOALS, THINGS, Goal
+from askfirst.robot.world import arm, shapes
+from askfirst.robot.world.arm import Vector
+from askfirst.robot.world.camera import Camera, Image, mujoco
+from askfirst.robot.world.layout import Layout, arrange, things_for
+
+IMAGE_SIZE = 256
+STEPS_A_SECOND = 10
+MAX_STEPS = 150
+_STILL = 0.03
+"""Metres a second."""
+
+Observation = dict[str, Any]
+
+
+class Tabletop(gymnasium.Env[Observation, Vector]):
+    """Observes the camera's `image` and the arm's `joints`. An action is the pose to reach in the next tenth of a
+    second. The reward is 1, and the episode ends, once the goal is met.
+
+    `reset` takes the options `goal` and `layout`, and draws those that are left out.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": STEPS_A_SECOND}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = "rgb_array") -> None:
+        self.render_mode = render_mode
+        self.observation_space = Dict(
+            image=Box(0, 255, (IMAGE_SIZE, IMAGE_SIZE, 3), np.uint8),
+            joints=Box(-2 * math.pi, 2 * math.pi, (len(arm.JOINTS),), np.float64),
+        )
+        self.action_space = Box(arm.LOWEST, arm.HIGHEST, dtype=np.float64)
+        self.model = mujoco.MjModel.from_xml_string(shapes.model_xml())
+        self.data = mujoco.MjData(self.model)
+        self.goal, self.steps = GOALS[0], 0
+        self._camera = Camera(self.model, IMAGE_SIZE)
+        self._lights = (self.model.vis.headlight.ambient, self.model.vis.headlight.diffuse, self.model.light_diffuse)
+        self._full_light = [light.copy() for light in self._lights]
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Any]:
+        super().reset(seed=seed)
+        draw, options = Random(int(self.np_random.integers(2**32))), options or {}
+        self.goal, self.steps = options.get("goal") or draw.choice(GOALS), 0
+        self._lay_out(options.get("layout") or arrange(things_for(self.goal, draw, draw.randrange(3)), draw))
+        return self.observe(), {"instruction": self.goal.instruction}
+
+    def step(self, action: Vector) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        self.move(action)
+        is_met = self.meets(self.goal)
+        return self.observe(), float(is_met), is_met, self.steps >= MAX_STEPS, {"is_success": is_met}
+
+    def move(self, pose: Vector) -> None:
+        """`step` without the picture, which costs more than the physics."""
+        ticks = round(1 / STEPS_A_SECOND / self.model.opt.timestep)
+        target = arm.joints_for(np.clip(pose, arm.LOWEST, arm.HIGHEST))
+        for controls in np.linspace(self.data.ctrl.copy(), target, ticks + 1)[1:]:
+            self.data.ctrl[:] = controls
+            mujoco.mj_step(self.model, self.data)
+        self.steps += 1
+
+    def observe(self) -> Observation:
+        return {"image": self.render(), "joints": self.joints}
+
+    def render(self) -> Image:  # type: ignore[override]
+        return self._camera.picture(self.data)
+
+    def close(self) -> None:
+        self._camera.close()
+
+    @property
+    def joints(self) -> Vector:
+        return np.array(self.data.qpos[: len(arm.JOINTS)])
+
+    # The rest reads the simulator's state. It serves the expert, the training labels and the scoring, never the robot.
+
+    def place_of(self, name: str) -> Vector:
+        return np.array(self.data.body(name).xpos)
+
+    def spots(self) -> Vector:
+        """Where each of `THINGS` appears, from -1 to 1 across and down the picture; outside that if it is absent."""
+        camera = self.data.camera("front")
+        seen = (np.array([self.data.body(name).xipos for name in THINGS]) - camera.xpos) @ camera.xmat.reshape(3, 3)
+        spots: Vector = seen[:, :2] / seen[:, 2:] * [-1, 1] / math.tan(math.radians(self.model.cam_fovy[0]) / 2)
+        return spots
+
+    def fingers_on(self, name: str) -> int:
+        bodies = self.model.geom_bodyid[self.data.contact.geom]
+        touching = bodies[(bodies == self.model.body(name).id).any(axis=1)]
+        return sum(self.model.body(finger).id in touching for finger in ("finger", "thumb"))
+
+    def meets(self, goal: Goal) -> bool:
+        """A fruit or a block rests on its destination, let go; or most of a held cup's beads lie in the bowl."""
+        if goal.family == "cup":
+            offsets = [self.place_of(bead) - self.place_of("bowl") for bead in shapes.beads_of(goal.thing)]
+            inside = sum(math.hypot(x, y) < shapes.BOWL_RADIUS and z < shapes.BOWL_HEIGHT for x, y, z in offsets)
+            is_lifted = self.place_of(goal.thing)[2] > shapes.BOWL_HEIGHT
+            return bool(inside > shapes.BEADS / 2 and is_lifted and self.fingers_on(goal.thing) == 2)
+        x, y, z = self.place_of(goal.thing) - self.place_of(goal.destination)
+        is_fruit = goal.family == "fruit"
+        radius = shapes.PLATE_RADIUS if is_fruit else shapes.BLOCK / 2
+        height = shapes.PLATE_HEIGHT + shapes.FRUIT_RADIUS if is_fruit else shapes.BLOCK
+        is_still = np.linalg.norm(self.data.joint(goal.thing).qvel[:3]) < _STILL
+        is_placed = math.hypot(x, y) < radius and abs(z - height) < 0.004
+        return bool(is_placed and is_still and not self.fingers_on(goal.thing))
+
+    def _lay_out(self, layout: Layout) -> None:
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.ctrl[:] = joints = arm.joints_for(arm.HOME)
+        self.data.qpos[: len(joints) + 1] = (*joints, arm.OPEN)
+        for light, full in zip(self._lights, self._full_light, strict=True):
+            light[:] = full * layout.light
+        for name in FIXTURES:
+            self.data.mocap_pos[self.model.body(name).mocapid[0]] = (*layout.places[name][:2], 0)
+        for goal in GOALS:
+            self._set_down(goal, layout.places.get(goal.thing))
+        for name in DISTRACTORS:
+            self._put(name, layout.places.get(name), 0)
+        mujoco.mj_forward(self.model, self.data)
+
+    def _set_down(self, goal: Goal, place: tuple[float, float, float] | None) -> None:
+        self._put(goal.thing, place, shapes.FRUIT_RADIUS if goal.family == "fruit" else 0)
+        for number, bead in enumerate(shapes.beads_of(goal.thing) if goal.family == "cup" else ()):
+            angle = 2 * math.pi * number / shapes.BEADS
+            self._put(
+                bead, place and (place[0] + 0.011 * math.cos(angle), place[1] + 0.011 * math.sin(angle), 0), 0.015
+            )
+
+    def _put(self, name: str, place: tuple[float, float, float] | None, height: float) -> None:
+        """What is absent floats out of sight, weightless, so that one model serves every layout."""
+        body = self.model.body(name)
+        self.model.body_gravcomp[body.id] = place is None
+        x, y, turn = place or (3 + body.id, 0, 0)
+        self.data.joint(name).qpos[:] = (x, y, height if place else 0.2, math.cos(turn / 2), 0, 0, math.sin(turn / 2))
