@@ -13,10 +13,10 @@ class Recipe:
     model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
     scenes: int = 1000
     planner_steps: int = 500
-    demonstrations: int = 200
+    demonstrations: int = 100
     """Of each task."""
-    executor_steps: int = 20_000
-    batch_size: int = 256
+    executor_steps: int = 6000
+    batch_size: int = 24
     seed: int = 0
     has_adapter: bool = True
     is_insulated: bool = True

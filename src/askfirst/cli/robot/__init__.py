@@ -18,7 +18,7 @@ _SIZES = {
     "planner_steps": "steps of the first stage",
     "demonstrations": "expert runs of each task",
     "executor_steps": "steps of the second stage",
-    "batch_size": "frames in a step of the second stage",
+    "batch_size": "pictures in a step of the second stage",
 }
 
 

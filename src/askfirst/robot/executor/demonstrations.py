@@ -27,12 +27,14 @@ _ROUNDS_A_SHARD = 5
 _TREMOR = np.array([0.0015, 0.0015, 0.001, 0, 0])
 _JOLT = np.array([0.014, 0.014, 0.008, 0.03, 0])
 _JOLT_CHANCE, _SNATCH_CHANCE = 0.06, 0.15
+_PICTURE_CHANCE = 0.2
+"""Neighbouring pictures teach much the same."""
 _LINGERING = 4
 """Steps shown after the goal is met."""
 
 
 def demonstrations(rounds: int, seed: int, cache: Path) -> dict[str, Tensor]:
-    """Frames from `rounds` runs of each task: `view`, `pose`, `goal`, `spots`, `actions`, and which are `known`."""
+    """The frames of `rounds` runs of each task. Only those that are `is_pictured` have a `view`."""
     shards = {
         cache / f"demonstrations-{start:06}.npz": range(start, min(start + _ROUNDS_A_SHARD, rounds))
         for start in range(0, rounds, _ROUNDS_A_SHARD)
@@ -71,26 +73,27 @@ def _successful_run(world: Tabletop, goal: Goal, draw: Random) -> Frames:
 
 
 def _run(world: Tabletop, chance: np.random.Generator) -> Frames | None:
-    seen, actions, is_clean = {}, [], []
+    states, views, actions, is_clean = [], {}, [], []
     lingered = 0
     while lingered < _LINGERING:
         if world.steps >= MAX_STEPS:
             return None
         is_jolted = not lingered and chance.random() < _JOLT_CHANCE
-        # Neighbouring frames teach much the same, so half are kept, and all of those that start a recovery.
-        if not is_jolted and (chance.random() < 0.45 or is_clean[-1:] != [True]):
-            seen[world.steps] = (view_of(torch.from_numpy(world.render())), arm.pose_of(world.joints), world.spots())
+        states.append((arm.pose_of(world.joints), world.spots()))
+        if not world.steps or chance.random() < _PICTURE_CHANCE:
+            views[world.steps] = view_of(torch.from_numpy(world.render()))
         actions.append(expert_action(world))
         is_clean.append(not is_jolted)
         world.move(_jolted(actions[-1], chance) if is_jolted else chance.normal(actions[-1], _TREMOR))
         lingered += world.meets(world.goal)
-    ahead = np.array(list(seen))[:, None] + np.arange(CHUNK)
-    views, poses, spots = zip(*seen.values(), strict=True)
+    ahead = np.arange(len(states))[:, None] + np.arange(CHUNK)
+    poses, spots = zip(*states, strict=True)
     return {
-        "view": np.stack(views),
+        "view": np.stack(list(views.values())),
+        "is_pictured": np.isin(ahead[:, 0], list(views)),
         "pose": np.array(poses, np.float32),
         "spots": np.array(spots, np.float32),
-        "goal": np.full(len(seen), GOALS.index(world.goal)),
+        "goal": np.full(len(states), GOALS.index(world.goal)),
         "actions": np.array(actions, np.float32)[ahead.clip(max=len(actions) - 1)],
         # What follows a jolt is not what the expert would have done from this frame.
         "known": np.logical_and.accumulate(np.array(is_clean + [True] * CHUNK)[ahead], axis=1),

@@ -1,18 +1,21 @@
-"""The adapter, which lets the instruction modulate the visual features, and the diffusion policy that they condition."""
+"""The adapter, by which an instruction modulates the visual features, and the diffusion policy they condition."""
 
 import torch
 from diffusers import DDIMScheduler
 from diffusers.models.embeddings import get_timestep_embedding
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, silu
+from torch.nn.functional import avg_pool2d, pad, silu
 
-from askfirst.robot.catalogue import THINGS
+from askfirst.robot.catalogue import GOALS, THINGS
+from askfirst.robot.world.optics import TO_TABLE
 
 VIEW_SIZE = 128
 CHUNK = 12
 """Actions foreseen at a time."""
-_CHANNELS, _LAYERS, _WIDTH, _MEANING = 48, 4, 512, 64
-_SAMPLING_STEPS = 4
+_CHANNELS, _LAYERS, _WIDTH, _MEANING = 32, 4, 512, 16
+_TIME, _SAMPLING_STEPS = 32, 4
+_RULERS = (0.015, 0.05, 0.25)
+"""In metres. A gap is measured on each, so that millimetres count once the wrist is near."""
 _POSE_CENTRE = torch.tensor([0.0, 0.0, 0.19, 0.3, 0.5])
 _POSE_SCALE = torch.tensor([0.15, 0.12, 0.04, 0.7, 0.5])
 _MOVE_SCALE = torch.tensor([0.08, 0.08, 0.05, 0.7, 0.5])
@@ -28,45 +31,48 @@ class Adapter(nn.Module):
     """From the planner's representation of an instruction to a scale and a shift for each visual channel (FiLM)."""
 
     centre: Tensor
-    spread: Tensor
+    whitening: Tensor
 
-    def __init__(self, size: int, outputs: int) -> None:
+    def __init__(self, size: int) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(size))
-        self.register_buffer("spread", torch.ones(()))
-        self.layers = nn.Sequential(nn.Linear(size, 256), nn.SiLU(), nn.Linear(256, outputs))
+        self.register_buffer("whitening", torch.zeros(size, len(GOALS)))
+        self.layers = nn.Sequential(nn.Linear(len(GOALS), 64), nn.SiLU())
+        self.film, self.summary = nn.Linear(64, _LAYERS * 2 * _CHANNELS), nn.Linear(64, _MEANING)
 
-    def standardise_for(self, meanings: Tensor) -> None:
-        """Instructions that differ in one word are represented almost alike, so what they share is taken out."""
+    def whiten_for(self, meanings: Tensor) -> None:
+        """Instructions that differ in one word are represented almost alike, so all are set equally far apart."""
         self.centre.copy_(meanings.mean(0))
-        self.spread.copy_((meanings - self.centre).std())
+        self.whitening.copy_(len(meanings) ** 0.5 * torch.linalg.pinv(meanings - self.centre, rtol=1e-4))
 
-    def forward(self, meanings: Tensor) -> Tensor:
-        outputs: Tensor = self.layers((meanings - self.centre) / self.spread)
-        return outputs
+    def forward(self, meanings: Tensor) -> tuple[Tensor, Tensor]:
+        """The modulation, and a short summary of the instruction for the denoiser."""
+        whitened = (meanings - self.centre) @ self.whitening
+        hidden = self.layers(whitened + 0.05 * torch.randn_like(whitened) if self.training else whitened)
+        return self.film(hidden), self.summary(hidden)
 
 
 class Eyes(nn.Module):
-    """A small convolutional network that ends in keypoints."""
+    """A small convolutional network that ends in a map of likely places for each keypoint."""
 
     def __init__(self, keypoints: int) -> None:
         super().__init__()
-        self.stem = nn.Sequential(nn.Conv2d(3, 24, 4, 2, 1), nn.SiLU(), nn.Conv2d(24, _CHANNELS, 4, 2, 1))
+        self.stem = nn.Sequential(nn.Conv2d(3, 16, 4, 2, 1), nn.SiLU(), nn.Conv2d(16, _CHANNELS, 4, 2, 1))
         self.norms = nn.ModuleList(nn.GroupNorm(1, _CHANNELS) for _ in range(_LAYERS))
         self.convolutions = nn.ModuleList(nn.Conv2d(_CHANNELS, _CHANNELS, 3, padding=1) for _ in range(_LAYERS))
         self.maps = nn.Conv2d(_CHANNELS, keypoints, 1)
 
-    def forward(self, views: Tensor, film: Tensor | None) -> tuple[Tensor, Tensor]:
-        """For each keypoint, the logarithm of its map of places, and the features found there."""
-        features = self.stem(views / 64 - 2)
+    def forward(self, views: Tensor, film: Tensor | None) -> Tensor:
+        """The logarithms of the maps."""
+        features = self.stem((views / 64 - 2).contiguous(memory_format=torch.channels_last))
         for layer, (norm, convolution) in enumerate(zip(self.norms, self.convolutions, strict=True)):
             change = norm(features)
             if film is not None:
                 scale, shift = film.view(-1, _LAYERS, 2, _CHANNELS, 1, 1)[:, layer].unbind(1)
                 change = change * (1 + scale) + shift
             features = features + convolution(silu(change))
-        maps = self.maps(silu(features)).float().flatten(2).log_softmax(-1)
-        return maps, maps.exp().detach() @ features.flatten(2).mT.float()
+        maps: Tensor = self.maps(silu(features))
+        return maps.flatten(2).log_softmax(-1)
 
 
 class Denoiser(nn.Module):
@@ -75,7 +81,7 @@ class Denoiser(nn.Module):
     def __init__(self, conditions: int) -> None:
         super().__init__()
         moves = CHUNK * len(_MOVE_SCALE)
-        self.first = nn.Linear(conditions + moves + _MEANING, _WIDTH)
+        self.first = nn.Linear(conditions + moves + _TIME, _WIDTH)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, _WIDTH), nn.SiLU(), nn.Linear(_WIDTH, _WIDTH))
             for _ in range(4)
@@ -83,7 +89,7 @@ class Denoiser(nn.Module):
         self.last = nn.Linear(_WIDTH, moves)
 
     def forward(self, noisy: Tensor, times: Tensor, condition: Tensor) -> Tensor:
-        state = self.first(torch.cat([condition, noisy.flatten(1), get_timestep_embedding(times, _MEANING)], dim=1))
+        state = self.first(torch.cat([condition, noisy.flatten(1), get_timestep_embedding(times, _TIME)], dim=1))
         for block in self.blocks:
             state = state + block(state)
         clean: Tensor = self.last(state).view_as(noisy)
@@ -93,16 +99,15 @@ class Denoiser(nn.Module):
 class Executor(nn.Module):
     """With FiLM, the instruction picks two keypoints: the thing to take, and where it goes.
 
-    Without, as in the paper's ablation, a keypoint follows every thing, and the instruction goes to the denoiser.
+    Without, as in the paper's ablation, a keypoint follows each thing, and the denoiser must choose among them.
     """
 
     def __init__(self, meaning_size: int, has_film: bool = True) -> None:
         super().__init__()
         self.has_film = has_film
         keypoints = 2 if has_film else len(THINGS)
-        self.adapter = Adapter(meaning_size, _LAYERS * 2 * _CHANNELS if has_film else _MEANING)
-        self.eyes = Eyes(keypoints)
-        self.denoiser = Denoiser(keypoints * (2 + _CHANNELS) + len(_POSE_SCALE) + (0 if has_film else _MEANING))
+        self.adapter, self.eyes = Adapter(meaning_size), Eyes(keypoints)
+        self.denoiser = Denoiser(keypoints * 2 * len(_RULERS) + len(_POSE_SCALE) + _MEANING)
         self.noise = DDIMScheduler(  # type: ignore[no-untyped-call]
             100,
             beta_schedule="squaredcos_cap_v2",
@@ -111,20 +116,22 @@ class Executor(nn.Module):
             timestep_spacing="trailing",
         )
 
-    def perceive(self, views: Tensor, poses: Tensor, meanings: Tensor) -> tuple[Tensor, Tensor]:
-        """The denoiser's condition, and the keypoints' maps."""
-        told = self.adapter(meanings)
-        with torch.autocast("cuda", torch.bfloat16, enabled=views.is_cuda and self.training):
-            maps, found = self.eyes(views, told if self.has_film else None)
-        spots = maps.exp() @ places(maps)
+    def look(self, views: Tensor, meanings: Tensor) -> tuple[Tensor, Tensor]:
+        """The keypoints' spots, and their maps."""
+        maps = self.eyes(views, self.adapter(meanings)[0] if self.has_film else None)
+        return maps.exp() @ places(maps), maps
+
+    def condition(self, spots: Tensor, poses: Tensor, meanings: Tensor) -> Tensor:
+        """How far each keypoint is from the wrist, the arm's pose, and the instruction's summary."""
+        rays = pad(spots, (0, 1), value=1) @ torch.from_numpy(TO_TABLE).to(spots).T
+        gaps = (rays[..., :2] / rays[..., 2:] - poses[:, None, :2]).flatten(1)
         pose = (poses - _POSE_CENTRE.to(poses)) / _POSE_SCALE.to(poses)
-        parts = [3 * spots.flatten(1), 0.3 * nn.functional.layer_norm(found.float(), [_CHANNELS]).flatten(1), pose]
-        return torch.cat(parts if self.has_film else [*parts, told], dim=1), maps
+        return torch.cat([*(2 * torch.tanh(gaps / each) for each in _RULERS), pose, self.adapter(meanings)[1]], dim=1)
 
     @torch.no_grad()
     def act(self, views: Tensor, poses: Tensor, meanings: Tensor, generator: torch.Generator) -> Tensor:
         """The next `CHUNK` poses."""
-        condition, _ = self.perceive(views, poses, meanings)
+        condition = self.condition(self.look(views, meanings)[0], poses, meanings)
         moves = torch.randn(len(views), CHUNK, len(_MOVE_SCALE), generator=generator).to(condition)
         self.noise.set_timesteps(_SAMPLING_STEPS)
         for time in self.noise.timesteps:

@@ -1,7 +1,11 @@
 """Draws the table with no display."""
 
+import importlib
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,21 +20,28 @@ _CANNOT_DRAW = (
     "or set MUJOCO_GL=egl on a machine with a GPU"
 )
 
-# MuJoCo picks its way of drawing when it is first imported.
-if sys.platform == "linux":
-    os.environ.setdefault("MUJOCO_GL", "egl" if os.path.exists("/dev/nvidiactl") else "osmesa")  # noqa: PTH110
-try:
-    import mujoco as mujoco
-except (AttributeError, ImportError, OSError, RuntimeError):
-    raise InputError(_CANNOT_DRAW.format(os.environ.get("MUJOCO_GL"))) from None
+
+def load_mujoco() -> Any:
+    """MuJoCo picks its way of drawing when it is first imported, and fails there if that is not installed."""
+    if sys.platform == "linux":
+        os.environ.setdefault("MUJOCO_GL", "egl" if Path("/dev/nvidiactl").exists() else "osmesa")
+    with _drawing():
+        return importlib.import_module("mujoco")
+
+
+@contextmanager
+def _drawing() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each way of drawing fails with errors of its own
+        raise InputError(_CANNOT_DRAW.format(os.environ.get("MUJOCO_GL"))) from error
 
 
 class Camera:
     def __init__(self, model: Any, size: int) -> None:
-        try:
+        mujoco = load_mujoco()
+        with _drawing():
             self._renderer = mujoco.Renderer(model, size, size, max_geom=200)
-        except Exception:  # each way of drawing fails with errors of its own
-            raise InputError(_CANNOT_DRAW.format(os.environ.get("MUJOCO_GL"))) from None
 
     def picture(self, data: Any) -> Image:
         self._renderer.update_scene(data, "front")

@@ -9,9 +9,9 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 
 from askfirst.robot.catalogue import DISTRACTORS, FIXTURES, GOALS, THINGS, Goal
-from askfirst.robot.world import arm, shapes
+from askfirst.robot.world import arm, optics, shapes
 from askfirst.robot.world.arm import Vector
-from askfirst.robot.world.camera import Camera, Image, mujoco
+from askfirst.robot.world.camera import Camera, Image, load_mujoco
 from askfirst.robot.world.layout import Layout, arrange, things_for
 
 IMAGE_SIZE = 256
@@ -39,8 +39,9 @@ class Tabletop(gymnasium.Env[Observation, Vector]):
             joints=Box(-2 * math.pi, 2 * math.pi, (len(arm.JOINTS),), np.float64),
         )
         self.action_space = Box(arm.LOWEST, arm.HIGHEST, dtype=np.float64)
-        self.model = mujoco.MjModel.from_xml_string(shapes.model_xml())
-        self.data = mujoco.MjData(self.model)
+        self._mujoco = load_mujoco()
+        self.model = self._mujoco.MjModel.from_xml_string(shapes.model_xml())
+        self.data = self._mujoco.MjData(self.model)
         self.goal, self.steps = GOALS[0], 0
         self._camera = Camera(self.model, IMAGE_SIZE)
         self._lights = (self.model.vis.headlight.ambient, self.model.vis.headlight.diffuse, self.model.light_diffuse)
@@ -64,7 +65,7 @@ class Tabletop(gymnasium.Env[Observation, Vector]):
         target = arm.joints_for(np.clip(pose, arm.LOWEST, arm.HIGHEST))
         for controls in np.linspace(self.data.ctrl.copy(), target, ticks + 1)[1:]:
             self.data.ctrl[:] = controls
-            mujoco.mj_step(self.model, self.data)
+            self._mujoco.mj_step(self.model, self.data)
         self.steps += 1
 
     def observe(self) -> Observation:
@@ -86,11 +87,10 @@ class Tabletop(gymnasium.Env[Observation, Vector]):
         return np.array(self.data.body(name).xpos)
 
     def spots(self) -> Vector:
-        """Where each of `THINGS` appears, from -1 to 1 across and down the picture; outside that if it is absent."""
-        camera = self.data.camera("front")
-        seen = (np.array([self.data.body(name).xipos for name in THINGS]) - camera.xpos) @ camera.xmat.reshape(3, 3)
-        spots: Vector = seen[:, :2] / seen[:, 2:] * [-1, 1] / math.tan(math.radians(self.model.cam_fovy[0]) / 2)
-        return spots
+        """Where the middle of each of `THINGS` appears; outside the picture if it is absent."""
+        middles = np.array([self.data.body(name).xipos for name in THINGS])
+        middles[-len(FIXTURES) :, 2] = optics.MIDDLE
+        return optics.spots_of(middles)
 
     def fingers_on(self, name: str) -> int:
         bodies = self.model.geom_bodyid[self.data.contact.geom]
@@ -113,7 +113,7 @@ class Tabletop(gymnasium.Env[Observation, Vector]):
         return bool(is_placed and is_still and not self.fingers_on(goal.thing))
 
     def _lay_out(self, layout: Layout) -> None:
-        mujoco.mj_resetData(self.model, self.data)
+        self._mujoco.mj_resetData(self.model, self.data)
         self.data.ctrl[:] = joints = arm.joints_for(arm.HOME)
         self.data.qpos[: len(joints) + 1] = (*joints, arm.OPEN)
         for light, full in zip(self._lights, self._full_light, strict=True):
@@ -124,7 +124,7 @@ class Tabletop(gymnasium.Env[Observation, Vector]):
             self._set_down(goal, layout.places.get(goal.thing))
         for name in DISTRACTORS:
             self._put(name, layout.places.get(name), 0)
-        mujoco.mj_forward(self.model, self.data)
+        self._mujoco.mj_forward(self.model, self.data)
 
     def _set_down(self, goal: Goal, place: tuple[float, float, float] | None) -> None:
         self._put(goal.thing, place, shapes.FRUIT_RADIUS if goal.family == "fruit" else 0)

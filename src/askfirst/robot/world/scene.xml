@@ -17,7 +17,6 @@
   </default>
   <worldbody>
     <light directional="true" dir=".3 .4 -1" diffuse=".45 .45 .45" specular="0 0 0" castshadow="false"/>
-    <camera name="front" pos="0 -.62 1.02" xyaxes="1 0 0 0 .84 .543" fovy="35"/>
     <geom name="table" type="plane" size="1 1 1" rgba=".66 .58 .47 1"/>
     <geom class="shell" type="cylinder" fromto="0 .36 0 0 .36 .46" size=".03"/>
     <body pos="0 .36 .45" gravcomp="1">
@@ -45,7 +44,7 @@
         </body>
       </body>
     </body>
-    <!-- things -->
+    <!-- camera and things -->
   </worldbody>
   <contact><exclude body1="finger" body2="thumb"/></contact>
   <equality><joint joint1="thumb" joint2="finger" solref="0.008 1"/></equality>

@@ -4,6 +4,7 @@ import math
 from importlib.resources import files
 
 from askfirst.robot.catalogue import GOALS, Goal
+from askfirst.robot.world import optics
 
 BLOCK, CUP_RADIUS, CUP_HEIGHT = 0.048, 0.029, 0.062
 PLATE_RADIUS, PLATE_HEIGHT, BOWL_RADIUS, BOWL_HEIGHT = 0.068, 0.008, 0.068, 0.036
@@ -39,14 +40,16 @@ def model_xml() -> str:
     plate = f'<geom type="cylinder" size="{PLATE_RADIUS} {PLATE_HEIGHT}" rgba=".85 .9 .95 1"/>'
     bowl = _vessel(BOWL_RADIUS, BOWL_HEIGHT, ".2 .42 .5")
     bead = f'<geom type="sphere" size="{BEAD_RADIUS}" condim="1" priority="2" mass="0.002" rgba=".5 .75 1 1"/>'
+    place, up = (" ".join(map(str, each)) for each in (optics.POSITION, optics.UP))
     bodies = [
+        f'<camera name="front" pos="{place}" xyaxes="1 0 0 {up}" fovy="{optics.FIELD_DEGREES}"/>',
         f'<body name="plate" mocap="true">{plate}</body>',
         f'<body name="bowl" mocap="true">{bowl}</body>',
         *(_loose(goal.thing, _shape(goal)) for goal in GOALS),
         *(_loose(name, bead) for goal in GOALS if goal.family == "cup" for name in beads_of(goal.thing)),
         *(_loose(name, shape) for name, shape in _DISTRACTORS.items()),
     ]
-    return files(__package__).joinpath("scene.xml").read_text().replace("<!-- things -->", "\n".join(bodies))
+    return files(__package__).joinpath("scene.xml").read_text().replace("<!-- camera and things -->", "\n".join(bodies))
 
 
 def _loose(name: str, shape: str) -> str:
