@@ -43,6 +43,6 @@ async def health(_: web.Request) -> web.Response:
 
 
 if __name__ == "__main__":
-    app = web.Application()
+    app = web.Application(client_max_size=16_000_000)
     app.add_routes([web.post("/v1/chat/completions", complete), web.get("/healthz", health)])
     web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), backlog=1024, print=None)

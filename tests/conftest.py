@@ -6,6 +6,7 @@ from hypothesis import settings
 from askfirst.grounding.encoder import load_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.register_profile("long", deadline=None, max_examples=5000, database=None)
 settings.load_profile("seeded")
 
 

@@ -2,6 +2,7 @@ import gzip
 import json
 import tracemalloc
 import zlib
+from itertools import chain, repeat
 from unittest.mock import patch
 
 import pytest
@@ -192,6 +193,20 @@ def test_an_endless_record_is_refused_in_bounded_memory(read):
     items, peak = peak_megabytes(lambda: read(bomb))
     assert items == ["log:1: the record is over the limit of 16,000,000 characters", "b"]
     assert peak < 80
+
+
+def test_a_record_that_never_ends_is_refused_before_it_is_skipped():
+    pieces = chain(['{"id": "'], repeat("a" * 10**6))
+    assert "over the limit" in str(next(logs._values(pieces, "pipe")))
+
+
+def test_a_file_too_large_to_hold_is_refused_at_the_line_that_makes_it_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(logs, "MAX_HELD_CHARACTERS", 9)
+    (tmp_path / "log").write_bytes(gzip.compress(b"{}\n" * 3))
+    logs.require_holdable(tmp_path / "log")
+    (tmp_path / "log").write_bytes(gzip.compress(b"{}\n" * 5))
+    with pytest.raises(InputError, match="log:4: the file is over the limit of 9 characters"):
+        logs.require_holdable(tmp_path / "log")
 
 
 def test_a_record_of_tiny_values_is_refused_before_it_is_all_parsed(read):

@@ -46,6 +46,11 @@ def test_calls_gives_each_models_bad_calls_before_and_after(run, data):
     assert by_model == [0.5, 0, 0.5, 0.5]
 
 
+def test_a_mistyped_key_in_a_label_is_an_error(run, data):
+    run("calls", "--data", data(GOOD, BAD | {"label": {"action": "ask", "mising": ["plate"]}}), status=2)
+    assert "data.jsonl:2: label.mising: no such key" in run.printed.err
+
+
 def test_when2call_with_no_model_judges_the_offered_call(run, data):
     found = run("when2call", "--data", data(*WHEN2CALL))
     assert (found["metrics"]["macro_f1"], found["metrics"]["tool_hallucination"]) == (1, 0)

@@ -106,13 +106,13 @@ def test_a_model_plays_the_user_and_only_what_it_says_is_recovered(model):
 )
 def test_a_guesser_behind_each_policy(policy, arguments, questions):
     user = scripted()
-    episode = roll_out(agent(Guesser(user, WRONG), policy, max_questions=99), user, TASK.opening)
+    episode = roll_out(agent(Guesser(user, WRONG), policy, max_questions=99), user, TASK.opening, 10)
     assert ([each.call.arguments for each in episode.executed], user.questions) == (arguments, questions)
 
 
 def test_a_model_that_fails_midway_keeps_what_it_had_done(model):
     model.script, user = [Say("Which day?"), Raw(b"{}", 404)], scripted()
-    episode = roll_out(agent(load_model(Settings(model="scripted", base_url=model.url))), user, TASK.opening)
+    episode = roll_out(agent(load_model(Settings(model="scripted", base_url=model.url))), user, TASK.opening, 10)
     assert "404" in episode.error
     assert episode.messages[-1] == {"role": "user", "content": "The day of the trip is 14 March."}
 

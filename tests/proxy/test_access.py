@@ -6,7 +6,11 @@ import sys
 
 import httpx2
 import pytest
+from starlette.testclient import TestClient
 
+from askfirst import Clarifier
+from askfirst.proxy.app import create_app
+from askfirst.proxy.config import ProxyConfig
 from tests.proxy.clients import API_ERRORS, CLIENTS
 from tests.proxy.permit import COMPLETE, RAN, RIGHT, TOOLS
 from tests.proxy.serving import serving
@@ -139,6 +143,13 @@ def test_an_oversized_body_gets_413(proxy, upstream, route, is_chunked):
     body = b" " * 1_000_001
     assert httpx2.post(f"{proxy.url}/{route}", content=iter([body]) if is_chunked else body).status_code == 413
     assert upstream.seen == []
+
+
+def test_a_body_of_tiny_values_is_refused_before_it_is_parsed(upstream):
+    with TestClient(create_app(Clarifier(policy="schema"), ProxyConfig(upstream=upstream.url))) as client:
+        reply = client.post("/v1/chat/completions", json=BODY | {"messages": [0] * 1_000_001})
+    assert (reply.status_code, upstream.seen) == (413, [])
+    assert "1,000,000 JSON values" in reply.text
 
 
 def test_a_body_that_is_not_json_is_refused_and_not_passed_unchecked(proxy, upstream):

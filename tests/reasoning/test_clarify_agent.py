@@ -125,3 +125,5 @@ def test_the_full_form_makes_five_passes(model):
     model.says(slots, {"persona": "vague"}, slots, {"move": "ask"}, WHICH)
     decision = model.clarifier("clarify-agent-full").check(OPENING)
     assert (decision.question, decision.usage.calls) == (WHICH, 5)
+    tracker = model.seen[2].json["response_format"]["json_schema"]["schema"]
+    assert tracker["properties"]["slots"]["maxItems"] == 3

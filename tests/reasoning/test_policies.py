@@ -92,10 +92,18 @@ def test_five_samples_vote(model, asking, action):
         ("schema", INVENTED, "proceed"),
         ("schema", ("renew_permit", {"months": 6}), "ask"),
         ("schema", ("renew_permit", {"plate": "KL-4821", "months": "six"}), "retry"),
+        ("schema", ("renew_permit", {"plate": None, "months": 6}), "retry"),
     ],
 )
 def test_the_baselines_that_need_no_model(policy, proposed, action):
     assert Clarifier(policy=policy).check([*COMPLETE, calls(proposed)], TOOLS).action == action
+
+
+def test_the_schema_baseline_takes_null_for_an_optional_value():
+    search = tool("search", "Search", optional=["site"], site="Site")
+    assert (
+        Clarifier(policy="schema").check([*COMPLETE, calls(("search", {"site": None}))], [search]).action == "proceed"
+    )
 
 
 @pytest.mark.parametrize("policy", WITH_MODEL)

@@ -5,7 +5,10 @@ from random import Random
 
 import pytest
 
+from askfirst import Settings
+from askfirst.llm import load_model
 from askfirst.llm.model import Completion
+from askfirst.synth import writing
 from askfirst.synth.hiding import Hider
 from askfirst.synth.personas import PERSONAS, SUBTYPES, read_casts
 from askfirst.synth.rewriter import Rewriter
@@ -72,6 +75,17 @@ def test_a_model_that_fails_stops_the_run(synth, model, capsys):
     model.script = [Raw(b"{}", 401)] * 8
     synth("sft", EXAMPLES, "--model", "scripted", "--base-url", model.url, "--concurrency", 1, status=2)
     assert "answered 401; run the same command again" in capsys.readouterr().err
+
+
+def test_a_prompt_that_the_server_refuses_costs_only_itself(model):
+    model.script = [Raw(b"{}", 400)]
+    assert writing.write(load_model(Settings(model="scripted", base_url=model.url)), "do_not_guess", 0, 10, None) == ""
+
+
+def test_a_list_of_requests_with_an_endless_line_is_refused(tmp_path):
+    (tmp_path / "in.txt").write_text("Plan a trip.\n" + "a" * 16_000_001)
+    *casts, error = read_casts([tmp_path / "in.txt"], 0, False)
+    assert len(casts) == 6 and "in.txt:2: a line is over the limit" in str(error)
 
 
 def test_six_personas_answer_one_opening(synth, model, tmp_path):

@@ -33,6 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         terminal.report(error)
         return 2
+    except MemoryError:
+        terminal.report("out of memory; give it less input at a time")
+        return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

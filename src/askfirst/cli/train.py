@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from askfirst.cli.options import bounded
+from askfirst.cli.options import bounded, positive
 from askfirst.core.errors import InputError, require_extra
 from askfirst.train.recipe import DEFAULT_LORA_RANK, Preference, Recipe
 
@@ -17,9 +17,8 @@ _LEARNING_RATES = {"sft": (2e-4, 2e-5), "dpo": (1e-5, 1e-6)}
 """With LoRA, and with --full."""
 
 
-_COUNT = bounded(int, "a whole number above 0", lambda number: number > 0)
 _SEED = bounded(int, "a whole number from 0 to 4294967295", lambda number: number >= 0)
-_POSITIVE = bounded(float, "a number above 0", lambda number: number > 0)
+_ABOVE_ZERO = bounded(float, "a number above 0", lambda number: number > 0)
 _MARGIN = bounded(float, "a number of 0 or more", lambda number: number >= 0)
 _SHARE = bounded(float, "a number from 0 to 1", lambda number: 0 <= number <= 1)
 
@@ -43,17 +42,17 @@ def _add_method(methods: Any, name: str, summary: str, epochs: float) -> Any:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="FOLDER", help="where the result goes")
     weights = parser.add_mutually_exclusive_group()
     weights.add_argument("--full", action="store_true", help="train every weight, not a LoRA adapter")
-    _add_number(weights, "--lora-rank", _COUNT, None, f"the rank of a new adapter (default: {DEFAULT_LORA_RANK})")
+    _add_number(weights, "--lora-rank", positive, None, f"the rank of a new adapter (default: {DEFAULT_LORA_RANK})")
     length = parser.add_mutually_exclusive_group()
-    _add_number(length, "--epochs", _POSITIVE, epochs, "passes over the data")
-    _add_number(length, "--max-steps", _COUNT, None, "train for this many steps instead")
+    _add_number(length, "--epochs", _ABOVE_ZERO, epochs, "passes over the data")
+    _add_number(length, "--max-steps", positive, None, "train for this many steps instead")
     rates = "(default: {:g}, or {:g} with --full)".format(*_LEARNING_RATES[name])
-    _add_number(parser, "--learning-rate", _POSITIVE, None, f"at its peak {rates}")
-    _add_number(parser, "--batch-size", _COUNT, Recipe.batch_size, "rows that a process reads at once")
-    _add_number(parser, "--accumulate", _COUNT, Recipe.accumulate, "batches in a step")
-    _add_number(parser, "--max-length", _COUNT, Recipe.max_length, "the most tokens in a conversation")
+    _add_number(parser, "--learning-rate", _ABOVE_ZERO, None, f"at its peak {rates}")
+    _add_number(parser, "--batch-size", positive, Recipe.batch_size, "rows that a process reads at once")
+    _add_number(parser, "--accumulate", positive, Recipe.accumulate, "batches in a step")
+    _add_number(parser, "--max-length", positive, Recipe.max_length, "the most tokens in a conversation")
     _add_number(parser, "--seed", _SEED, Recipe.seed, "for the order of rows and a new adapter")
-    _add_number(parser, "--save-every", _COUNT, 25, "steps between checkpoints")
+    _add_number(parser, "--save-every", positive, 25, "steps between checkpoints")
     parser.add_argument("--skip-long", action="store_true", help="report over-long rows and go on without them")
     parser.add_argument("--compact-tools", action="store_true", help="list tools without parameter descriptions")
     parser.add_argument("--gradient-checkpointing", action="store_true", help="use less memory, and more time")
@@ -62,7 +61,7 @@ def _add_method(methods: Any, name: str, summary: str, epochs: float) -> Any:
 
 def _add_preference(parser: Any) -> None:
     loss = parser.add_argument_group("loss")
-    _add_number(loss, "--beta", _POSITIVE, Preference.beta, "how closely to keep to the starting model")
+    _add_number(loss, "--beta", _ABOVE_ZERO, Preference.beta, "how closely to keep to the starting model")
     _add_number(loss, "--gamma", _SHARE, Preference.gamma, "the discount in phi")
     _add_number(loss, "--rho", _MARGIN, Preference.rho, "the margin by which chosen should lead")
     loss.add_argument("--no-phi", action="store_true", help="weigh all turns alike")

@@ -8,6 +8,9 @@ MAX_RECORD_CHARACTERS = 16_000_000
 MAX_RECORD_ITEMS = 1_000_000
 """JSON values in one record. Parsed, a small value takes some thirty times the memory of its text."""
 
+MAX_HELD_CHARACTERS = 1_000_000_000
+"""A file whose records are all held in memory at once."""
+
 MAX_TEXT_CHARACTERS = 4_000_000
 """The text of one conversation: about a million tokens."""
 
@@ -15,6 +18,13 @@ MAX_MESSAGES = 20_000
 MAX_NESTING = 64
 MAX_VALUES = 5_000
 """Argument values in one batch of calls."""
+
+
+def count_items(text: str | bytes, start: int = 0) -> int:
+    """About how many JSON values the text holds, without parsing it. Marks inside strings count too."""
+    if isinstance(text, bytes):
+        return sum(text.count(mark, start) for mark in b",[{")
+    return sum(text.count(mark, start) for mark in ",[{")
 
 
 def nests_too_deep(value: Any) -> bool:

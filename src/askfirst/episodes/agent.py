@@ -38,6 +38,10 @@ class Agent:
         """One reply. With tools, the calls are judged, since they show what is needed; without, the request."""
         if tools is None and (decision := self._check(messages, tools)).action != "proceed":
             return spoken(decision)
+        return self.reply(messages, tools, opening)
+
+    def reply(self, messages: Sequence[Json], tools: Sequence[Json] | None, opening: str = "") -> Turn:
+        """As `step`, where the request has been let through."""
         history = list(map(without_decision, messages))
         withheld: tuple[Json, ...] = ()
         for _ in range(1 + _MAX_RETRIES):

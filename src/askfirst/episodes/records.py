@@ -10,7 +10,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from askfirst.core.errors import InputError
+from askfirst.core.limits import MAX_RECORD_CHARACTERS, MAX_RECORD_ITEMS, count_items
 from askfirst.formats.locks import exclusively
+
+# Room for the largest conversation that can be read, with each character escaped, and for what was made of it.
+MAX_LINE_BYTES, MAX_LINE_ITEMS = 8 * MAX_RECORD_CHARACTERS, 4 * MAX_RECORD_ITEMS
 
 
 @contextmanager
@@ -30,7 +34,10 @@ def append(file: BinaryIO, record: Any) -> None:
 def read_records(path: Path) -> Iterator[tuple[int, Any]]:
     """Each record with its line. A last line that is cut short is one that was never finished."""
     with path.open("rb") as file:
-        for number, line in enumerate(file, start=1):
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), start=1):
+            if len(line) > MAX_LINE_BYTES or count_items(line) > MAX_LINE_ITEMS:
+                limits = f"{MAX_LINE_BYTES:,} bytes or {MAX_LINE_ITEMS:,} JSON values"
+                raise InputError(f"{path}:{number}: the record is over the limit of {limits}")
             try:
                 if line.strip():
                     yield number, json.loads(line)
@@ -45,7 +52,7 @@ def _mend(file: BinaryIO) -> None:
     if last and not last.endswith(b"\n"):
         try:
             json.loads(last)
-        except ValueError:
+        except (ValueError, RecursionError):
             file.truncate(file.tell() - len(last))
         else:
             file.write(b"\n")

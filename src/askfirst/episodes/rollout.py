@@ -10,7 +10,6 @@ from askfirst.episodes.users import User
 from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json, ModelError
 
-MAX_TURNS = 10
 _RESULT = '{"status": "done"}'
 
 
@@ -31,7 +30,7 @@ class Episode:
     error: str | None = None
 
 
-def roll_out(agent: Agent, user: User, opening: list[Json], max_turns: int = MAX_TURNS) -> Episode:
+def roll_out(agent: Agent, user: User, opening: list[Json], max_turns: int) -> Episode:
     episode = Episode(list(opening))
     try:
         for _ in range(max_turns):

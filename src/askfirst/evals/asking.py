@@ -15,7 +15,7 @@ class AskOrAnswer(Benchmark):
         """Where a policy that needs no model lets the request through, the model may still ask of its own accord."""
         decision = subject.decide(case.messages, None)
         if subject.model and decision.action == "proceed" and not decision.usage.calls:
-            turn = subject.agent(subject.model).step(case.messages, None)
+            turn = subject.agent(subject.model).reply(case.messages, None)
             played = Played({"risk": decision.risk} | reply_of(turn), [*case.messages, *transcript(turn)])
             return played if turn.decision else judged(played, case, subject.judge, kind_of_words)
         outcome = outcome_of(decision) if decision.action == "proceed" else reply_of(spoken(decision))

@@ -12,7 +12,7 @@ from askfirst.core.errors import InputError
 from askfirst.evals.metrics import Metric
 from askfirst.evals.run import Row, Setup
 from askfirst.evals.subject import Subject
-from askfirst.formats.logs import read_values
+from askfirst.formats.logs import read_values, require_holdable
 from askfirst.formats.messages import read_conversation
 from askfirst.formats.validation import describe
 from askfirst.llm.model import Json
@@ -101,6 +101,7 @@ def read_cases(
     path: Path, form: type[Form], make: Callable[[Form, str], Iterable[Case]]
 ) -> Iterator[Case | InputError]:
     """`make` gets each record, and a name for it. In place of a bad record comes the reason."""
+    require_holdable(path)
     for number, item in enumerate(read_values(str(path)), start=1):
         if isinstance(item, InputError):
             yield item

@@ -7,7 +7,10 @@ from typing import Any
 import pydantic
 
 from askfirst.core.errors import InputError
+from askfirst.core.limits import MAX_RECORD_ITEMS
 from askfirst.episodes.records import read_records
+from askfirst.evals.turns import MAX_TURNS
+from askfirst.formats.logs import require_holdable
 from askfirst.formats.validation import describe
 from askfirst.llm.model import Json
 
@@ -36,6 +39,10 @@ class Setup:
     personas: tuple[str, ...] = ()
     split: str = "all"
     max_turns: int | None = None
+
+    @property
+    def turns(self) -> int:
+        return self.max_turns or MAX_TURNS[self.benchmark]
 
     @property
     def subject(self) -> str:
@@ -84,10 +91,18 @@ class Run:
     rows: list[Row]
 
 
-_HEADER, _ROW = pydantic.TypeAdapter(Header), pydantic.TypeAdapter(Row)
+class _Numbers(pydantic.BaseModel, strict=True):
+    """Those that go from a row straight into sums and plots."""
+
+    weight: int = pydantic.Field(1, ge=1, le=MAX_RECORD_ITEMS)
+    risk: float = pydantic.Field(0, ge=0, le=1)
+
+
+_HEADER, _ROW, _NUMBERS = (pydantic.TypeAdapter[Any](kind) for kind in (Header, Row, _Numbers))
 
 
 def read_run(path: Path) -> Run:
+    require_holdable(path)
     records = read_records(path)
     try:
         line, first = next(records, (1, None))
@@ -98,9 +113,15 @@ def read_run(path: Path) -> Run:
     if first.get("version") != FORMAT_VERSION:
         raise InputError(f"{path}:{line}: run format {first.get('version')!r} needs a newer askfirst")
     header = _validated(_HEADER, first, f"{path}:{line}")
-    rows = [_validated(_ROW, record, f"{path}:{line}") for line, record in records]
+    rows = [_row(record, f"{path}:{line}") for line, record in records]
     # A failed row that was tried again is followed by its successor.
     return Run(path, header, sorted({row.id: row for row in rows}.values(), key=lambda row: row.id))
+
+
+def _row(record: Any, place: str) -> Row:
+    row: Row = _validated(_ROW, record, place)
+    _validated(_NUMBERS, row.gold | row.outcome, place)
+    return row
 
 
 def _validated(adapter: pydantic.TypeAdapter[Any], record: Any, place: str) -> Any:

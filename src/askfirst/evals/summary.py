@@ -10,7 +10,7 @@ from askfirst.core.errors import InputError
 from askfirst.evals.benchmark import Benchmark
 from askfirst.evals.benchmarks import load_benchmark
 from askfirst.evals.metrics import Array, Metric, interval, resamples
-from askfirst.evals.plots import forecasts, trade_off
+from askfirst.evals.plots import Point, forecasts, trade_off
 from askfirst.evals.run import BASELINES, FORMAT_VERSION, Row, Run
 from askfirst.llm.model import Json
 
@@ -37,6 +37,7 @@ class Summary:
     """Those whose case could be read."""
     figures: Figures
     baselines: dict[str, Figures]
+    trade_off: list[Point]
     notes: list[str]
 
     @property
@@ -54,7 +55,7 @@ class Summary:
             "metrics": _values(self.figures),
             "intervals": {name: figure.interval for name, figure in self.figures.items() if figure.interval},
             "baselines": {name: _values(figures) for name, figures in self.baselines.items()},
-            "trade_off": trade_off(forecasts(self.rows, self.benchmark.risk)),
+            "trade_off": self.trade_off,
             "notes": self.notes,
             "records": str(self.run.path),
             "version": FORMAT_VERSION,
@@ -62,8 +63,11 @@ class Summary:
 
 
 def summarise(run: Run) -> Summary:
-    benchmark, rows = load_benchmark(run.header.setup), [row for row in run.rows if row.gold]
-    if not rows:
+    try:
+        benchmark = load_benchmark(run.header.setup)
+    except InputError as error:
+        raise InputError(f"{run.path}:1: {error}") from None
+    if not (rows := [row for row in run.rows if row.gold]):
         raise InputError(f"{run.path}: the run has no rows yet")
     weights = resamples([row.cluster or row.id for row in rows], RESAMPLES)
     try:
@@ -72,9 +76,11 @@ def summarise(run: Run) -> Summary:
             name: _figures(benchmark, [replace(row, outcome=row.baselines[name]) for row in rows], weights[:1])
             for name in BASELINES
         }
-    except (KeyError, TypeError, AttributeError) as error:
+        curve = trade_off(forecasts(rows, benchmark.risk))
+        notes = [*benchmark.notes(), *_cautions(run)]
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{run.path}: a row is not as {run.header.setup.benchmark} wrote it: {error!r}") from None
-    return Summary(run, benchmark, rows, figures, baselines, [*benchmark.notes(), *_cautions(run)])
+    return Summary(run, benchmark, rows, figures, baselines, curve, notes)
 
 
 def difference(first: Summary, second: Summary, name: str) -> Figure | None:

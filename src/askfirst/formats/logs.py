@@ -9,13 +9,14 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from askfirst.core.conversation import Conversation
 from askfirst.core.errors import InputError
-from askfirst.core.limits import MAX_NESTING, MAX_RECORD_CHARACTERS, MAX_RECORD_ITEMS
+from askfirst.core.limits import MAX_HELD_CHARACTERS, MAX_NESTING, MAX_RECORD_CHARACTERS, MAX_RECORD_ITEMS, count_items
 from askfirst.formats.messages import is_message, read_record
 
 _CHUNK = 1 << 16
@@ -86,6 +87,16 @@ def read_strictly(path: Path) -> Iterator[Any]:
         yield item[1]
 
 
+def require_holdable(path: Path) -> None:
+    """For a file that is to be held whole: goes through it in flat memory first. A pipe can be read only once."""
+    size, line = 0, 1
+    with suppress(EOFError, OSError, zlib.error):  # the reading proper reports these
+        for piece in _pieces(str(path)) if path.is_file() else ():
+            line += piece.count("\n", 0, MAX_HELD_CHARACTERS - size)
+            if (size := size + len(piece)) > MAX_HELD_CHARACTERS:
+                raise InputError(f"{path}:{line}: the file is over the limit of {MAX_HELD_CHARACTERS:,} characters")
+
+
 def _name(path: str) -> str:
     return "<stdin>" if path == "-" else path
 
@@ -123,6 +134,10 @@ def _decoded(stream: Any) -> Iterator[str]:
     yield decoder.decode(b"", final=True)
 
 
+class _TooLargeError(InputError):
+    pass
+
+
 class _Scanner:
     """Holds about one record of text at a time. JSON Lines is just the case of one value to a line."""
 
@@ -146,6 +161,10 @@ class _Scanner:
                 continue
             try:
                 yield line, self._decode()
+            except _TooLargeError as error:  # told first, since its end may be far off
+                yield line, error
+                if cost := self._skip_record():
+                    yield line, InputError(cost.removeprefix("; "))
             except InputError as error:
                 yield line, InputError(f"{error}{self._skip_record()}")
         if self.array_line and not self.failure:
@@ -186,9 +205,9 @@ class _Scanner:
 
     def _require_within_limits(self) -> None:
         if len(self.buffer) - self.at > MAX_RECORD_CHARACTERS:
-            raise InputError(f"the record is over the limit of {MAX_RECORD_CHARACTERS:,} characters")
-        if sum(self.buffer.count(mark, self.at) for mark in ",[{") > MAX_RECORD_ITEMS:
-            raise InputError(f"the record is over the limit of {MAX_RECORD_ITEMS:,} JSON values")
+            raise _TooLargeError(f"the record is over the limit of {MAX_RECORD_CHARACTERS:,} characters")
+        if count_items(self.buffer, self.at) > MAX_RECORD_ITEMS:
+            raise _TooLargeError(f"the record is over the limit of {MAX_RECORD_ITEMS:,} JSON values")
 
     def _explain(self, error: json.JSONDecodeError) -> str:
         newlines = self.buffer.count("\n", self.at, error.pos)

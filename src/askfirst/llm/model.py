@@ -11,6 +11,10 @@ class ModelError(Exception):
     """The model could not be reached, or its reply could not be read. The text quotes no conversation."""
 
 
+class RefusedPromptError(ModelError):
+    """The server will not take this one prompt, as when it is too long. Another may do."""
+
+
 @dataclass(frozen=True)
 class Prompt:
     messages: Sequence[Mapping[str, Any]]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
+from askfirst.formats.plain import without_surrogates
 from askfirst.llm.model import Json
 
 CALL_OPENING = "<tool_call>"
@@ -28,10 +29,10 @@ def read_object(text: str) -> Json | None:
     if (start := text.find("{")) < 0:
         return None
     with suppress(ValueError, RecursionError):
-        return dict(json.JSONDecoder().raw_decode(text, start)[0])
+        return dict(without_surrogates(json.JSONDecoder().raw_decode(text, start)[0]))
     found: Any = None
     with suppress(Exception):  # a lenient parser fails in ways of its own
-        found = json_repair.loads(text[start : start + _LONGEST])
+        found = without_surrogates(json_repair.loads(text[start : start + _LONGEST]))
     found = found[0] if isinstance(found, list) and found else found
     return found if isinstance(found, dict) and found else None
 

@@ -6,7 +6,8 @@ from typing import Any
 import openai
 
 from askfirst.core.errors import InputError
-from askfirst.llm.model import Completion, Json, ModelError, Prompt
+from askfirst.formats.plain import as_plain, as_text, without_surrogates
+from askfirst.llm.model import Completion, Json, ModelError, Prompt, RefusedPromptError
 
 _RETRIES = 3
 _THINKING_TOKENS = 2000
@@ -31,23 +32,27 @@ class RemoteModel:
         except openai.APITimeoutError:
             raise ModelError(f"{self.name} timed out") from None
         except openai.APIStatusError as error:
-            raise ModelError(f"the server of {self.name} answered {error.status_code}") from None
+            kind = RefusedPromptError if isinstance(error, openai.BadRequestError) else ModelError
+            raise kind(f"the server of {self.name} answered {error.status_code}") from None
         except openai.APIError:
             raise ModelError(f"the server of {self.name} could not be reached") from None
-        except (AttributeError, IndexError, TypeError, ValueError):
+        except (AttributeError, IndexError, OverflowError, RecursionError, TypeError, ValueError):
             raise ModelError(f"the server of {self.name} did not answer with a chat completion") from None
         return completion
 
     def _complete(self, prompt: Prompt) -> Completion:
         reply = self._send(prompt, self._refused)
         (choice, *_), usage = reply.choices, reply.usage
-        text, calls = choice.message.content or "", choice.message.tool_calls or ()
+        text, calls = choice.message.content or "", [as_plain(call) for call in choice.message.tool_calls or ()]
+        # The client checks no types.
+        if not isinstance(text, str) or not all(isinstance(call.get("function"), dict) for call in calls):
+            raise TypeError
         is_mid_thought = not calls and (not text.strip() or text.count("<think>") > text.count("</think>"))
         if choice.finish_reason == "length" and is_mid_thought and not self._thinks:
             self._thinks = True
             return self._complete(prompt)
         counts = (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else (0, 0)
-        return Completion(text, [call.model_dump(exclude_none=True) for call in calls], *counts)
+        return Completion(as_text(text), without_surrogates(calls), *map(int, counts))
 
     def _send(self, prompt: Prompt, refused: frozenset[str]) -> Any:
         """Servers differ in what they take. What one refuses is left out, from then on if that helps."""

@@ -54,9 +54,12 @@ def _faults(index: int, call: Call, conversation: Conversation) -> Iterator[Find
         yield fault("unknown_tool", "there is no such tool", "retry" if conversation.tools else "decline")
     elif tool:
         validator = Validator(tool.parameters)
-        for leaf in walk(call.arguments, validator):
+        leaves = walk(call.arguments, validator)
+        for leaf in leaves:
             if leaf.is_absent:
                 yield fault("left_out", "it is required", "ask" if leaf.is_required else "retry", show_path(leaf.path))
+        # Models send null for an optional value that they have none for.
+        unset = {leaf.path for leaf in leaves if leaf.value is None and leaf.is_declared and not leaf.is_required}
         for violation in validator.violations(call.arguments):
-            if violation.keyword != "required":
+            if violation.keyword != "required" and violation.path not in unset:
                 yield fault("schema", violation.message, path=show_path(violation.path))

@@ -11,6 +11,7 @@ from starlette.requests import Request
 
 from askfirst.clarifier.clarifier import unchecked
 from askfirst.core.decision import Decision
+from askfirst.core.limits import MAX_RECORD_ITEMS, count_items
 from askfirst.proxy.errors import ProxyError
 from askfirst.proxy.explain import explain_attempt, wants_explanation
 from askfirst.proxy.outlet import Outlet
@@ -48,11 +49,15 @@ class Forwarding:
             # Otherwise the body is left unfinished, and the server drops the connection.
 
     async def _guard(self, api: Api, body: bytes) -> None:
-        payload = parse_object(body)
+        is_too_full = len(body) > MAX_RECORD_ITEMS and count_items(body) > MAX_RECORD_ITEMS
+        payload = None if is_too_full else parse_object(body)
         if payload is None:
             if self.service.config.shadow:
                 return await self._pass_through(body)
-            raise ProxyError(400, "invalid_json", "the body must be a JSON object, not compressed")
+            if is_too_full:
+                limit = f"{MAX_RECORD_ITEMS:,} JSON values"
+                raise ProxyError(413, "request_too_large", f"the body is over the limit of {limit}")
+            raise ProxyError(400, "invalid_json", "the body must be a JSON object, not compressed or deeply nested")
         self.service.metrics.requests.labels(api.path).inc()
         if not any(payload.get(key) for key in ("tools", "functions", "prompt")):
             return await self._unchecked(api, payload, body)
@@ -83,7 +88,7 @@ class Forwarding:
 
     async def _fetch(self, path: str) -> Json:
         async with self.upstream.send(self.request, path, b"", method="GET") as response:
-            return parse_object(await response.read()) or {}
+            return parse_object(await _whole(response)) or {}
 
     async def _pass_through(self, body: bytes, stream: Stream | None = None) -> None:
         async with self.upstream.send(self.request, self.path, body) as response:
@@ -121,7 +126,7 @@ class Forwarding:
             if _is_stream(response, is_expected=exchange.request.get("stream") is True):
                 self.stream = self.stream or exchange.api.stream()
                 return await self._streamed(exchange, response, self.stream)
-            raw = b"".join([chunk async for chunk in _chunks(response)])
+            raw = await _whole(response)
         if self.stream and self.outlet.has_started:
             raise _failed_retry(response.status, raw)
         self.outlet.discard()
@@ -223,6 +228,10 @@ async def _chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
         if (size := size + len(chunk)) > _MAX_REPLY_BYTES:
             raise ProxyError(502, "upstream_too_large", f"the upstream's reply is over {_MAX_REPLY_BYTES:,} bytes")
         yield chunk
+
+
+async def _whole(response: aiohttp.ClientResponse) -> bytes:
+    return b"".join([chunk async for chunk in _chunks(response)])
 
 
 async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[list[Event]]:

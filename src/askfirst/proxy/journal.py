@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from askfirst.core.errors import InputError
+from askfirst.core.limits import MAX_NESTING
 from askfirst.formats.messages import read_record
 from askfirst.grounding.leaves import Leaf
 from askfirst.relay.events import Json, objects
@@ -72,11 +73,13 @@ def _without_secrets(record: Json) -> Json:
     stand_ins |= {json.dumps(secret)[1:-1]: stand_ins[secret] for secret in found}
     pattern = re.compile("|".join(map(re.escape, sorted(spellings, key=len, reverse=True))))
 
-    def masked(value: Any, key: str = "") -> Any:
+    def masked(value: Any, key: str = "", depth: int = 0) -> Any:
+        if depth > 2 * MAX_NESTING:  # no check reads this far, and the stack would not last
+            return None
         if isinstance(value, dict):
-            return {name: masked(item, name) for name, item in value.items()}
+            return {name: masked(item, name, depth + 1) for name, item in value.items()}
         if isinstance(value, list):
-            return [masked(item, key) for item in value]
+            return [masked(item, key, depth + 1) for item in value]
         if type(value) is int and str(value) in stand_ins:
             return int(stand_ins[str(value)])
         is_content = isinstance(value, str) and key not in ("role", "type")

@@ -4,12 +4,13 @@ import json
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from pathlib import Path
 from random import Random
 
 from askfirst.core.errors import InputError
+from askfirst.core.limits import MAX_RECORD_CHARACTERS
 from askfirst.episodes.personas import SETTLING, persona_named
 from askfirst.formats.logs import read_values
 from askfirst.formats.plain import as_text
@@ -95,7 +96,12 @@ def _text_lines(path: Path) -> Iterator[tuple[int, str] | InputError]:
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
     with path.open(encoding=encoding, errors="replace") as lines:
-        for number, line in enumerate(lines, start=1):
+        for number, line in enumerate(iter(partial(lines.readline, MAX_RECORD_CHARACTERS), ""), start=1):
+            if len(line) == MAX_RECORD_CHARACTERS:
+                yield InputError(
+                    f"{path}:{number}: a line is over the limit of {_LONGEST} characters; no more was read"
+                )
+                return
             if "\ufffd" in line:
                 yield InputError(f"{path}:{number}: not UTF-8 text; save the file as UTF-8")
             elif line.strip():

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from askfirst.core.conversation import Conversation
 from askfirst.core.errors import InputError
+from askfirst.core.limits import MAX_NESTING
 from askfirst.episodes.tasks import Task
 from askfirst.formats import bfcl, sgd
 from askfirst.formats.logs import read_values
@@ -70,6 +71,8 @@ class _File:
                 yield InputError(f"{self.path}:{line}: {error}")
             except KeyError as error:
                 yield InputError(f"{self.path}:{line}: {error} is missing")
+            except RecursionError:
+                yield InputError(f"{self.path}:{line}: the record or its answer nests deeper than {MAX_NESTING} levels")
             except (AttributeError, IndexError, TypeError) as error:
                 yield InputError(f"{self.path}:{line}: a field has the wrong shape ({error})")
         if not nth:

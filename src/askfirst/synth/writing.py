@@ -4,7 +4,7 @@ import re
 
 from askfirst.core.errors import InputError
 from askfirst.formats.plain import as_text
-from askfirst.llm.model import Json, Model, ModelError, Prompt
+from askfirst.llm.model import Json, Model, ModelError, Prompt, RefusedPromptError
 from askfirst.llm.parsing import without_thoughts
 from askfirst.llm.wording import fill
 
@@ -21,9 +21,9 @@ def write(model: Model, prompt_name: str, seed: int, max_tokens: int, schema: Js
         completion = model.complete(
             Prompt(messages, schema=schema, temperature=_TEMPERATURE, seed=seed, max_tokens=max_tokens)
         )
+    except RefusedPromptError:
+        return ""
     except ModelError as error:
-        if str(error).endswith("answered 400"):
-            return ""
         raise InputError(f"{error}; run the same command again to go on") from None
     text = _LEAD_IN.sub("", without_thoughts(as_text(completion.text))).strip()
     is_quoted = len(text) > 1 and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', "")

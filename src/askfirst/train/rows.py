@@ -2,10 +2,11 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from askfirst.core.errors import InputError
-from askfirst.formats.logs import read_values
+from askfirst.formats.logs import read_values, require_holdable
 from askfirst.llm.model import Json
 
 _ROLES = ("system", "user", "assistant", "tool")
@@ -23,6 +24,7 @@ class Row:
 
 
 def read_rows(path: str, *, paired: bool) -> list[Row]:
+    require_holdable(Path(path))
     rows = []
     for item in read_values(path):
         if isinstance(item, InputError):

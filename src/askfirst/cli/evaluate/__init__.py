@@ -13,6 +13,7 @@ from askfirst.cli.terminal import report
 from askfirst.core.errors import InputError, require_extra
 from askfirst.core.settings import Settings
 from askfirst.episodes.personas import PERSONAS
+from askfirst.evals.turns import MAX_TURNS
 
 if TYPE_CHECKING:
     from askfirst.evals.run import Run, Setup
@@ -77,8 +78,7 @@ def _add_options(name: str, parser: argparse.ArgumentParser) -> None:
         add("--user-model", metavar="NAME", help="a model that plays the user (default: a script)")
         add("--user-base-url", metavar="URL", help="where it is served (default: --base-url)")
         add("--split", choices=("train", "test", "all"), default="all", help="only the tools on this side, as in synth")
-    if name in ("dialogue", "alfworld", "webshop"):
-        turns = 10 if name == "dialogue" else 25
+    if turns := MAX_TURNS.get(name):
         add("--max-turns", type=positive, default=turns, metavar="N", help=f"of the agent's (default: {turns})")
     add_clarifier_options(parser)
 

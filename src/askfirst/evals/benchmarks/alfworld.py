@@ -13,6 +13,7 @@ from random import Random
 from typing import Any
 
 from askfirst.core.errors import InputError, require_extra
+from askfirst.core.limits import MAX_RECORD_CHARACTERS
 from askfirst.evals.games.benchmark import Games, Goal
 from askfirst.evals.games.player import Scene
 
@@ -32,10 +33,13 @@ class AlfWorld(Games):
         paths = sorted(folder.rglob(_GAMES))
         for path in [path for path in paths if "valid_unseen" in path.parts] or paths:
             name = "/".join(path.parts[-3:-1])
+            if path.stat().st_size > MAX_RECORD_CHARACTERS:
+                yield InputError(f"{path}: the game is over the limit of {MAX_RECORD_CHARACTERS:,} bytes")
+                continue
             try:
                 game = json.loads(path.read_bytes())
                 is_solvable, (task, *_) = game.get("solvable", True), _TASK.findall(game["grammar"])
-            except (AttributeError, KeyError, TypeError, ValueError):
+            except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
                 yield InputError(f"{self.setup.data}: {name}/{_GAMES} is not an ALFWorld game with a task")
                 continue
             if is_solvable:

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from askfirst.core.errors import InputError
 from askfirst.episodes.guesser import Guesser, Inventions
 from askfirst.episodes.personas import PERSONAS
-from askfirst.episodes.rollout import MAX_TURNS, Episode, Executed, roll_out
+from askfirst.episodes.rollout import Episode, Executed, roll_out
 from askfirst.episodes.tasks import Task
 from askfirst.episodes.users import ModelUser, ScriptedUser, User
 from askfirst.evals.benchmark import Benchmark, Case, Played
@@ -17,7 +17,9 @@ from askfirst.evals.metrics import Metric, harmonic_mean, ratio, share
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, transcript
 from askfirst.evals.values import exact_text, is_same
+from askfirst.formats.logs import require_holdable
 from askfirst.llm.model import Json
+from askfirst.synth.sources import files_in
 from askfirst.synth.split import Side
 from askfirst.synth.tasks import hidden_tasks
 
@@ -29,7 +31,10 @@ class Dialogue(Benchmark):
     by_tag = ("prs", "invented", "icr")
 
     def cases(self) -> Iterator[Case | InputError]:
+        """Values are hidden in every task, whatever the limit: a sample keeps the shares of the levels of hiding."""
         setup, tasks = self.setup, []
+        for path in files_in(Path(setup.data)):
+            require_holdable(path)
         items = hidden_tasks(Path(setup.data), setup.seed, _SIDES.get(setup.split), encoder=setup.encoder)
         for item in tqdm(items, "hiding values", unit=" tasks", delay=2, leave=False, disable=None):
             if isinstance(item, InputError):
@@ -58,7 +63,7 @@ class Dialogue(Benchmark):
         if subject.user_model:
             user = ModelUser(task, persona, subject.user_model)
         agent = subject.agent(subject.model or Guesser(user, guesses))
-        episode = roll_out(agent, user, case.messages, self.setup.max_turns or MAX_TURNS)
+        episode = roll_out(agent, user, case.messages, self.setup.turns)
         outcome = {
             "questions": user.questions,
             "repeats": user.repeats,

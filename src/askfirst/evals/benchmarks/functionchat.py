@@ -149,7 +149,7 @@ def _case(exchange: Exchange, offered: list[Json], name: str, cluster: str, **ta
 
 def _parsed(value: Any) -> Json:
     """An object, as JSON text or not. The same field may hold a remark."""
-    with suppress(TypeError, ValueError):
+    with suppress(RecursionError, TypeError, ValueError):
         value = json.loads(value)
     return value if isinstance(value, dict) else {}
 

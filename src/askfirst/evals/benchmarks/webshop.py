@@ -16,6 +16,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from askfirst.core.errors import InputError
 from askfirst.evals.games.benchmark import Games, Goal
 from askfirst.evals.games.player import Scene
+from askfirst.formats.logs import require_holdable
 from askfirst.formats.validation import describe
 from askfirst.grounding.text import stems
 
@@ -64,6 +65,7 @@ class Product(BaseModel):
 
 def _listed_goals(path: Path) -> Iterator[Goal]:
     """Without the shop, the goals in its file of attributes can still be judged, though not played."""
+    require_holdable(path)
     try:
         products = TypeAdapter(dict[str, Product]).validate_json(path.read_bytes().removeprefix(BOM_UTF8))
     except ValidationError as error:

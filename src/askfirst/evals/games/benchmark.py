@@ -18,7 +18,6 @@ from askfirst.llm.model import Json
 from askfirst.policies.uncertainty.policy import Decomposition, ReactUe
 from askfirst.policies.uncertainty.pooling import pool_confidence, pool_uncertainty
 
-MAX_STEPS = 25
 _FORECASTS = {"auroc": auroc, "ece": ece, "brier": brier}
 
 
@@ -77,7 +76,7 @@ class Games(Benchmark):
             has_asked=outcome["asked"],
         )
         with case.detail() as game:
-            player.play(game, (self.setup.max_turns or MAX_STEPS) - outcome["asked"])
+            player.play(game, self.setup.turns - outcome["asked"])
         outcome |= {
             "asked": player.has_asked if player.steps or player.has_asked else None,
             "won": player.has_won,

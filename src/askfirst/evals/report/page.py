@@ -8,7 +8,7 @@ from importlib.resources import files
 import jinja2
 
 from askfirst.core.errors import InputError
-from askfirst.evals.plots import Plot, calibration, forecasts, trade_off
+from askfirst.evals.plots import Plot, calibration, forecasts
 from askfirst.evals.run import BASELINES, Row
 from askfirst.evals.summary import Figure, Figures, Summary, difference, written
 from askfirst.formats.messages import read_conversation
@@ -84,7 +84,7 @@ class Section:
         yield from (self._table(title.replace("_", " ") or "further metrics", names) for title, names in groups.items())
 
     def plots(self) -> list[Plot]:
-        risks = [trade_off(forecasts(s.rows, s.benchmark.risk)) for s in self.runs]
+        risks = [summary.trade_off for summary in self.runs]
         confidences = [calibration(forecasts(s.rows, s.benchmark.confidence)) for s in self.runs]
         plots = [
             Plot("Trade-off", "stopped or asked needlessly, %", "stopped or asked rightly, %", risks, has_dots=False),
@@ -138,7 +138,7 @@ def _size(summary: Summary) -> str:
 
 def _failures(summary: Summary) -> list[Row]:
     """Those that could not be played come first."""
-    wrong = (row for row in summary.run.rows if row.error or not summary.benchmark.is_right(row))
+    wrong = (row for row in summary.run.rows if row.error or not (row.gold and summary.benchmark.is_right(row)))
     return sorted(wrong, key=lambda row: row.error is None)
 
 

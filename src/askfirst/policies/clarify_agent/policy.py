@@ -30,17 +30,14 @@ _LEAN_CALLS = 2
 _OPEN_SLOTS = 3
 
 
-class Tracked(BaseModel):
-    slots: list[Slot]
-
-
 class Plan(BaseModel):
     move: Move
 
 
 @cache
-def _form(names: tuple[str, ...], most_slots: int) -> type[BaseModel]:
-    slots = (list[Sighting], Field(json_schema_extra={"maxItems": most_slots}))
+def _form(names: tuple[str, ...], most_slots: int, slot_list: Any = list[Sighting]) -> type[BaseModel]:
+    """With no bound, a small model that is held to the schema lists slots until it is cut off."""
+    slots = (slot_list, Field(json_schema_extra={"maxItems": most_slots}))
     fields: dict[str, Any] = {"tool": (Text, ""), "slots": slots, "persona": (Persona, ...)}
     return create_model("Reading", **{name: fields[name] for name in names})
 
@@ -60,6 +57,10 @@ class Turn:
     @property
     def conversation(self) -> Conversation:
         return self.sitting.conversation
+
+    @property
+    def most_slots(self) -> int:
+        return max(sum(len(required_slots(tool)) for tool in self.tools), _OPEN_SLOTS)
 
 
 class LeanAgent(ReasoningPolicy):
@@ -110,8 +111,7 @@ class LeanAgent(ReasoningPolicy):
         if "forecaster" in modules:
             tasks.append(fill("forecaster"))
             keys.append("persona")
-        most_slots = max(sum(len(required_slots(tool)) for tool in turn.tools), _OPEN_SLOTS)
-        reading: Any = turn.sitting.about("\n\n".join(tasks), _form(tuple(keys), most_slots))
+        reading: Any = turn.sitting.about("\n\n".join(tasks), _form(tuple(keys), turn.most_slots))
         if "tool" in keys:
             turn.tools = [tool for tool in turn.tools if tool.name == reading.tool]
         if "slots" in keys:
@@ -179,7 +179,8 @@ class FivePassAgent(LeanAgent):
     def track(self, turn: Turn, sightings: list[Sighting]) -> list[Slot]:
         conflict = "" if "conflict" in self.settings.without else fill("perceiver_conflict")
         task = fill("tracker", slots=as_data([seen.model_dump() for seen in sightings]), conflict=conflict)
-        return turn.sitting.about(task, Tracked).slots
+        tracked: Any = turn.sitting.about(task, _form(("slots",), turn.most_slots, list[Slot]))
+        return list(tracked.slots)
 
     def plan(self, turn: Turn) -> bool:
         return _plan_by_model(turn)
