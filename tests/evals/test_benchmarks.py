@@ -46,6 +46,11 @@ def test_calls_gives_each_models_bad_calls_before_and_after(run, data):
     assert by_model == [0.5, 0, 0.5, 0.5]
 
 
+def test_clarifymt_loses_no_turn_to_the_case_of_a_role(run, data):
+    turns = [VAGUE | {"role": "User"}, assistant("Which plate?"), user("KL-4821.")]
+    assert run("clarifymt", "--data", data({"conversation": turns, "category": "c", "user_type": "Precise"}))["n"] == 2
+
+
 def test_a_mistyped_key_in_a_label_is_an_error(run, data):
     run("calls", "--data", data(GOOD, BAD | {"label": {"action": "ask", "mising": ["plate"]}}), status=2)
     assert "data.jsonl:2: label.mising: no such key" in run.printed.err

@@ -49,6 +49,7 @@ def judged(exchange, reply):
 
 
 @example(given=("messages", {"request": REQUESTS["messages"] | {"system": DEEP}, "reply": REPLIES["messages"][0]}))
+@example(given=("messages", {"request": REQUESTS["messages"], "reply": REPLIES["messages"][0] | {"usage": DEEP}}))
 @given(given=by_api(lambda path: {"request": REQUESTS[path], "reply": REPLIES[path][0]}))
 def test_any_request_and_reply_come_to_an_answer_and_a_line_of_the_log(written, given):
     api, (request, reply) = (
@@ -66,6 +67,7 @@ def test_any_request_and_reply_come_to_an_answer_and_a_line_of_the_log(written, 
     assert len([json.loads(line) for line in log.read_text().splitlines()]) == len(exchange.attempts)
 
 
+@example(given=("responses", [{"type": "\ud83d\n\n"}]), is_retry=True)
 @given(given=by_api(lambda path: REPLIES[path][1]), is_retry=st.booleans())
 def test_any_stream_can_be_released_or_replaced(given, is_retry):
     path, events = given

@@ -20,7 +20,7 @@ class Event:
     @classmethod
     def of(cls, data: Json) -> "Event":
         """The APIs whose events have a type also use it as the event's name."""
-        name = f"event: {data['type']}\n" if "type" in data else ""
+        name = f"event: {data['type']}\n" if "type" in data and str(data["type"]).isprintable() else ""
         return cls(f"{name}data: {json.dumps(data)}\n\n".encode(), data)
 
     @property

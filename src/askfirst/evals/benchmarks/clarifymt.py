@@ -51,7 +51,8 @@ class ClarifyMt(AskOrAnswer):
 
 def _cases(record: Record, name: str) -> Iterator[Case]:
     persona = persona_named(record.user_type)
-    ends = [end for end, message in enumerate(record.conversation, start=1) if message.get("role") == "user"]
+    roles = (str(message.get("role")).lower() for message in record.conversation)
+    ends = [end for end, role in enumerate(roles, start=1) if role == "user"]
     if not ends:
         raise InputError("conversation holds no message of the user's")
     # One opening request stands in six dialogues, whose decisions are then not independent.
