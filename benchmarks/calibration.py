@@ -32,7 +32,7 @@ def simulate(measured: Measurement, rate: Fraction, size: int, splits: int) -> d
     for _ in range(splits):
         draw.shuffle(good)
         threshold = lowest_threshold(good[:size], rate)
-        # The bound is on the mean over all logs, in which a refusal stands for hard rules alone.
+        # The bound counts a refused log as stopping nothing. Here it is charged with its hard rules.
         everywhere.append(needless := float(stopped(good[size:], threshold or 1)))
         if threshold:
             where_written.append(needless)

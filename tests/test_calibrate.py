@@ -6,6 +6,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from askfirst import Clarifier, Decision, Finding, InputError, Settings, ToolRule
@@ -18,6 +19,7 @@ from askfirst.policies.simple import NeverAsk
 from askfirst.proxy.journal import Journal
 from askfirst.relay.exchange import Attempt
 from tests.chat import call, result, system, user
+from tests.proxy.serving import serving
 
 ROOT = Path(__file__).parents[1]
 FILE = Path("askfirst.toml")
@@ -76,6 +78,15 @@ def test_the_threshold_is_written_and_then_used(run):
     assert [action(0.98), action(0.981)] == ["proceed", "ask"]
     assert "101 decisions: 99 proceed, 2 ask" in run(command="check")[1]
     assert "101 decisions: 75 proceed, 26 ask" in run("--strictness", "lenient", command="check")[1]
+
+
+def test_the_proxy_uses_the_threshold_and_warns_of_a_stale_one():
+    FILE.write_text('threshold = 1\ncalibrated_for = "grounded:0badc0de"\n')
+    with serving("--config", str(FILE.resolve()), "--no-encoder") as proxy:
+        record = {"messages": [user("Track my order."), call("track_order", order_id="QH-77310")]}
+        decision = httpx2.post(f"{proxy.url}/check", json=record).json()
+        assert STALE in proxy.output.read_text()
+    assert (decision["action"], decision["notes"][-1]) == ("proceed", STALE)
 
 
 def test_a_dry_run_writes_nothing(run):

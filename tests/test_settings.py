@@ -105,6 +105,9 @@ def test_unreadable_files(read):
     [
         (Settings, "strictness", "harsh"),
         (Settings, "max_questions", "3"),
+        (Settings, "threshold", 0),
+        (Settings, "threshold", "0.5"),
+        (Settings, "calibrated_for", 1),
         (Settings, "now", "today"),
         (Settings, "timezone", 1),
         (Settings, "encoder", None),

@@ -90,7 +90,7 @@ def read_strictly(path: Path) -> Iterator[Any]:
 def require_holdable(path: Path) -> None:
     """For a file that is to be held whole: goes through it in flat memory first. A pipe can be read only once."""
     size, line = 0, 1
-    with suppress(EOFError, OSError, zlib.error):  # the reading proper reports these
+    with suppress(EOFError, OSError, UnicodeError, zlib.error):  # the reading proper reports these
         for piece in _pieces(str(path)) if path.is_file() else ():
             line += piece.count("\n", 0, MAX_HELD_CHARACTERS - size)
             if (size := size + len(piece)) > MAX_HELD_CHARACTERS:
