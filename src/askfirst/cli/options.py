@@ -82,6 +82,7 @@ def bounded(kind: type, wanted: str, fits: Callable[[float], bool]) -> Callable[
 
 
 positive = bounded(int, "a whole number, 1 or more", lambda number: number >= 1)
+seed = bounded(int, "a whole number from 0 to 4294967295", lambda number: number >= 0)
 
 
 def _moment(text: str) -> date:

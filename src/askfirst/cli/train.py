@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from askfirst.cli.options import bounded, positive
+from askfirst.cli.options import bounded, positive, seed
 from askfirst.core.errors import InputError, require_extra
 from askfirst.train.recipe import DEFAULT_LORA_RANK, Preference, Recipe
 
@@ -17,7 +17,6 @@ _LEARNING_RATES = {"sft": (2e-4, 2e-5), "dpo": (1e-5, 1e-6)}
 """With LoRA, and with --full."""
 
 
-_SEED = bounded(int, "a whole number from 0 to 4294967295", lambda number: number >= 0)
 _ABOVE_ZERO = bounded(float, "a number above 0", lambda number: number > 0)
 _MARGIN = bounded(float, "a number of 0 or more", lambda number: number >= 0)
 _SHARE = bounded(float, "a number from 0 to 1", lambda number: 0 <= number <= 1)
@@ -51,7 +50,7 @@ def _add_method(methods: Any, name: str, summary: str, epochs: float) -> Any:
     _add_number(parser, "--batch-size", positive, Recipe.batch_size, "rows that a process reads at once")
     _add_number(parser, "--accumulate", positive, Recipe.accumulate, "batches in a step")
     _add_number(parser, "--max-length", positive, Recipe.max_length, "the most tokens in a conversation")
-    _add_number(parser, "--seed", _SEED, Recipe.seed, "for the order of rows and a new adapter")
+    _add_number(parser, "--seed", seed, Recipe.seed, "for the order of rows and a new adapter")
     _add_number(parser, "--save-every", positive, 25, "steps between checkpoints")
     parser.add_argument("--skip-long", action="store_true", help="report over-long rows and go on without them")
     parser.add_argument("--compact-tools", action="store_true", help="list tools without parameter descriptions")

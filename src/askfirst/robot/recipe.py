@@ -8,14 +8,14 @@ Condition = Literal["dialogue", "no-dialogue", "resolved", "dim", "distractors"]
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults made the weights in the repository."""
+    """The defaults are the sizes of the weights in the repository."""
 
     model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
     scenes: int = 1000
-    planner_steps: int = 500
+    planner_steps: int = 900
     demonstrations: int = 100
     """Of each task."""
-    executor_steps: int = 6000
+    executor_steps: int = 2500
     batch_size: int = 24
     seed: int = 0
     has_adapter: bool = True

@@ -7,12 +7,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
-from askfirst.cli.options import bounded, positive
+from askfirst.cli.options import positive, seed
 from askfirst.core.errors import InputError, require_extra
 from askfirst.episodes.personas import PERSONAS
 from askfirst.robot.recipe import Condition, Recipe
 
-_SEED = bounded(int, "a whole number from 0 to 4294967295", lambda number: number >= 0)
 _SIZES = {
     "scenes": "pictures for the planner to learn from",
     "planner_steps": "steps of the first stage",
@@ -30,11 +29,11 @@ def add_to(commands: Any) -> None:
     demo.add_argument(
         "-o", "--output", type=Path, default=Path("robot.gif"), metavar="FILE", help="(default: robot.gif)"
     )
-    demo.add_argument("--seed", type=_SEED, default=0, metavar="N", help="picks the table (default: 0)")
+    demo.add_argument("--seed", type=seed, default=0, metavar="N", help="picks the table (default: 0)")
 
     evaluate = _add(actions, "eval", "try every task on new layouts and wordings", _evaluate)
     evaluate.add_argument("--trials", type=positive, default=20, metavar="N", help="of each task (default: 20)")
-    evaluate.add_argument("--seed", type=_SEED, default=0, metavar="N", help="picks layouts and wordings (default: 0)")
+    evaluate.add_argument("--seed", type=seed, default=0, metavar="N", help="picks layouts and wordings (default: 0)")
     evaluate.add_argument("--condition", choices=get_args(Condition), default="dialogue", help="(default: dialogue)")
     evaluate.add_argument("--persona", choices=PERSONAS, default="precise", help="how users answer (default: precise)")
     evaluate.add_argument(
@@ -69,7 +68,7 @@ def _add_training(parser: Any) -> None:
     for name, meaning in _SIZES.items():
         flag, default = f"--{name.replace('_', '-')}", getattr(Recipe, name)
         parser.add_argument(flag, type=positive, default=default, metavar="N", help=f"{meaning} (default: {default})")
-    parser.add_argument("--seed", type=_SEED, default=Recipe.seed, metavar="N", help="(default: %(default)s)")
+    parser.add_argument("--seed", type=seed, default=Recipe.seed, metavar="N", help="(default: %(default)s)")
     ablations = parser.add_argument_group("ablations")
     ablations.add_argument("--no-adapter", dest="has_adapter", action="store_false", help="no FiLM on the features")
     ablations.add_argument(
@@ -115,7 +114,7 @@ def _train(options: argparse.Namespace) -> int:
 
     model = options.model.removeprefix("hf:")
     # The planner names its base model, and must find it from any working directory.
-    given = vars(options) | {"model": str(Path(model).resolve()) if Path(model).is_dir() else model}
+    given: dict[str, Any] = vars(options) | {"model": str(Path(model).resolve()) if Path(model).is_dir() else model}
     recipe = Recipe(**{field.name: given[field.name] for field in fields(Recipe)})
     with exclusively(options.output):
         train(Weights(options.output), recipe, options.planner and Weights.trained(options.planner))

@@ -27,7 +27,7 @@ def run_demo(weights: Weights, seed: int, output: Path) -> None:
         while request := _listen():
             _serve(request, robot, world, layout, film, seed)
             film.save(output)
-            print(printable(f"Wrote {output}. The table is set as before."))
+            print(printable(f"Wrote {output}. The table is reset."))
 
 
 def _serve(request: str, robot: Robot, world: Tabletop, layout: Layout, film: Film, seed: int) -> None:

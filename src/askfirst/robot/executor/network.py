@@ -108,7 +108,7 @@ class Executor(nn.Module):
         keypoints = 2 if has_film else len(THINGS)
         self.adapter, self.eyes = Adapter(meaning_size), Eyes(keypoints)
         self.denoiser = Denoiser(keypoints * 2 * len(_RULERS) + len(_POSE_SCALE) + _MEANING)
-        self.noise = DDIMScheduler(  # type: ignore[no-untyped-call]
+        self.noise = DDIMScheduler(
             100,
             beta_schedule="squaredcos_cap_v2",
             prediction_type="sample",

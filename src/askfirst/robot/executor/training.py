@@ -59,7 +59,7 @@ def _loss(executor: Executor, views: Tensor, frames: Mapping[str, Tensor], meani
 
 def _denoising_loss(executor: Executor, condition: Tensor, moves: Tensor, known: Tensor) -> Tensor:
     times = torch.randint(len(executor.noise), [len(moves)], device=moves.device)
-    noisy = executor.noise.add_noise(moves, torch.randn_like(moves), times)  # type: ignore[arg-type]
+    noisy = executor.noise.add_noise(moves, torch.randn_like(moves), times)
     errors = smooth_l1_loss(executor.denoiser(noisy, times, condition), moves, reduction="none", beta=0.05)
     return (errors.mean(-1) * known).sum() / known.sum()
 

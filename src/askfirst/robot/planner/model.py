@@ -82,7 +82,7 @@ class Planner:
         side = round(pixels.shape[-1] / self._token_pixels) * self._token_pixels
         tower = self.model.model.vision_model(interpolate(pixels, side, mode="area"), output_hidden_states=True)
         early = tower.hidden_states[len(tower.hidden_states) // 4]
-        grid = layer_norm(early, early.shape[-1:]).mT.unflatten(2, (math.isqrt(early.shape[1]), -1))
+        grid = torch.unflatten(layer_norm(early, early.shape[-1:]).mT, 2, (math.isqrt(early.shape[1]), -1))
         pooled = avg_pool2d(grid, self.model.config.scale_factor).flatten(2).mT
         return torch.cat([self.model.model.connector(tower.last_hidden_state), pooled], dim=-1)
 

@@ -14,6 +14,7 @@ from askfirst.robot.catalogue import GOALS
 
 _LOUDNESS = 3.0
 """A name's length, in lengths of a usual picture token."""
+_ENOUGH, _SHARPNESS = 0.45, 30
 _RIDGE = 1e-5
 _THING = 0.16
 """A thing's width, where the picture's is 2."""
@@ -31,7 +32,10 @@ class Shortcut(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         tokens, early = torch.split(features, self._sizes, dim=-1)
-        return tokens + early @ self.finders @ self.names
+        shares = early @ self.finders
+        # A thing on the border of two cells is as much there as one in the middle of a cell, so it is named as loudly.
+        is_there = torch.sigmoid(_SHARPNESS * (shares.topk(2, dim=0).values.sum(0) - _ENOUGH))
+        return tokens + (is_there * (_SHARPNESS * shares).softmax(0)) @ self.names
 
     def fit(self, features: Tensor, spots: Tensor, names: Tensor) -> None:
         """By ridge regression on the share of each thing that lies in each token's cell."""

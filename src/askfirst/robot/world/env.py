@@ -71,7 +71,7 @@ class Tabletop(gymnasium.Env[Observation, Vector]):
     def observe(self) -> Observation:
         return {"image": self.render(), "joints": self.joints}
 
-    def render(self) -> Image:  # type: ignore[override]
+    def render(self) -> Image:
         return self._camera.picture(self.data)
 
     def close(self) -> None:
