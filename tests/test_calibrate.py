@@ -148,6 +148,12 @@ def test_a_label_or_a_line_of_the_proxys_log_is_about_its_last_calls(run):
     assert (found["good_calls"], found["hard_rules"]) == (2, [])
 
 
+def test_a_later_label_outranks_the_same_call_in_a_transcript(run):
+    write(talk("Ada", 0.1, 0.9), talk("Ada", 0.1, 0.9, label={"action": "ask"}))
+    _, report, _ = run("--json")
+    assert (report["good_calls"], report["bad_calls"]) == (1, 1)
+
+
 def test_every_fault_in_the_log_is_listed_and_nothing_is_written(run):
     ninety_nine({"messages": 3}, talk("a", 0.1, label={"action": "ask", "mising": []}), talk("b", 0.1, label="good"))
     status, out, err = run()

@@ -32,7 +32,7 @@ def obj(**properties):
 
 
 class Desk:
-    """A server whose tool takes any schema, is listed on a second page, and records what reaches it."""
+    """A server whose tool takes any schema, is listed on a page after a nameless one, and records what reaches it."""
 
     def __init__(self, schema=None, **properties):
         self.schema, self.calls = schema or obj(**properties or {"plate": PLATE}), []
@@ -40,7 +40,7 @@ class Desk:
 
     async def list_tools(self, context, params):
         if params is None or params.cursor is None:
-            return types.ListToolsResult(tools=[], next_cursor="2")
+            return types.ListToolsResult(tools=[types.Tool(name="", input_schema=obj())], next_cursor="2")
         if self.schema == "broken":
             raise MCPError(types.INTERNAL_ERROR, "no list today")
         return types.ListToolsResult(tools=[types.Tool(name="renew_permit", input_schema=self.schema)])
@@ -250,6 +250,11 @@ async def test_nested_values_lists_and_choices_fit_a_flat_form(mode):
         {"extras": {"type": "object"}},
         {"owner": {"$ref": "#"}},
         {"password": STRING},
+        {"totp": STRING},
+        {"cvv2": STRING},
+        {"mfaCode": STRING},
+        {"ssh_key": STRING},
+        {"seed_phrase": STRING},
         {"api_keys": {"type": "array", "items": STRING}},
         {"key": {"type": "string", "description": "Your API key"}},
         {"word": {"type": "string", "format": "password"}},
@@ -306,6 +311,12 @@ async def test_settings_apply_without_a_conversation(rule, sent, ran):
     desk, clarifier = Desk(), with_settings(tools={"renew_permit": rule})
     await desk.call("auto", {"plate": sent}, User({"plate": "KL-4821"}), clarifier=clarifier)
     assert desk.ran == [{"plate": ran}]
+
+
+async def test_a_high_threshold_lets_no_placeholder_through():
+    desk, clarifier = Desk(), with_settings(threshold=1)
+    await desk.call("auto", {"plate": "TBD"}, User({"plate": "KL-4821"}), clarifier=clarifier)
+    assert desk.ran == [{"plate": "KL-4821"}]
 
 
 @pytest.mark.parametrize(("on_error", "ran"), [("proceed", [{}]), ("decline", [])])

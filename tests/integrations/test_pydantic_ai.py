@@ -6,6 +6,7 @@ import pydantic
 import pytest
 from openai import AsyncOpenAI
 from pydantic_ai import BinaryContent, NativeOutput
+from pydantic_ai.messages import CompactionPart, ModelRequest
 
 from askfirst.integrations import CallsWithheldError
 from tests.integrations.clients import connect
@@ -18,10 +19,10 @@ class Receipt(pydantic.BaseModel):
     code: str
 
 
-def play(stage, say, turn, **options):
+def play(stage, say, turn, history=(), **options):
     async def main():
         async with connect(AsyncOpenAI, stage.model) as client:
-            return await say(build(stage, client, **options), turn, [])
+            return await say(build(stage, client, **options), turn, list(history))
 
     return asyncio.run(main())
 
@@ -30,6 +31,12 @@ def play(stage, say, turn, **options):
 def test_the_prompt_is_evidence(stage, where):
     stage.model.script = [calling(RIGHT), Say(DONE)]
     play(stage, run, VAGUE, **{where: "The user's licence plate is KL-4821."})
+    assert stage.ran == [RIGHT]
+
+
+def test_a_summary_of_earlier_turns_is_evidence(stage):
+    stage.model.script = [calling(RIGHT), Say(DONE)]
+    play(stage, run, VAGUE, [ModelRequest([CompactionPart("The user's licence plate is KL-4821.")])])
     assert stage.ran == [RIGHT]
 
 

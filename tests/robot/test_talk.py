@@ -51,6 +51,7 @@ def test_to_act_is_to_proceed_with_the_full_instruction():
         ("Cups here: none. #reject", "not_on_table", "Cups here: none. I cannot do that."),
         ("Pour from the red cup. #resolved #reject", "not_on_table", "I cannot pour from the red cup: I do not see"),
         ("I cannot do that. #reject", "no_skill", "I cannot do that."),
+        ("Put the banana on the plate. #resolved #act", "no_skill", "I cannot do that."),
         ("I will leave it. #reject", "cancelled", "I will leave it."),
     ],
 )
@@ -80,9 +81,10 @@ def test_the_planner_hears_its_own_signals_and_the_user_does_not():
     assert not any("#" in message["content"] for message in talk.messages)
 
 
-def test_it_gives_up_once_the_budget_of_questions_is_spent():
+@pytest.mark.parametrize("question", [WHICH, "Fruit here: apple, peach. #ask", "Anything else? #ask"])
+def test_it_gives_up_once_the_budget_of_questions_is_spent(question):
     talk = Talk("the fruit", None, lambda _: "hmm")
-    converse(Scripted(*[WHICH] * 9), [talk])
+    converse(Scripted(*[question] * 9), [talk])
     assert [decision.action for decision in talk.decisions] == ["ask", "ask", "ask", "decline"]
     assert talk.instruction is None
 

@@ -152,6 +152,8 @@ def test_eval_prints_one_object_and_resumes_from_its_record(trained, tmp_path, c
     assert (capsys.readouterr().out, record.read_bytes()) == (first, written)
     assert main([*run, "--seed", "1"]) == 2
     assert "trials.jsonl:1: not the record of this run" in capsys.readouterr().err
+    record.write_text("my notes")
+    assert (main(run), record.read_text()) == (2, "my notes")
 
 
 def test_a_folder_of_another_run_or_of_other_files_is_left_alone(recipe, trained, tmp_path, capsys):

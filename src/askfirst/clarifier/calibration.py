@@ -92,23 +92,28 @@ def calibrate(clarifier: Clarifier, proposals: Iterable[Proposal], rate: Fractio
 
 
 def measure(clarifier: Clarifier, proposals: Iterable[Proposal]) -> Measurement:
-    measured, seen = Measurement(), set()
+    measured, labelled_bad = Measurement(), set()
+    scored: dict[tuple[str, str], tuple[str, float, set[tuple[str, str]]]] = {}
     for proposal in proposals:
-        if (identity := (proposal.group, proposal.digest)) in seen:
+        identity = (proposal.group, proposal.digest)
+        if not proposal.is_good:  # wherever it stands, a label outranks the same call seen as history
+            labelled_bad.add(identity)
+        if identity in scored:
             continue
-        seen.add(identity)
         assessment = assess(clarifier, proposal.conversation)
         if assessment.failure:  # to count it as let through would pull the threshold down
             raise InputError(f"{proposal.place}: {assessment.failure}; nothing was written")
         measured.notes.update(filter(None, (*assessment.notes, assessment.unchecked)))
         risks = [(finding, _reach(finding, load(clarifier))) for finding in assessment.findings]
         worst = max((risk for _, risk in risks), default=0.0)
-        if not proposal.is_good:
+        scored[identity] = (proposal.place, worst, {(each.rule, each.tool) for each, risk in risks if risk >= 1})
+    for (group, digest), (place, worst, causes) in scored.items():
+        if (group, digest) in labelled_bad:
             measured.bad.append(worst)
             continue
-        measured.good[proposal.group].append(worst)
-        for cause in {(finding.rule, finding.tool) for finding, risk in risks if risk >= 1}:
-            measured.hard_rules[cause].append(proposal.place)
+        measured.good[group].append(worst)
+        for cause in causes:
+            measured.hard_rules[cause].append(place)
     return measured
 
 

@@ -17,6 +17,7 @@ from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.messages import (
     BaseToolReturnPart,
     CachePoint,
+    CompactionPart,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -222,6 +223,8 @@ def _plain(message: ModelMessage) -> Iterator[Json]:
         elif isinstance(part, UserPromptPart):
             items = [part.content] if isinstance(part.content, str) else part.content
             yield {"role": "user", "content": [_content(item) for item in items if not isinstance(item, CachePoint)]}
+        elif isinstance(part, CompactionPart):  # all that is left of earlier turns; encrypted, it reads as a file
+            yield {"role": "user", "content": [_content(part.content)]}
         elif isinstance(part, BaseToolReturnPart):
             content = part.model_response_str(wrap_if_error=False)
             yield {"role": "tool", "tool_call_id": part.tool_call_id, "content": content}

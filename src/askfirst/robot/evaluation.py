@@ -36,6 +36,7 @@ def evaluate(weights: Weights, setup: Setup, count: int, record: Path | None) ->
     if record is None:
         return summarise(setup, list(_rounds(weights, setup, range(count))))
     header = {"robot_eval": VERSION, "weights": weights.digest(), **asdict(setup)}
+    _recorded(record, header)  # before anything is written to a file that may not be ours
     with appending(record) as file:
         rounds = _recorded(record, header)
         if not record.stat().st_size:
@@ -92,11 +93,14 @@ def _rounds(weights: Weights, setup: Setup, numbers: range) -> Iterable[Json]:
 
 
 def _recorded(path: Path, header: Json) -> list[Json]:
+    if not path.exists() or not path.stat().st_size:
+        return []
+    records = read_records(path)
+    if next(records, (1, None))[1] != header:
+        raise InputError(f"{path}:1: not the record of this run, with these weights; choose another file")
     rounds = []
-    for position, (line, record) in enumerate(read_records(path)):
-        if not position and record != header:
-            raise InputError(f"{path}:{line}: not the record of this run, with these weights; choose another file")
-        if position and not (isinstance(record, dict) and record.keys() == {"trials", "probes"}):
+    for line, record in records:
+        if not (isinstance(record, dict) and record.keys() == {"trials", "probes"}):
             raise InputError(f"{path}:{line}: not a round of trials")
         rounds.append(record)
-    return rounds[1:]
+    return rounds

@@ -56,7 +56,10 @@ def learn_to_move(weights: Weights, recipe: Recipe) -> Executor:
     if recipe.is_insulated:
         meanings = _frozen_meanings(weights)
         return _fit(recipe, weights.work, lambda: meanings, also={})
-    planner = Planner.load(weights.planner)
+    # The planner is about to be overwritten, and a resumed run must start from the same one.
+    if not (original := weights.work / "original").exists():
+        Path(shutil.copytree(weights.planner, weights.work / "draft", dirs_exist_ok=True)).rename(original)
+    planner = Planner.load(original)
     tunable = {name: each.requires_grad_() for name, each in planner.tunable().items()}
     executor = _fit(recipe, weights.work, lambda: planner.represent(_INSTRUCTIONS), also=tunable)
     planner.save(weights.planner)

@@ -12,7 +12,7 @@ from askfirst.core.settings import Settings, Strictness
 from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json
 from askfirst.policies import Assessment
-from askfirst.robot.catalogue import FAMILIES
+from askfirst.robot.catalogue import FAMILIES, GOALS
 from askfirst.robot.planner.model import Planner
 from askfirst.robot.planner.signals import CALLED_OFF, CANNOT, QUESTIONS, Reply, read_reply
 
@@ -23,6 +23,7 @@ MAX_CHARACTERS = 300
 """In one turn of the user's."""
 
 _THRESHOLDS: dict[Strictness, float] = dict.fromkeys(get_args(Strictness), 0.5)
+_SKILLS = {goal.instruction for goal in GOALS}
 # An arm does not move on a guess, whatever went wrong.
 _SETTINGS = Settings(on_error="decline")
 
@@ -58,7 +59,9 @@ def decision_on(text: str, messages: Sequence[Json]) -> Decision:
     assessment = _assess(reply) if reply else Assessment(failure="the planner's reply has no signal")
     trace = {"reply": text, "signals": list(reply.signals if reply else ()), "instruction": reply and reply.instruction}
     decision = conclude(replace(assessment, trace=trace), _THRESHOLDS, read_conversation(messages), _SETTINGS)
-    return replace(decision, refusal=_refusal(reply)) if reply and "reject" in reply.signals else decision
+    if reply and decision.action == "decline" and "ambiguous" not in reply.signals:
+        return replace(decision, refusal=_refusal(reply))
+    return decision
 
 
 def _take_turn(talk: Talk, reply: str) -> bool:
@@ -83,14 +86,22 @@ def _assess(reply: Reply) -> Assessment:
         gap = Finding(
             rule="ambiguous", action="ask", state="unfilled", risk=1.0, path=family, label=family, choices=reply.things
         )
-        return Assessment((gap,), question=reply.words)
-    if "reject" in reply.signals:
-        rule = {CALLED_OFF: "cancelled", CANNOT: "no_skill"}.get(reply.words, "not_on_table")
-        return Assessment((Finding(rule=rule, action="decline", state="unfilled", risk=1.0, detail=reply.words),))
-    return Assessment()
+        # The budget counts what reads as a question, so the clarifier words any other itself.
+        return Assessment((gap,), question=reply.words if family in FAMILIES else None)
+    if "act" in reply.signals and reply.instruction in _SKILLS:
+        return Assessment()
+    rule = "cancelled" if reply.words == CALLED_OFF else "no_skill" if _is_beyond_skill(reply) else "not_on_table"
+    return Assessment((Finding(rule=rule, action="decline", state="unfilled", risk=1.0, detail=reply.words),))
+
+
+def _is_beyond_skill(refused: Reply) -> bool:
+    """The planner says so, or would have the executor do what it was never taught."""
+    return refused.words == CANNOT or "act" in refused.signals
 
 
 def _refusal(reply: Reply) -> str:
+    if _is_beyond_skill(reply):
+        return CANNOT
     if reply.instruction:
         return f"I cannot {reply.instruction[:1].lower()}{reply.instruction[1:]}: I do not see what that needs."
-    return reply.words if reply.words in (CALLED_OFF, CANNOT) else f"{reply.words} {CANNOT}"
+    return CALLED_OFF if reply.words == CALLED_OFF else f"{reply.words} {CANNOT}"

@@ -39,10 +39,9 @@ def _serve(request: str, robot: Robot, world: Tabletop, layout: Layout, film: Fi
     if not talk.instruction:
         return film.add(talk.messages, image, ())
     # The world is told the goal only so that it can say when that is met.
-    world.goal = next((goal for goal in GOALS if goal.instruction == talk.instruction), world.goal)
+    world.goal = next(goal for goal in GOALS if goal.instruction == talk.instruction)
     film.add(talk.messages, image, robot.carry_out(world, talk.instruction, seed))
-    is_done = world.goal.instruction == talk.instruction and world.meets(world.goal)
-    return print("Done." if is_done else "The arm did not manage it.")
+    return print("Done." if world.meets(world.goal) else "The arm did not manage it.")
 
 
 def _answer(messages: Sequence[Json]) -> str | None:

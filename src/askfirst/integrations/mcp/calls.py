@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from mcp.types.version import is_version_at_least
 
 from askfirst.clarifier import Clarifier, wording
 from askfirst.clarifier.clarifier import unchecked
+from askfirst.core.conversation import Tool
 from askfirst.core.decision import Decision
 from askfirst.core.errors import InputError
 from askfirst.formats.messages import read_call
@@ -33,6 +35,16 @@ class _StoppedError(Exception):
 
     def __init__(self, decision: Decision, cause: str | None = None) -> None:
         self.result = results.stopped(decision, cause)
+
+
+def _readable(listed: dict[str, Json], called: str) -> Iterator[Tool]:
+    """A tool that cannot be read is no reason to leave calls to the others unchecked."""
+    for name, definition in listed.items():
+        try:
+            yield from read_tools([definition])
+        except InputError:
+            if name == called:
+                raise
 
 
 class Calls:
@@ -96,7 +108,7 @@ class Calls:
         draft = Draft(params.get("arguments") or {})
         call, messages = read_call(params["name"], draft.arguments), meta_of(params).get(MESSAGES_KEY)
         try:
-            tools = read_tools((await self._server.tools(params)).values())
+            tools = tuple(_readable(await self._server.tools(params), call.name))
         except (MCPError, InputError) as error:
             if isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED:
                 raise

@@ -1,6 +1,7 @@
 """Turns the gaps in a call into a flat elicitation form, and the answers back into arguments."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +12,7 @@ from askfirst.core.conversation import Call, Tool
 from askfirst.core.decision import Finding
 from askfirst.grounding.leaves import Leaf, show_path, walk
 from askfirst.grounding.schema import Path, UnusableSchemaError, Validator
+from askfirst.grounding.text import words
 from askfirst.integrations.mcp.peers import Json
 from askfirst.integrations.mcp.placeholders import is_blank
 
@@ -22,6 +24,11 @@ _BOUNDS = {
     "boolean": (),
 }
 _MAX_DEPTH = 8
+_ALSO_SECRET = re.compile(
+    r"\b(?:[th]otp|mfa|2 ?fa|two factor|jwt|bearer|cookie|cv[vc] ?2|mnemonic|social security|(?:seed|recovery) phrase"
+    r"|(?:security|verification|recovery|backup|auth\w*|one time) (?:code|answer)"
+    r"|(?:ssh|gpg|pgp|signing|\w\wcryption|licen[cs]e|session|master) ?key)s?\b"
+)
 
 
 class _NoFormError(Exception):
@@ -154,7 +161,8 @@ def _is_secret(leaf: Leaf) -> bool:
     """The policy reads only the last name, which misses `credentials.value` and a `key` described as an API key."""
     each = leaf.name.removesuffix("s") if _kind(leaf.schema) == "array" else ""
     about = f"{show_path(leaf.path)} {each} {leaf.schema.get('title', '')} {leaf.summary}"
-    return bool(leaf.schema.get("writeOnly")) or replace(leaf, path=(about,)).is_secret
+    is_marked = leaf.schema.get("writeOnly") or _ALSO_SECRET.search(" ".join(words(about)))
+    return bool(is_marked) or replace(leaf, path=(about,)).is_secret
 
 
 def _valid(value: Any, schema: Json) -> Any:

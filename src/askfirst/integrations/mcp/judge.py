@@ -19,7 +19,8 @@ class Judge:
     def __init__(self, clarifier: Clarifier) -> None:
         self._clarifier = clarifier
         # With no words to read there is nothing for an encoder or a language model to do.
-        self._unaided = Clarifier(replace(clarifier.settings, encoder=False))
+        # Nor does a calibrated threshold apply, since it was set on calls that had their conversation.
+        self._unaided = Clarifier(replace(clarifier.settings, encoder=False, threshold=None, calibrated_for=None))
 
     def alone(self, call: Call, tool: Tool) -> Decision:
         """Nothing supports any value here, so only the faults that no conversation could excuse are kept."""

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from ctypes.util import find_library
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,15 @@ Image = NDArray[np.uint8]
 
 _CANNOT_DRAW = (
     "MuJoCo cannot draw with MUJOCO_GL={}; install OSMesa (on Debian and Ubuntu: apt install libosmesa6), "
-    "or set MUJOCO_GL=egl on a machine with a GPU"
+    "and set MUJOCO_GL to osmesa, or to egl on a machine with a GPU"
 )
 
 
 def load_mujoco() -> Any:
     """MuJoCo picks its way of drawing when it is first imported, and fails there if that is not installed."""
     if sys.platform == "linux":
-        os.environ.setdefault("MUJOCO_GL", "egl" if Path("/dev/nvidiactl").exists() else "osmesa")
+        has_egl = Path("/dev/nvidiactl").exists() and find_library("EGL") and find_library("EGL_nvidia")
+        os.environ.setdefault("MUJOCO_GL", "egl" if has_egl else "osmesa")
     with _drawing():
         return importlib.import_module("mujoco")
 
