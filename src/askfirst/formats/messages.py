@@ -63,28 +63,37 @@ def is_message(record: Any) -> bool:
 
 def read_call(name: Any, arguments: Any, call_id: Any = None) -> Call:
     """A model's faults, such as cut-off JSON, are recorded on the call and not raised."""
-    call = Call(as_text(name or ""), id=None if call_id is None else str(call_id))
+    parsed = _arguments(arguments)
+    name, call_id = as_text(name or ""), None if call_id is None else str(call_id)
+    return Call(name, id=call_id, fault=parsed) if isinstance(parsed, str) else Call(name, parsed, call_id)
+
+
+def _arguments(arguments: Any) -> dict[str, Any] | str:
+    """The object, or why it cannot be read. The text shows when it needs no walk for depth or for surrogates."""
     too_deep = f"the arguments nest deeper than {MAX_NESTING} levels"
     try:
         text = arguments if isinstance(arguments, str) else as_json(arguments)
         if len(text) > MAX_TEXT_CHARACTERS:
-            return replace(call, fault=f"the arguments are over the limit of {MAX_TEXT_CHARACTERS:,} characters")
-        parsed = json.loads(text.strip() or "{}", parse_constant=_finite, parse_float=_finite)
+            return f"the arguments are over the limit of {MAX_TEXT_CHARACTERS:,} characters"
+        parsed = _DECODER.decode(text.strip() or "{}")
     except (ValueError, TypeError) as error:
-        return replace(call, fault=f"the arguments are not valid JSON ({error})")
+        return f"the arguments are not valid JSON ({error})"
     except RecursionError:
-        return replace(call, fault=too_deep)
+        return too_deep
     if not isinstance(parsed, dict | None):
-        return replace(call, fault="the arguments must be a JSON object")
-    if nests_too_deep(parsed):
-        return replace(call, fault=too_deep)
-    return replace(call, arguments=without_surrogates(parsed or {}))
+        return "the arguments must be a JSON object"
+    if text.count("{") + text.count("[") > MAX_NESTING and nests_too_deep(parsed):
+        return too_deep
+    return dict(parsed or {} if text.isascii() and "\\u" not in text else without_surrogates(parsed or {}))
 
 
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text[:20]} is not a finite number")
     return number
+
+
+_DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 
 
 def _joined(first: Message, second: Message) -> Message:
@@ -119,7 +128,7 @@ def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
     if role == "tool":
         yield _result(content, item.get("tool_call_id"), position)
         return
-    blocks = [block for block in _parts(content) if isinstance(block, Mapping)]
+    blocks = [] if isinstance(content, str) else [block for block in _parts(content) if isinstance(block, Mapping)]
     results = [block for block in blocks if block.get("type") == "tool_result"]
     for block in results:
         yield _result(block.get("content"), block.get("tool_use_id"), position)
@@ -151,7 +160,7 @@ def _calls(item: Mapping[str, Any], blocks: list[Mapping[str, Any]]) -> Iterator
 
 
 def _result(content: Any, call_id: Any, position: int) -> Message:
-    parts = _parts(content)
+    parts = [] if isinstance(content, str) else _parts(content)
     is_content = content is None or (bool(parts) and all(map(_is_part, parts)))
     text, has_attachment = _content(content) if is_content else (as_text(content), False)
     call_id = None if call_id is None else str(call_id)
@@ -174,6 +183,8 @@ def _parts(content: Any) -> list[Any]:
 
 def _content(content: Any) -> tuple[str, bool]:
     """The text, its parts joined by newlines, and whether anything else was attached."""
+    if isinstance(content, str):
+        return as_text(content), False
     texts, has_attachment = [], False
     for part in _parts(content):
         if not isinstance(part, Mapping):
