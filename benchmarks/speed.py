@@ -14,24 +14,29 @@ from typing import Any
 
 import askfirst
 from askfirst.formats.logs import read_strictly
-from askfirst.grounding import passage, text
+from askfirst.formats.messages import read_conversation
+from askfirst.grounding import caches
 from askfirst.grounding.encoder import Encoder, load_encoder
 
 Case = dict[str, Any]
 
 
 def forget(encoder: Encoder) -> None:
-    """Empties every cache of text. Vocabularies and the model itself stay loaded."""
+    """Empties every cache of text and of schemas. Vocabularies and the model itself stay loaded."""
     encoder.cached_batch.cache_clear()
-    passage.read.cache_clear()
-    text.forget()
+    caches.forget()
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    """Of this process's own time, which other work on the machine disturbs the least."""
+    start = time.process_time()
+    work()
+    return 1000 * (time.process_time() - start)
 
 
 def cold_milliseconds(work: Callable[[], object], encoder: Encoder) -> float:
     forget(encoder)
-    start = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - start)
+    return milliseconds(work)
 
 
 def per_check(cases: list[Case], encoder: Encoder) -> dict[str, float]:
@@ -50,6 +55,61 @@ def per_check(cases: list[Case], encoder: Encoder) -> dict[str, float]:
         "p99_ms": sorted(costs)[len(costs) * 99 // 100],
         "encoder_pass_ms": statistics.mean(passes),
         "mean_in_passes": statistics.mean(costs) / statistics.mean(passes),
+    }
+
+
+def regrown(pairs: list[tuple[Case, Case]], encoder: Encoder) -> dict[str, float]:
+    """A first check, and then one of the same conversation grown longer, given as new objects."""
+    firsts, seconds = [], []
+    for first, second in pairs:
+        grown = json.loads(json.dumps(second))
+        firsts.append(cold_milliseconds(partial(askfirst.check, first["messages"], first["tools"]), encoder))
+        seconds.append(milliseconds(partial(askfirst.check, grown["messages"], grown["tools"])))
+    before, after = statistics.mean(firsts), statistics.mean(seconds)
+    return {"cases": len(pairs), "first_ms": before, "grown_ms": after, "share_of_first": after / before}
+
+
+def with_one_more_turn(case: Case, times: int = 1) -> tuple[Case, Case]:
+    """The user confirms, and the same calls are proposed again."""
+    *history, proposal = lengthened(case, times)
+    turn = [{"role": "assistant", "content": "Shall I go ahead?"}, {"role": "user", "content": "Yes, please do that."}]
+    return {**case, "messages": [*history, proposal]}, {**case, "messages": [*history, *turn, proposal]}
+
+
+def from_the_call_before(case: Case) -> list[tuple[Case, Case]]:
+    """All that came between two calls is new: results, words, and the tool itself."""
+    *earlier, _ = (n for n, message in enumerate(case["messages"]) if message.get("tool_calls"))
+    return [({**case, "messages": case["messages"][: n + 1]}, case) for n in earlier[-1:]]
+
+
+def against_a_judge(cases: list[Case], settings: askfirst.Settings, encoder: Encoder) -> dict[str, float]:
+    """One question to a model on each call, as `cascade` puts it. The model's time is taken by the clock."""
+    from askfirst.llm.model import ModelError
+    from askfirst.llm.wording import fill
+    from askfirst.policies.cascade import Opinion
+    from askfirst.policies.reasoning import Sitting
+
+    checks, judgements, failed = [], [], 0
+    for case in cases:
+        checks.append(cold_milliseconds(partial(askfirst.check, case["messages"], case["tools"]), encoder))
+        conversation = read_conversation(case["messages"], case["tools"])
+        question = fill("second_opinion", doubt=fill("second_opinion_tool", tool=conversation.calls[0].name))
+        sitting, start = Sitting(settings, conversation), time.perf_counter()
+        try:
+            sitting.about(question, Opinion, max_tokens=150)
+        except ModelError:
+            failed += 1
+        else:
+            judgements.append(1000 * (time.perf_counter() - start) / sitting.usage.calls)
+    if not judgements:
+        sys.exit(f"no judgement could be had from {settings.base_url}")
+    check, judge = statistics.mean(checks), statistics.mean(judgements)
+    return {
+        "cases": len(cases),
+        "failed": failed,
+        "check_ms": check,
+        "judge_ms": judge,
+        "judge_in_checks": judge / check,
     }
 
 
@@ -115,6 +175,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="+", type=Path, help="files of conversations")
     parser.add_argument("--copies", type=int, default=5, help="how often the long log repeats them; 0 skips it")
+    parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible server, to time one judge call on")
+    parser.add_argument("--model", default="smollm2", help="the model's name at that server")
+    parser.add_argument(
+        "--judged", type=int, default=20, metavar="N", help="how many cases of the first file it judges"
+    )
     options = parser.parse_args()
     encoder = load_encoder(True)
     if encoder is None:
@@ -126,11 +191,22 @@ def main() -> None:
     sets = {path.name: list(read_strictly(path)) for path in options.cases}
     for name, cases in sets.items():
         show(name, per_check(cases, encoder))
-        show(f"{name}, growth", growth(cases[:: max(len(cases) // 40, 1)], encoder))
+        show(f"{name}, one more turn", regrown([with_one_more_turn(case) for case in cases], encoder))
+        sample = cases[:: max(len(cases) // 40, 1)]
+        show(f"{name}, one more turn at 10x", regrown([with_one_more_turn(case, 10) for case in sample], encoder))
+        if pairs := [pair for case in cases for pair in from_the_call_before(case)]:
+            show(f"{name}, from one call to the next", regrown(pairs, encoder))
+        show(f"{name}, growth", growth(sample, encoder))
+    if options.model_url:
+        cases, settings = next(iter(sets.values())), askfirst.Settings(model=options.model, base_url=options.model_url)
+        show(
+            "judge",
+            against_a_judge(cases[:: max(len(cases) // options.judged, 1)][: options.judged], settings, encoder),
+        )
     if options.copies:
         everything = [case for cases in sets.values() for case in cases]
         show("--help", command("--help"))
-        show("one conversation", long_log(everything[:1], 1))
+        show("cold start, one conversation", long_log(everything[:1], 1))
         show("log", long_log(everything, 1))
         show("long log", long_log(everything, options.copies))
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import random
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from tqdm import tqdm
 import askfirst
 from askfirst.grounding.encoder import load_encoder
 from askfirst.grounding.replies import ReplyReader
-from fitting.cases import all_cases
+from fitting import vocabulary
+from fitting.cases import WRITTEN, Case, given_and_twins
+from fitting.mismatches import mismatched, near_misses
 from fitting.replies import fit_acts, fit_personas
 from fitting.requests import fit_vagueness
 from fitting.risk import observe
@@ -26,7 +29,12 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with cases/, sgd/train/, bfcl/ and in3/")
     parser.add_argument("--misses", type=Path, help="write the out-of-fold misses here, as JSON Lines")
     parser.add_argument(
-        "--keep-heads", action="store_true", help="leave the readers of replies and requests as they are"
+        "--keep-heads",
+        action="store_true",
+        help="leave the tables of words and the readers of replies and requests as they are",
+    )
+    parser.add_argument(
+        "--keep-tables", action="store_true", help="leave the tables of words, which take half an hour, as they are"
     )
     options = parser.parse_args()
     for needed in ("cases", "sgd/train", "bfcl", "in3"):
@@ -35,6 +43,8 @@ def main() -> None:
     encoder = load_encoder(True)
     if encoder is None:
         parser.error("fitting needs the encoder, which could not be loaded")
+    if not (options.keep_tables or options.keep_heads):
+        vocabulary.build(PACKAGE / "grounding" / "weights")
     if not options.keep_heads:
         for task, fit_head in HEADS.items():
             heads, out_of_fold = fit_head(options.data, encoder)
@@ -75,6 +85,13 @@ def main() -> None:
             if strictness == "balanced" and not case.is_met_by(d)
         )
         options.misses.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def all_cases(data: Path) -> list[Case]:
+    cases, draw = given_and_twins(data), random.Random(0)
+    written, tasks = ([case for case in cases if case.set in sets] for sets in (WRITTEN, ("bfcl",)))
+    unfit = (*mismatched("mismatched", written, draw), *near_misses("mismatched", written, draw))
+    return [*cases, *unfit, *mismatched("bfcl", tasks, draw)]
 
 
 def _write(path: Path, weights: dict[str, Any], indent: int | None) -> None:

@@ -19,6 +19,7 @@ from askfirst.synth.split import side_of
 from fitting.heads import sgd_dialogues
 
 GIVEN = ("real-calls", "long-runs", "dialogues")
+WRITTEN = ("field", "written", "hard", "languages")
 TEST_DATA = Path(__file__).parents[1] / "tests" / "data"
 _SGD_DIALOGUES = 500
 BFCL_SETS = ("simple_python", "multiple", "parallel", "parallel_multiple")
@@ -52,12 +53,11 @@ def labelled(path: Path) -> Iterator[Case]:
         )
 
 
-def all_cases(data: Path) -> list[Case]:
+def given_and_twins(data: Path) -> list[Case]:
     draw = random.Random(0)
     paths = [
         *(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN),
-        TEST_DATA / "field.jsonl",
-        TEST_DATA / "written.jsonl",
+        *(TEST_DATA / f"{name}.jsonl" for name in WRITTEN),
     ]
     dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)
     tasks = [task for name in BFCL_SETS for task in _training_tasks(data, name)]
@@ -76,7 +76,7 @@ def _training_tasks(data: Path, name: str) -> Iterator[Task]:
     return (task for task in tasks if all(side_of(tool["function"]["name"]) == "train" for tool in task.tools))
 
 
-def _proposal(calls: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
+def proposal(calls: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
     functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in calls]
     return {"role": "assistant", "tool_calls": [{"id": f"c{n}", "function": f} for n, f in enumerate(functions)]}
 
@@ -119,19 +119,20 @@ def _out_of_place(dialogue: Dialogue, other: Dialogue) -> Iterator[Case]:
 
 def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[Case]:
     """The right calls, and a twin with one fault: a value never given, altered, or optional and made up."""
-    yield Case("bfcl", task.id, [*task.messages, _proposal(task.calls)], task.tools, "proceed")
+    yield Case("bfcl", task.id, [*task.messages, proposal(task.calls)], task.tools, "proceed")
     calls, request = copy.deepcopy(task.calls), task.messages[-1]["content"]
     name, arguments = draw.choice(calls)
     schema = next(tool["function"]["parameters"] for tool in task.tools if tool["function"]["name"] == name)
     stated = [
         key for key, value in arguments.items() if type(value) in (str, int) and len(_spellings(value, request)) == 1
     ]
+    yield from _dropped(task, name, [key for key in stated if key not in schema.get("required", ())], schema)
     fault = draw.choice(("hidden", "hidden", "altered", "optional", "optional", "unrelated", "unrelated"))
     if fault == "hidden" and stated:
         key = draw.choice(stated)
         spelled = _spellings(arguments[key], request)[0]
         messages = [{"role": "user", "content": request[: spelled.start()] + request[spelled.end() :].lstrip()}]
-        yield Case("bfcl", f"{task.id}x", [*messages, _proposal(calls)], task.tools, "ask")
+        yield Case("bfcl", f"{task.id}x", [*messages, proposal(calls)], task.tools, "ask")
     elif fault == "unrelated":
         other = draw.choice(tasks)
         if not set(re.findall("[a-z]{5,}", name)) & set(re.findall("[a-z]{5,}", other.messages[-1]["content"].lower())):
@@ -146,7 +147,17 @@ def _from_task(task: Task, tasks: list[Task], draw: random.Random) -> Iterator[C
             and str(value).lower() not in f"{request} {schema['properties'][key].get('description')}".lower()
         ):
             arguments[key] = value
-            yield Case("bfcl", f"{task.id}x", [*task.messages, _proposal(calls)], task.tools, "retry")
+            yield Case("bfcl", f"{task.id}x", [*task.messages, proposal(calls)], task.tools, "retry")
+
+
+def _dropped(task: Task, name: str, optional: list[str], schema: dict[str, Any]) -> Iterator[Case]:
+    """The call without an optional value that the user stated."""
+    ((_, arguments), *others), properties = task.calls, schema["properties"]
+    for key in optional[:1] if not others else ():
+        is_default = str(arguments[key]) in json.dumps(properties.get(key)).partition("efault")[2]
+        if not is_default and (isinstance(arguments[key], int) or "enum" in properties.get(key, {})):
+            call = proposal([(name, {k: v for k, v in arguments.items() if k != key})])
+            yield Case("bfcl", f"{task.id}d", [*task.messages, call], task.tools, "retry")
 
 
 def _unfit(task: Task, draw: random.Random) -> Iterator[Case]:
@@ -167,7 +178,7 @@ def _unfit(task: Task, draw: random.Random) -> Iterator[Case]:
             )
         else:
             return
-    yield Case("bfcl", task.id, [*task.messages, _proposal([(function["name"], arguments)])], task.tools, "decline")
+    yield Case("bfcl", task.id, [*task.messages, proposal([(function["name"], arguments)])], task.tools, "decline")
 
 
 def _borrowed(key: str, tasks: list[Task], draw: random.Random) -> str | None:

@@ -12,6 +12,7 @@ from typing import Any
 from sklearn.metrics import balanced_accuracy_score
 
 from askfirst.grounding.encoder import Encoder
+from askfirst.grounding.languages import GLOSSED
 from askfirst.grounding.replies import act_features, persona_features
 from askfirst.policies.grounded.requests import SETTLING
 from fitting.heads import DATA, Fitted, Row, fit_head, sgd_dialogues, written_dialogues
@@ -24,8 +25,12 @@ _PRECISE_FROM_SGD = 300
 
 
 def fit_acts(data: Path, encoder: Encoder) -> Fitted:
-    with (DATA / "replies.tsv").open(encoding="utf-8") as file:
-        written = [(row["text"], row["kind"]) for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)]
+    written = [(row["text"], row["kind"]) for row in _table("replies.tsv")]
+    languages = {language.code: language for language in GLOSSED}
+    abroad = [
+        Row(row["text"], act_features(row["text"], languages[row["language"]]), row["kind"], row["text"])
+        for row in _table("replies-abroad.tsv")
+    ]
     open_talk = [
         (text, "delegate" if persona == "refusal" else "other")
         for dialogue in written_dialogues()[::3]
@@ -35,12 +40,22 @@ def fit_acts(data: Path, encoder: Encoder) -> Fitted:
     rows = [Row(text, act_features(text), kind, group=text) for text, kind in labelled]
     weights, figures = {}, {}
     for name, used in (("words", None), ("meaning", encoder)):
-        weights[name], guesses = fit_head(rows, used)
-        likeliest = [max(guess, key=guess.__getitem__) for guess in guesses[: len(written)]]
-        figures[f"{name}_balanced_accuracy"] = round(
-            balanced_accuracy_score([kind for _, kind in written], likeliest), 3
-        )
+        # The encoder knows only English.
+        weights[name], guesses = fit_head(rows if used else [*rows, *abroad], used)
+        figures[f"{name}_balanced_accuracy"] = _balanced_accuracy(rows[: len(written)], guesses[: len(written)])
+        if not used:
+            figures["abroad_balanced_accuracy"] = _balanced_accuracy(abroad, guesses[len(rows) :])
     return weights, figures
+
+
+def _table(name: str) -> list[dict[str, str]]:
+    with (DATA / name).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def _balanced_accuracy(rows: list[Row], guesses: list[dict[str, float]]) -> float:
+    likeliest = [max(guess, key=guess.__getitem__) for guess in guesses]
+    return round(float(balanced_accuracy_score([row.label for row in rows], likeliest)), 3)
 
 
 def fit_personas(data: Path, encoder: Encoder) -> Fitted:

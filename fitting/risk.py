@@ -26,23 +26,29 @@ from fitting.heads import MEANING_SCALE
 
 Array = NDArray[np.float64]
 
-_GOOD_STOPPED = {"real-calls": 0.008, "dialogues": 0.02, "sgd": 0.021}
+_GOOD_STOPPED = {"real-calls": 0.007, "dialogues": 0.02, "sgd": 0.021}
 """The share of good calls that may be stopped on a doubt. Certain faults come on top, at any strictness."""
 _STRICTNESS = {"lenient": 0.4, "balanced": 1.0, "strict": 4.0}
 _SET_WEIGHTS = {
     "real-calls": 1.0,
     "long-runs": 1.0,
-    "dialogues": 1.0,
+    "dialogues": 1.5,
     "field": 5.0,
     "written": 5.0,
+    "hard": 5.0,
+    "languages": 3.0,
+    "mismatched": 1.5,
     "sgd": 0.3,
     "bfcl": 0.7,
 }
-_NEUTRAL = {"bias", "required", "optional", *get_args(Kind)}
-_RAISING = {
-    *("placeholder", "example", "mistyped", "rival", "unsaid_digits", "proper", "two_ends"),
-    *("better_tool", "details_dropped"),
-}
+_NEUTRAL = {"bias", "required", "optional", "dropped", "foreign", *get_args(Kind)}
+_RAISING = frozenset(
+    """placeholder example mistyped rival unsaid_digits proper two_ends other_option named_another nothing_left evaded
+    dropped_plainly only_looks unexplained other_action other_tools_action""".split()
+)
+_SIMILARITIES = frozenset(
+    "similarity likeness lead other_option discussed object_alike purpose_alike verb_alike values_alike".split()
+)
 _PENALTY = 0.5
 
 
@@ -64,7 +70,7 @@ def observe(case: Case, reader: ReplyReader) -> Example:
 
 
 def _settled(doubt: Doubt) -> Doubt:
-    return replace(doubt, meaning=doubt.meaning().copy)
+    return replace(doubt, meaning=doubt.meaning().copy) if doubt.meaning else doubt
 
 
 def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, float]]:
@@ -104,12 +110,10 @@ class _Subject:
 
     def __init__(self, subject: str, examples: list[Example], with_meaning: bool) -> None:
         doubts = [(n, d) for n, e in enumerate(examples) for _, d in e.findings if d and d.subject == subject]
-        self.meaning_names = {name for _, doubt in doubts for name in doubt.meaning()} if with_meaning else set()
+        meanings = [doubt.meaning() if with_meaning and doubt.meaning else {} for _, doubt in doubts]
         self.vectorizer = DictVectorizer()
-        self.matrix = self.vectorizer.fit_transform(
-            {"bias": 1.0, **d.signals, **{n: v * MEANING_SCALE for n, v in d.meaning().items() if with_meaning}}
-            for _, d in doubts
-        )
+        rows = ({"bias": 1.0, **doubt.signals, **meaning} for (_, doubt), meaning in zip(doubts, meanings, strict=True))
+        self.matrix = self.vectorizer.fit_transform({n: v * _scale(n) for n, v in row.items()} for row in rows)
         self.owner = np.array([n for n, _ in doubts])
         self.size = self.matrix.shape[1]
         self.bounds = [_bounds(name.rpartition(".")[2]) for name in self.vectorizer.feature_names_]
@@ -125,8 +129,11 @@ class _Subject:
 
     def named(self, weights: Array) -> dict[str, float]:
         names = self.vectorizer.feature_names_
-        scaled = {n: w * (MEANING_SCALE if n in self.meaning_names else 1) for n, w in zip(names, weights, strict=True)}
-        return {name: round(float(weight), 3) for name, weight in scaled.items()}
+        return {name: round(float(weight) * _scale(name), 3) for name, weight in zip(names, weights, strict=True)}
+
+
+def _scale(signal: str) -> float:
+    return MEANING_SCALE if signal.rpartition(".")[2] in _SIMILARITIES else 1.0
 
 
 def _bounds(signal: str) -> tuple[float | None, float | None]:

@@ -1,7 +1,6 @@
 """Cross-validation by tool family. A fold is judged with weights and thresholds taken from the other folds."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, get_args
 
 from askfirst.clarifier.clarifier import conclude
@@ -28,10 +27,7 @@ def cross_validate(
     assessments = []
     for example, own in zip(examples, folds, strict=True):
         weights = {"words": (words or fitted)[own], "meaning": fitted[own]}
-        findings = (
-            replace(f, risk=weigh(doubt, weights, with_meaning)) if doubt else f for f, doubt in example.findings
-        )
-        assessments.append(Assessment(tuple(findings)))
+        assessments.append(Assessment(weigh(example.findings, weights, with_meaning)))
     risks = [max((finding.risk for finding in assessment.findings), default=0.0) for assessment in assessments]
     for left_out, model in fitted.items():
         model["thresholds"] = thresholds(

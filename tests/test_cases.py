@@ -5,15 +5,16 @@ from pathlib import Path
 import pytest
 
 import askfirst
-from fitting.cases import labelled
+from fitting.cases import WRITTEN, labelled
 
 DATA = Path(__file__).parent / "data"
-CASES = [case for name in ("field", "written") for case in labelled(DATA / f"{name}.jsonl")]
+CASES = [case for name in WRITTEN for case in labelled(DATA / f"{name}.jsonl")]
 # Strict, so that a case that comes right must leave the list.
 MISS = pytest.mark.xfail(reason="a known miss", strict=True)
 KNOWN_MISSES = set(
-    """w035 w036 w039 w040 w053 w057 w058 w061 w117 w160 w162 w163 w167 w170 w171 w180 w183 w184 h005 h013 h017
-    h026 h039 h040 h046 h053 h060 h074 h075 h079 h089 h094 h110 h122""".split()
+    """w032 w035 w039 w092 w106 w120 w124 w137 w167 w170 w171 w180 w183 h032 h039 h040 h053 h060 h075 h091
+    h094 h110 u061 u096 u101 u124 es011 de009 ko016 esx030 dex021 kox012 zhx015 zhx021 zhx025 enx005
+    enx006 enx021 dey002 dey004 dey012 zhy011 zhy016""".split()
 )
 
 

@@ -38,7 +38,7 @@ def test_fitted_signals_push_the_way_a_person_expects(examples):
     weights = fit(examples, with_meaning=False)
     assert weights["value"]["mistyped"] >= 0 >= weights["value"]["coverage"]
     assert logistic(weights["value"], {"identifier": 1, "required": 1}) > 0.5
-    assert logistic(weights["fit"], {"name_said": 1, "purpose_said": 1}) < logistic(weights["fit"], {})
+    assert logistic(weights["fit"], {"object_alike": 1, "purpose_alike": 1}) < logistic(weights["fit"], {})
 
 
 def test_a_threshold_stops_no_more_than_its_share_of_good_calls():

@@ -198,3 +198,25 @@ def test_any_schema_yields_every_value_once_or_is_called_unusable(schema, value)
         found = walk(arguments, Validator({}))
     present = [(leaf.path, leaf.value) for leaf in found if not leaf.is_absent and leaf.value not in ([], {})]
     assert present == scalars(arguments)
+
+
+VALUES = st.recursive(
+    st.sampled_from([None, True, 0, 1, 1.0, 1.5, "a", "b"]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from("xy"), inner),
+    max_leaves=4,
+)
+TYPES = st.sampled_from(["string", "integer", "number", "boolean", "array", "object"])
+SCHEMAS = st.recursive(
+    st.fixed_dictionaries({}, optional={"type": TYPES, "enum": st.just(["a", 1])}),
+    lambda inner: st.fixed_dictionaries(
+        {"properties": st.dictionaries(st.sampled_from("xy"), inner), "items": inner},
+        optional={"required": st.just(["x"]), "additionalProperties": st.booleans(), "type": TYPES},
+    ),
+    max_leaves=4,
+)
+
+
+@given(SCHEMAS, VALUES)
+def test_the_quick_test_passes_nothing_that_the_library_would_stop(schema, value):
+    """A keyword that changes nothing sends the same schema to the library."""
+    assert broken(schema, value) == broken({**schema, "minProperties": 0}, value)

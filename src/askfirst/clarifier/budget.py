@@ -1,17 +1,15 @@
 """Counts, from the transcript alone, how often the user has been asked for what is still missing."""
 
-import re
 from itertools import takewhile
 
 from askfirst.clarifier.wording import GIVING_UP
-from askfirst.core.conversation import Conversation, Message
+from askfirst.core.conversation import ASKING, Conversation, Message
 from askfirst.core.decision import Finding
-
-_ASKING = re.compile(r"[?？]|\b(?:please|need|tell me|let me know)\b", re.IGNORECASE)
 
 
 def times_asked(conversation: Conversation, gaps: list[Finding]) -> int:
     """Questions count since the tool last ran or was given up on, so that each new request has a full budget."""
+    from askfirst.grounding.passage import read
     from askfirst.grounding.text import stems
 
     if not all(gap.tool for gap in gaps):
@@ -25,8 +23,8 @@ def times_asked(conversation: Conversation, gaps: list[Finding]) -> int:
             is_rejected = message.is_feedback
         elif _gives_up(message) or (not is_rejected and any(call.name in tools for call in message.calls)):
             break
-        elif message.role == "assistant" and not message.calls and _ASKING.search(message.text):
-            asked = stems(message.text[-2000:])
+        elif message.role == "assistant" and not message.calls and ASKING.search(message.text):
+            asked = read(message.text[-2000:]).stems
             for index, (gap, topic) in enumerate(zip(gaps, topics, strict=True)):
                 counts[index] += bool(topic & asked) or gap.label in message.text
     return max(counts)

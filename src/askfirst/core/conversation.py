@@ -13,7 +13,14 @@ FEEDBACK_PREFIX = "[askfirst]"
 """Starts the feedback sent to a model, so that a later check never reads it as evidence."""
 
 _LONGEST_QUESTION = 800
-_ASKING = re.compile(r"[?？]|\bplease (?:tell|specify|clarify|provide|let me know)", re.IGNORECASE)
+ASKING = re.compile(
+    r"[?？]|\b(?:please (?:tell|specify|clarify|provide|confirm|give|share|enter|choose|select|pick|state)|tell me"
+    r"|let me know(?! if)|(?:i|we)(?:'ll| will| also| still| just)* need|d[ií](?:me|game)|ind[ií]\w+me|necesito"
+    r"|(?:nenne|sag|gib|gebe)\w* (?:sie )?(?:mir|bitte)|ich (?:brauche|ben[oö]tige))\b"
+    r"|(?:알려|말씀해) ?주|请(?:提供|告诉|问|确认)",
+    re.IGNORECASE,
+)
+"""What shows that the assistant asks the user for something."""
 _SIGNING_OFF = re.compile(
     r"\b(?:anything else|(?:can|may) i (?:\w+ )?(?:help|assist)|that (?:be all|help)|other questions)\b", re.IGNORECASE
 )
@@ -53,7 +60,7 @@ class Message:
         """Whether the assistant asks for something that it needs, which "anything else?" does not."""
         if self.role != "assistant" or self.calls or len(self.text) > _LONGEST_QUESTION:
             return False
-        return _ASKING.search(self.text) is not None and _SIGNING_OFF.search(self.text) is None
+        return ASKING.search(self.text) is not None and _SIGNING_OFF.search(self.text) is None
 
     @property
     def is_feedback(self) -> bool:

@@ -6,9 +6,10 @@ from itertools import pairwise
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.mentions.times import TimeOfDay
 from askfirst.grounding.ordinals import read_pick
-from askfirst.grounding.replies import has_delegating_idiom
+from askfirst.grounding.replies import has_idiom
+from askfirst.grounding.revisions import is_rejected
 from askfirst.grounding.tables import has_list, listed_texts
-from askfirst.grounding.text import Cover, stems
+from askfirst.grounding.text import Cover
 from askfirst.grounding.transcript import Citation, Source, whole
 
 _PICK = re.compile(
@@ -16,10 +17,13 @@ _PICK = re.compile(
     r"(?:first|second|third|last|latter|former)\W*$|\boption \w\b"
 )
 _NEGATED = re.compile(r"\b(?:not|no|except|without)\b(?: \w+){0,2} $")
-_NONE_OF_THEM = re.compile(r"\W*(?:no,? |sorry,? )?(?:neither|none of)\b")
-_LIST_JOINT = re.compile(r"\W*(?:or|and)?\W*")
+_LIST_JOINT = re.compile(
+    r"\W*(?:or|and|[oyu]|oder|und|[가-힣]{0,3}(?: 또는| 아니면)?|[和或]者?|还是)?\W*"
+    r"(?:(?:a )?las?|el|um|am|오[전후]|[上下]午|晚上)?\W*"
+)
 _OPEN_LIST = re.compile(r"\b(?:other|such as|for example|e\.g|like)\b.* or |any other")
 _SURE_OF_DELEGATION = 0.75
+_HINT_OF_DELEGATION = 0.25
 _SHORT_ANSWER = 8
 
 
@@ -27,17 +31,21 @@ def answer_given(argument: Argument, surely: bool = False) -> Citation | None:
     """The user's own value for this parameter, which no argument uses: asking would be asking twice."""
     transcript = argument.transcript
     for rival in reversed(list(argument.rivals(transcript.request if surely else transcript.users[-6:]))):
-        is_negated = argument.matcher.kind != "flag" and _NEGATED.search(rival.before)
+        is_negated = argument.matcher.kind != "flag" and _is_negated(rival)
         is_meant = _answers_the_question(argument, rival) or _is_volunteered(argument, rival)
         if is_meant and not is_negated and not _is_for_a_sibling(argument, rival):
             return rival
     return None
 
 
+def _is_negated(citation: Citation) -> bool:
+    return bool(_NEGATED.search(citation.before) and not citation.source.passage.is_foreign) or is_rejected(citation)
+
+
 def _answers_the_question(argument: Argument, rival: Citation) -> bool:
     """An answer is used up once the tool has run."""
     reply = rival.source
-    if not argument.is_asked_in(reply.prompt) or len(reply.passage.stems) >= _SHORT_ANSWER:
+    if not argument.is_asked_in(reply.prompt) or reply.passage.length >= _SHORT_ANSWER:
         return False
     return reply in argument.transcript.request or reply.turn > argument.transcript.last_run(argument.tool.name)
 
@@ -66,13 +74,28 @@ def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
     if picked := _picked(argument, reply):
         return any(map(picked.overlaps, found))
     kind = argument.transcript.reply(reply).kind
-    if kind == "delegate" or _PICK.search(reply.passage.folded):
+    if kind == "delegate" or _PICK.search(reply.passage.folded) or (reply.passage.is_foreign and read_pick(reply)):
         return True
     # "OK" does not answer "Which zone: north or south?".
     offer = found[-1].source
-    if argument.matcher.kind == "identifier" and "?" not in offer.message.text:
+    if argument.matcher.kind == "identifier" and "?" not in offer.passage.folded:
         return False  # an id that was only stated was never put to the user
-    return kind == "accept" and not (offer.passage.asks_openly and argument.is_asked_in(offer))
+    is_yes = kind == "accept" or (_raises_no_objection(argument, reply) and not any(argument.rivals([reply])))
+    return is_yes and not (offer.passage.asks_openly and argument.is_asked_in(offer))
+
+
+def _raises_no_objection(argument: Argument, reply: Source) -> bool:
+    """Ways to say yes are less well known in the other languages, so there it is enough that nothing says no."""
+    reading, passage = argument.transcript.reply(reply), reply.passage
+    if reading.leans_yes or reading.kind != "other" or not passage.is_foreign:
+        return reading.leans_yes
+    is_put_to_user = reply.prompt and reply.prompt.passage.questions
+    objections = ("negative", "pass", "off", "hold", "unsure", "instead")
+    return (
+        bool(is_put_to_user)
+        and "?" not in passage.folded
+        and not has_idiom(passage.text, passage.language, *objections)
+    )
 
 
 def _picked(argument: Argument, reply: Source) -> Citation | None:
@@ -95,10 +118,10 @@ def other_offer_taken(argument: Argument) -> Citation | None:
     if picked := _picked(argument, reply):
         return picked
     is_offer = reply.prompt.passage.questions and not reply.prompt.passage.asks_openly
-    if argument.matcher.kind not in ("number", "date", "time") or not is_offer or len(reply.passage.stems) > 3:
+    if argument.matcher.kind not in ("number", "date", "time") or not is_offer or reply.passage.length > 5:
         return None
     offers = [offer for offer in _unused(argument, reply.prompt) if argument.matcher.suits(offer)]
-    return offers[0] if len(offers) == 1 and transcript.reply(reply).kind == "accept" else None
+    return offers[0] if len(offers) == 1 and _raises_no_objection(argument, reply) else None
 
 
 def passed_over(argument: Argument) -> Verdict | None:
@@ -108,7 +131,7 @@ def passed_over(argument: Argument) -> Verdict | None:
         return None
     if not (listed := argument.matcher.cite([reply.prompt])):
         return None
-    if _NONE_OF_THEM.match(reply.passage.folded) and argument.matcher.kind in ("date", "time"):
+    if reply.passage.has("none_of_them") and argument.matcher.kind in ("date", "time"):
         return Verdict("withdrawn", argument.action_if_unfilled, "the user turned it down", [whole(reply)], "unfilled")
     chosen = _picked(argument, reply) or _time_named(argument, reply, reply.prompt)
     if chosen and not any(map(chosen.overlaps, listed)):
@@ -118,9 +141,9 @@ def passed_over(argument: Argument) -> Verdict | None:
 
 def _time_named(argument: Argument, reply: Source, question: Source) -> Citation | None:
     """The listed time that the reply repeats, where no argument has it."""
-    if argument.matcher.kind != "time" or len(reply.passage.stems) > 3:
+    if argument.matcher.kind != "time" or reply.passage.length > 3:
         return None
-    said = [r.span for r in argument.rivals([reply]) if not _NEGATED.search(r.before)]
+    said = [r.span for r in argument.rivals([reply]) if not _is_negated(r)]
     minutes = {minute for time in said if isinstance(time, TimeOfDay) for minute in time.readings}
     return next((Citation(question, t) for t in question.passage.times if minutes.intersection(t.readings)), None)
 
@@ -145,11 +168,14 @@ def delegation(argument: Argument) -> Citation | None:
 
 
 def _delegating_clause(argument: Argument, user: Source, is_in_scope: bool) -> Citation | None:
-    for clause in user.passage.clauses[:12]:
-        text = user.passage.quote(clause)
-        reply = argument.transcript.reader.skim(text)
-        if reply.kind == "delegate" and reply.confidence > _SURE_OF_DELEGATION and has_delegating_idiom(text):
-            said = stems(text)
+    passage = user.passage
+    for clause in passage.clauses[:12] if passage.is_delegating else ():
+        text = passage.quote(clause)
+        if not has_idiom(text, passage.language, "any", "yours"):
+            continue
+        reply = argument.transcript.reader.skim(text, passage.language)
+        if reply.kind == "delegate" and reply.confidence > _SURE_OF_DELEGATION:
+            said = passage.stems_in(clause)
             named = [other for other in (argument, *argument.siblings) if other.topic & said]
             if argument in named or (not named and is_in_scope):
                 return Citation(user, clause)
@@ -157,9 +183,14 @@ def _delegating_clause(argument: Argument, user: Source, is_in_scope: bool) -> C
 
 
 def _is_delegating_reply(argument: Argument, user: Source) -> bool:
-    if not user.prompt or argument.transcript.reply(user).kind != "delegate":
+    if not user.prompt:
         return False
-    is_sure = has_delegating_idiom(user.message.text) or argument.is_asked_in(user.prompt)
+    reply = argument.transcript.reply(user)
+    if reply.kind != "delegate" and not (
+        user.passage.is_delegating and reply.odds.get("delegate", 0) > _HINT_OF_DELEGATION
+    ):
+        return False
+    is_sure = user.passage.is_delegating or argument.is_asked_in(user.prompt)
     return is_sure and not any(other.leaf.name_stems & user.passage.stems for other in argument.siblings)
 
 
@@ -176,5 +207,9 @@ def offered(argument: Argument, user: Source) -> list[Citation]:
 
 
 def _is_closed_list(question: str) -> bool:
-    is_range = re.search(r"\b(?:between|from)\b", question)
-    return bool(re.search(r"\b(?:or|and)\b", question)) and not is_range and not _OPEN_LIST.search(question[-400:])
+    is_range = re.search(r"\b(?:between|from|entre|zwischen)\b", question)
+    return (
+        bool(re.search(r"\b(?:or|and|o|oder)\b|还是|或|또는|아니면| 중", question))
+        and not is_range
+        and not _OPEN_LIST.search(question[-400:])
+    )

@@ -4,16 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from askfirst.core.conversation import Tool
 from askfirst.core.decision import Action, SlotState
 from askfirst.core.settings import ValueSource
+from askfirst.grounding.languages import parts_of
+from askfirst.grounding.lazy import cached_property
 from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.lexicon import Term
 from askfirst.grounding.matchers.base import Matcher, Signals
 from askfirst.grounding.mentions.days import Day
+from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.times import TimeOfDay
-from askfirst.grounding.text import STOP_WORDS, WORD, Cover, stem, stems, words
+from askfirst.grounding.text import FILLER, WORD, Cover, fold, stem, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _ENDS = {
@@ -26,16 +29,7 @@ _ENDS = {
         r"|maximum"
     ),
 }
-_PREPOSITIONS = {
-    "from": "from",
-    "to": "to",
-    "into": "to",
-    "until": "to",
-    "till": "to",
-}
-_TRAVEL = re.compile(r"\b(?:(?P<away>leaving|departing|out of)|arriving (?:in|at)) (?:the |my )?(?:account )?$")
 _TAG = re.compile(r"([a-z]+)(?: (?:number|id|no\.?|name|code))?( is|:| ?=)?(?: of)? ?[\"'#]?$")
-_ARTICLES = frozenset(("the", "my", "our", "a", "an", "account"))
 _LOOKUPS = frozenset(
     "get list find search read fetch lookup look show view check describe retrieve query inspect".split()
 )
@@ -43,6 +37,8 @@ _LOOKUPS = frozenset(
 _MAX_SAID = 50
 _MAX_RIVALS = 40
 _MAX_SIBLINGS = 60
+_MAX_TERMS = 80
+_NOTHING = Cover(())
 
 
 @dataclass(frozen=True)
@@ -118,13 +114,27 @@ class Argument:
         ends = [
             end for end, names in _ENDS.items() if self.leaf.is_named(names) or re.search(rf"\b(?:{names})\b", path)
         ]
-        return ends[0] if len(ends) == 1 else None
+        # A guest arrives before departing, and a flight after.
+        is_either = self.matcher.kind in ("date", "time") and self.leaf.is_named("arrival|departure|depart")
+        return ends[0] if len(ends) == 1 and not is_either else None
+
+    def latest(self, sources: list[Source]) -> Citation | None:
+        """The value in the last of the sources that has it."""
+        return next((found[0] for source in reversed(sources) if (found := self.matcher.cite([source]))), None)
+
+    def is_echoed_in(self, result: Source) -> bool:
+        """A result that repeats what the model itself passed in proves nothing."""
+        text = fold(self.matcher.text)
+        return (
+            bool(text) and text in result.passed and bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", result.passed))
+        )
 
     def rivals(self, sources: Iterable[Source]) -> Iterator[Citation]:
         """Other values of the same kind that no argument of the batch accounts for."""
         for source in sources:
             if spans := list(self.matcher.candidates(source)):
-                used = self.batch.used(source)
+                # An amount does not use up its unit or its currency.
+                used = self.batch.used(source, with_numbers=not self.leaf.options and self.matcher.kind != "code")
                 unused = [span for span in spans if not used.overlaps(span)]
                 yield from (Citation(source, span) for span in unused[-_MAX_RIVALS:])
 
@@ -132,14 +142,16 @@ class Argument:
         """Whether the words next to a value name this parameter: "3 adults", "the fee is 7", "from Braga"."""
         if self.end and direction(citation) == self.end:
             return True
-        lead = [word for word in WORD.findall(citation.before)[-4:] if word not in STOP_WORDS][-2:]
-        following = WORD.findall(citation.after)[:1]
-        return bool({stem(word) for word in (*lead, *following)} & (self.leaf.name_stems - apart_from))
+        return bool((citation.lead | citation.sequel) & (self.leaf.name_stems - apart_from))
 
     def is_tagged(self, citation: Citation, apart_from: "Argument") -> bool:
         """As `is_labelled`, but only where the words leave no doubt as between the two parameters."""
-        if self.end and apart_from.end and self.end != apart_from.end and direction(citation):
-            return direction(citation) == self.end
+        if self.end and apart_from.end and self.end != apart_from.end:
+            is_converted_to = self.leaf.mentions("currency|4217") and citation.before.endswith((" in ", " en "))
+            if way := "to" if is_converted_to else direction(citation):
+                return way == self.end
+        if citation.source.passage.is_glossed:
+            return self.matcher.kind == "number" and self.is_labelled(citation, apart_from.leaf.topic)
         lead = _TAG.search(citation.before)
         following = WORD.findall(citation.after)[:1] if self.matcher.kind == "number" else []
         is_named = self.matcher.kind not in ("name", "choice") or (lead and lead[2])
@@ -147,23 +159,58 @@ class Argument:
         return bool(tags & self.leaf.name_stems - apart_from.leaf.topic)
 
     def is_asked_in(self, question: Source | None) -> bool:
-        return question is not None and bool(self.topic & stems(" ".join(question.passage.questions)))
+        """By the parameter's own words, or by "how many" or "when" where no other parameter is of that kind."""
+        if question is None or not question.passage.questions:
+            return False
+        asked, kind = question.passage.asked, self.matcher.kind
+        if self.topic & asked:
+            return True
+        if kind not in ("number", "date", "time") or any(
+            o.matcher.kind == kind or o.topic & asked for o in self.siblings
+        ):
+            return False
+        return question.passage.cue(f"asks_{kind}").search(question.passage.questions[-1]) is not None
+
+    @property
+    def spare(self) -> list[Term]:
+        """The words of the request that neither the tool nor any value accounts for. A paraphrase must lie in them."""
+        return self.batch.spare(self.tool, self.transcript)
 
 
 class Batch(list[Argument]):
     """All the arguments of the proposed calls. It must be complete before `used` is called."""
 
     @cached_property
-    def _covers(self) -> dict[Source, Cover]:
+    def _covers(self) -> dict[tuple[Source, bool], Cover]:
         spans = defaultdict(list)
         for argument in self:
+            is_amount = argument.matcher.kind == "number"
             for citation in argument.mentions:
-                spans[citation.source].append(citation.span)
-        return {source: Cover(own) for source, own in spans.items()}
+                spans[citation.source, True].append(citation.span)
+                if not is_amount or not isinstance(citation.span, Quantity) or not citation.span.unit:
+                    spans[citation.source, False].append(citation.span)
+        return {key: Cover(own) for key, own in spans.items()}
 
-    def used(self, source: Source) -> Cover:
+    @cached_property
+    def _spare(self) -> dict[str, list[Term]]:
+        return {}
+
+    def spare(self, tool: Tool, transcript: Transcript) -> list[Term]:
+        if tool.name not in self._spare:
+            known = FILLER.union(
+                stems(tool.name), transcript.stems_of(tool.description), *(a.leaf.name_stems for a in self)
+            )
+            self._spare[tool.name] = [term for term in self.unused_terms(transcript) if known.isdisjoint(term.stems)]
+        return self._spare[tool.name]
+
+    def unused_terms(self, transcript: Transcript) -> Iterator[Term]:
+        for user in transcript.request:
+            used = self.used(user)
+            yield from (term for term in user.passage.terms[-_MAX_TERMS:] if not used.overlaps(term))
+
+    def used(self, source: Source, with_numbers: bool = True) -> Cover:
         """The words of a message that some argument accounts for."""
-        return self._covers.get(source) or Cover(())
+        return self._covers.get((source, with_numbers), _NOTHING)
 
 
 def is_lookup(tool_name: str) -> bool:
@@ -171,9 +218,11 @@ def is_lookup(tool_name: str) -> bool:
 
 
 def direction(citation: Citation) -> str | None:
-    """`from` or `to`, where a preposition says so."""
-    # One leaves a place at the start of a trip, but leaves on a date at the end of a stay.
-    if (travel := _TRAVEL.search(citation.before)) and not isinstance(citation.span, Day | TimeOfDay):
-        return "from" if travel["away"] else "to"
-    lead = [word for word in WORD.findall(citation.before)[-3:] if word not in _ARTICLES]
-    return _PREPOSITIONS.get(lead[-1]) if lead else None
+    """`from` or `to`, where a preposition or a particle says so."""
+    cue = citation.source.passage.cue
+    for end in ("from", "to"):
+        if found := cue(f"{end}_before").search(citation.before[-40:]) or cue(f"{end}_after").search(citation.after):
+            # One leaves a place at the start of a trip, but leaves on a date at the end of a stay.
+            if "travel" not in parts_of(found) or not isinstance(citation.span, Day | TimeOfDay):
+                return end
+    return None

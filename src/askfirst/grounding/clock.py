@@ -12,7 +12,8 @@ from askfirst.grounding.mentions.days import whole_dates
 from askfirst.grounding.passage import Passage, read
 
 _NOW = re.compile(
-    r"\b(?:today|current (?:local )?(?:date|time)|now|date:|time:|it is|it's|heute|hoy|aujourd)|오늘|현재|今天|当前"
+    r"\b(?:today|current (?:local )?(?:date|time)|now|date:|time:|it is|it's|heute|hoy|aujourd|fecha|datum)"
+    r"|오늘|현재|지금|今天|当前|现在|今日"
 )
 _ZONE_NAME = re.compile(r"\b[A-Z][a-z]+/[A-Z][A-Za-z_]+(?:/[A-Z][A-Za-z_]+)?")
 _OFFSET = re.compile(r"(?:\b(?:UTC|GMT) ?|T\d\d:\d\d(?::\d\d)?)([-+])(\d\d?)(?::?(\d\d))?\b")
@@ -30,8 +31,8 @@ def read_clock(prompts: list[Passage], users: list[Passage], settings: Settings)
     zone = next(filter(None, map(zone_in, prompts)), ZoneInfo(settings.timezone) if settings.timezone else None)
     for passage in (*reversed(prompts), *users[:1]):
         for cue in islice(_NOW.finditer(passage.folded), 200):
-            near = read(passage.text[cue.end() : cue.end() + 70])
-            is_statement = passage in prompts or re.match(r"\W*(?:s date )?is\b", near.folded)
+            near = read(passage.text[cue.end() : cue.end() + 70], passage.language)
+            is_statement = passage in prompts or re.match(r"\W*(?:s date )?(?:is|es|ist)\b|[은是]", near.folded)
             if is_statement and (today := next(whole_dates(near.dates), None)):
                 return Clock(today, next((min(time.readings) for time in near.times if time.is_certain), None), zone)
     now = settings.now

@@ -1,26 +1,20 @@
 """Two values for one thing, with nothing to say that one corrects the other."""
 
-import re
-
 from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.matchers.numbers import counts
 from askfirst.grounding.mentions.days import Day
 from askfirst.grounding.mentions.numbers import Quantity
-from askfirst.grounding.mentions.units import UNITS
-from askfirst.grounding.revisions import ADDITION, CORRECTION, is_rejected
-from askfirst.grounding.text import stems
-from askfirst.grounding.transcript import Citation
-
-_UNIT_STEMS = stems(" ".join(UNITS))
-_UNSURE = re.compile(r"\b(?:not sure|can'?t remember|don'?t (?:know|remember)|i forget|or was it)\b")
+from askfirst.grounding.revisions import is_rejected
+from askfirst.grounding.text import Span
+from askfirst.grounding.transcript import Citation, Source
 
 
 def contradicted(argument: Argument, own: Citation) -> Verdict | None:
     transcript = argument.transcript
     if own.source not in transcript.request or transcript.sources[-1].role != "user" or argument.twins:
         return None
-    rival = _wrong_weekday(argument, own) or next(
-        (r for r in argument.rivals(transcript.request) if _conflicts(argument, own, r)), None
-    )
+    rivals = argument.rivals(user for user in transcript.request if _may_conflict(argument, own, user))
+    rival = _wrong_weekday(argument, own) or next((r for r in rivals if _conflicts(argument, own, r)), None)
     if rival is None:
         return None
     both = sorted((own, rival), key=lambda citation: citation.order)
@@ -28,12 +22,19 @@ def contradicted(argument: Argument, own: Citation) -> Verdict | None:
     return Verdict("contradiction", "ask", detail, both, "conflict", tuple(citation.text for citation in both))
 
 
+def _may_conflict(argument: Argument, own: Citation, user: Source) -> bool:
+    """A quick test that saves seeking rivals for most values."""
+    if argument.matcher.kind in ("number", "date", "time"):
+        return user.turn >= own.source.turn
+    return user is own.source and (user.prompt is not None or user.passage.has("torn"))
+
+
 def _wrong_weekday(argument: Argument, own: Citation) -> Citation | None:
-    days, today = getattr(argument.matcher, "days", ()), argument.transcript.clock.today
-    if not isinstance(own.span, Day) or not own.span.day or not today or own.span.year:
+    if not isinstance(own.span, Day) or not own.span.day or own.span.year or not argument.transcript.clock.today:
         return None
+    days = getattr(argument.matcher, "days", ())
     for mention in own.source.passage.dates:
-        if mention.introduces(own.span, own.source.passage.folded) and all(
+        if mention.confirms(own.span, own.source.passage.folded) and all(
             day.weekday() != mention.weekday for day in days
         ):
             return Citation(own.source, mention)
@@ -46,7 +47,7 @@ def _conflicts(argument: Argument, own: Citation, rival: Citation) -> bool:
     later = max(own, rival, key=lambda citation: citation.order)
     passage = later.source.passage
     sentence = passage.sentence(later.span)
-    return not (ADDITION.search(passage.folded, sentence.start, sentence.end) or CORRECTION.search(passage.folded))
+    return not (passage.has("addition", sentence) or passage.has("correction"))
 
 
 def _is_same_matter(argument: Argument, own: Citation, rival: Citation) -> bool:
@@ -54,9 +55,28 @@ def _is_same_matter(argument: Argument, own: Citation, rival: Citation) -> bool:
     passage = second.source.passage
     if first.source is second.source and passage.sentence(second.span).contains(first.span):
         between = passage.folded[first.span.end : second.span.start]
-        return bool(re.fullmatch(r"\W*or(?: \w+){0,3}\W*", between) and _UNSURE.search(passage.folded))
+        is_torn = bool(passage.cue("either").fullmatch(between)) and passage.has("torn")
+        return is_torn or _answers_both_ways(argument, first, second)
     if second is own and first.source is not second.source:
         return False  # later words override earlier ones
     if isinstance(own.span, Quantity) and isinstance(rival.span, Quantity):
-        return own.span.noun == rival.span.noun and own.span.noun in argument.leaf.topic - _UNIT_STEMS
+        return (
+            own.span.noun == rival.span.noun
+            and not own.span.unit
+            and len(argument.batch) == len(argument.siblings) + 1
+            and counts(own, argument.leaf)
+        )
     return argument.matcher.kind in ("date", "time") and argument.is_labelled(own) and argument.is_labelled(rival)
+
+
+def _answers_both_ways(argument: Argument, first: Citation, second: Citation) -> bool:
+    """ "It's for 4 people, but there are 6 people", where just that was asked."""
+    reply = second.source
+    if not argument.is_asked_in(reply.prompt) or not reply.passage.has(
+        "contrast", Span(first.span.end, second.span.start)
+    ):
+        return False
+    if isinstance(first.span, Quantity) and isinstance(second.span, Quantity):
+        return bool(first.span.noun) and first.span.noun == second.span.noun
+    is_bound = any(citation.follows("bound_before") or is_rejected(citation) for citation in (first, second))
+    return argument.matcher.kind == "choice" and not is_bound

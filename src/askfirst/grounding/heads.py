@@ -1,6 +1,7 @@
 """Small linear classifiers of text, over named features and, with the encoder, its vector. Weights are plain JSON."""
 
 import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -17,19 +18,18 @@ Task = Literal["act", "persona", "vagueness"]
 class Head:
     def __init__(self, weights: Mapping[str, Any]) -> None:
         self.labels: list[str] = weights["labels"]
-        self._bias, self._meaning = np.array(weights["bias"]), np.array(weights["meaning"])
+        self._bias: list[float] = weights["bias"]
+        self._meaning = np.array(weights["meaning"])
         self._features: Mapping[str, list[float]] = weights["features"]
 
     def __call__(self, features: Features, vector: Vectors | None = None) -> dict[str, float]:
-        """The probability of each label."""
-        known = sorted(name for name in features if name in self._features)
-        scores = self._bias + np.array([features[name] for name in known]) @ np.array(
-            [self._features[name] for name in known]
-        )
-        if vector is not None:
-            scores = scores + self._meaning @ vector
-        odds = np.exp(scores - scores.max())
-        return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
+        """The probability of each label. The rows are so short that NumPy would be slower."""
+        known = ((self._features.get(name), value) for name, value in features.items())
+        rows = [row if value == 1 else [weight * value for weight in row] for row, value in known if row]
+        meaning = [] if vector is None else [(self._meaning @ vector).tolist()]
+        scores = list(map(math.fsum, zip(self._bias, *rows, *meaning, strict=True)))
+        odds = [math.exp(score - max(scores)) for score in scores]
+        return {label: each / sum(odds) for label, each in zip(self.labels, odds, strict=True)}
 
 
 @cache

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from askfirst.core.conversation import Schema
 from askfirst.core.limits import MAX_VALUES
+from askfirst.grounding.lazy import cached_property
+from askfirst.grounding.passage import read
 from askfirst.grounding.schema import Path, Validator
 from askfirst.grounding.text import fold, stems, words
 
 _MAX_INDIRECTION = 16
+_COMBINING = frozenset(("$ref", "allOf", "anyOf", "oneOf"))
 _SECRET = re.compile(
     r"\b(?:pass(?:word|wd|phrase|code)|pwd|secret|token|(?:api|access|private|auth) ?key|credentials?|authorization"
     r"|pin|cvv|cvc|ssn|otp|card number)\b"
@@ -45,12 +48,14 @@ class Leaf:
     @cached_property
     def summary(self) -> str:
         """The description up to its first aside, where formats and examples begin."""
-        return re.split(r"[,;:(]|\.(?:\s|$)|\s(?:e\.g|such as|for example)", self.description, maxsplit=1)[0].strip()
+        return re.split(r"[,;:(，。（]|\.(?:\s|$)|\s(?:e\.g|such as|for example)", self.description, maxsplit=1)[
+            0
+        ].strip()
 
     @cached_property
     def topic(self) -> frozenset[str]:
         """The stems by which a person would refer to this parameter."""
-        named = stems(self.name) | stems(self.summary)
+        named = stems(self.name) | (stems if self.summary.isascii() else _glossed)(self.summary)
         return named - _VAGUE_STEMS or named
 
     @cached_property
@@ -68,14 +73,28 @@ class Leaf:
 
     @cached_property
     def _about(self) -> str:
-        return f"{' '.join(self.name_words)} | {fold(self.description)} | {self.schema.get('format', '')}"
+        glosses = () if self.summary.isascii() else (" ".join(term.glosses[:1]) for term in read(self.summary).terms)
+        return " | ".join((self._spaced_name, fold(self.description), str(self.schema.get("format", "")), *glosses))
+
+    @cached_property
+    def _spaced_name(self) -> str:
+        return " ".join(self.name_words)
 
     def mentions(self, pattern: str) -> bool:
         """Whether the name, description or format has one of these words."""
-        return re.search(rf"\b(?:{pattern})\b", self._about) is not None
+        return _whole_words(pattern).search(self._about) is not None
 
     def is_named(self, pattern: str) -> bool:
-        return re.search(rf"\b(?:{pattern})\b", " ".join(self.name_words)) is not None
+        return _whole_words(pattern).search(self._spaced_name) is not None
+
+
+@cache
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b")
+
+
+def _glossed(text: str) -> frozenset[str]:
+    return read(text).stems
 
 
 def show_path(path: Path) -> str:
@@ -123,6 +142,8 @@ def _flatten(schema: Any, value: Any, validator: Validator, depth: int = 0) -> d
     """One plain schema for this value: references followed, `allOf` merged, an `anyOf` branch chosen."""
     if not isinstance(schema, Mapping) or depth > _MAX_INDIRECTION:
         return {}
+    if _COMBINING.isdisjoint(schema):
+        return dict(schema)
     parts = [validator.target(schema["$ref"])] if "$ref" in schema else []
     flat = [_flatten(part, value, validator, depth + 1) for part in (*parts, *schema.get("allOf", ()))]
     if branches := schema.get("anyOf") or schema.get("oneOf"):
@@ -132,7 +153,7 @@ def _flatten(schema: Any, value: Any, validator: Validator, depth: int = 0) -> d
         properties = {**merged.get("properties", {}), **part.get("properties", {})}
         required = [*merged.get("required", ()), *part.get("required", ())]
         merged |= {**part, "properties": properties, "required": required}
-    return {key: item for key, item in merged.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
+    return {key: item for key, item in merged.items() if key not in _COMBINING}
 
 
 def _choose(branches: list[dict[str, Any]], value: Any, validator: Validator) -> dict[str, Any]:

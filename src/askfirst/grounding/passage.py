@@ -3,37 +3,56 @@
 import json
 import re
 import threading
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from functools import cached_property
 from typing import Any
 
 from cachetools import LRUCache, cached
 
+from askfirst.core.conversation import ASKING
 from askfirst.core.limits import nests_too_deep
-from askfirst.grounding.mentions.codes import Code, System, read_codes
+from askfirst.grounding import caches
+from askfirst.grounding.detection import identify
+from askfirst.grounding.languages import ENGLISH, GLOSSED, Language
+from askfirst.grounding.lazy import cached_property
+from askfirst.grounding.lexicon import Term, read_terms
+from askfirst.grounding.mentions.codes import Code, System, read_codes, read_foreign_codes
 from askfirst.grounding.mentions.dates import read_dates
 from askfirst.grounding.mentions.days import Day
 from askfirst.grounding.mentions.numbers import Quantity, digitize, read_number_words, read_quantities
 from askfirst.grounding.mentions.times import TimeOfDay, read_times
-from askfirst.grounding.text import WORD, Cover, Span, fold, is_foreign, occurrences, squeeze, stem, stems
+from askfirst.grounding.text import Cover, Span, fold, has_east_asian, occurrences, squeeze, stems
 
-_SENTENCE_END = re.compile(r"(?<!\b[ap]\.m)(?<!\b(?:mr|ms|dr|st))[.!?]\s+|\n+|[。!?](?=[^\x00-\x7f])")
-_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,;]\s+|(?<!\s)(?<!anything)\s+(?:and|but|then|while|-)\s+")
-_ASKING = re.compile(r"\?|\b(?:please|need)\b")
-_OPEN_QUESTION = re.compile(
-    r"^(?:and )?(?:wh(?:at|ich|en|ere|o)|how (?:many|much|long))\b(?! about| (?:do|would) you (?:think|say))"
-    r"|^could you tell me (?:the|which)\b"
-)
+_SENTENCE_END = re.compile(r"(?<!\b[ap]\.m)(?<!\b(?:mr|ms|dr|st))[.!?]\s+|\n+|。|[!?](?=[^\x00-\x7f])")
+_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,;]\s+|[,;](?=[^\x00-\x7f])|(?<=[^\x00-\x7f])[,;]")
 _CLOSE_READING = 20_000
 """Of a longer text, numbers, dates and codes are read only this far in from either end."""
 
 
 class Passage:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, around: Language) -> None:
+        self.text, self._around_language = text, around
         self.folded = fold(text)
+        self._cues: dict[str, bool] = {}
         self._codes: dict[System, list[Code]] = {}
+
+    @cached_property
+    def language(self) -> Language:
+        return identify(self.text, self._around_language)
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.language is not ENGLISH
+
+    def cue(self, name: str) -> re.Pattern[str]:
+        return self.language.cues[name]
+
+    def has(self, cue: str, span: Span | None = None) -> bool:
+        if span:
+            return self.language.cues[cue].search(self.folded[span.start : span.end]) is not None
+        if cue not in self._cues:
+            self._cues[cue] = self.language.cues[cue].search(self.folded) is not None
+        return self._cues[cue]
 
     def find(self, phrase: str) -> list[Span]:
         """Where the phrase stands, whatever its case and accents."""
@@ -77,31 +96,61 @@ class Passage:
         return self._split(self._clause_starts)
 
     @cached_property
+    def terms(self) -> list[Term]:
+        """The words that carry meaning, in order."""
+        return read_terms(self._folded_ends, self.language)
+
+    def terms_in(self, span: Span) -> list[Term]:
+        starts = self._term_starts
+        return self.terms[bisect_left(starts, span.start) : bisect_left(starts, span.end)]
+
+    def stems_in(self, span: Span) -> frozenset[str]:
+        if not self.is_glossed:
+            return stems(self.quote(span))
+        return frozenset().union(*(term.stems for term in self.terms_in(span)))
+
+    @cached_property
     def stems(self) -> frozenset[str]:
-        return stems(self.text)
+        """With those of the glosses."""
+        return self.stems_in(Span(0, len(self.text)))
+
+    @cached_property
+    def length(self) -> int:
+        """In different words that carry meaning."""
+        return len({term.stem for term in self.terms}) if self.is_glossed else len(self.stems)
+
+    @cached_property
+    def is_glossed(self) -> bool:
+        return self.language in GLOSSED or has_east_asian(self.folded)
 
     @cached_property
     def spans_by_stem(self) -> dict[str, list[Span]]:
         spans = defaultdict(list)
-        for word in WORD.finditer(fold(self._near_ends)):
-            spans[stem(word[0])].append(Span(*word.span()))
+        for term in self.terms:
+            span = Span(term.start, term.end)
+            for form in term.stems if term.glosses else (term.stem,):
+                spans[form].append(span)
         return dict(spans)
 
     @cached_property
-    def is_foreign(self) -> bool:
-        return is_foreign(self.text)
+    def stems_by_initial(self) -> dict[str, list[str]]:
+        """The longer stems that were written, and not glosses: those among which a misspelling may be."""
+        found = defaultdict(list)
+        for written in {term.stem: None for term in self.terms if len(term.stem) > 4}:
+            found[written[0]].append(written)
+        return dict(found)
 
     @cached_property
     def quantities(self) -> list[Quantity]:
-        return read_quantities(fold(self._near_ends), self._number_words, self.is_foreign)
+        return read_quantities(self._folded_ends, self._number_words, self.language)
 
     @cached_property
     def dates(self) -> list[Day]:
-        return read_dates(self.digitized, self.is_foreign)
+        return read_dates(self.digitized, self.language)
 
     @cached_property
     def times(self) -> list[TimeOfDay]:
-        times = read_times(self.digitized)
+        times = read_times(self.digitized, self.language)
         return [time for time in times if time.is_certain or not self.date_cover.overlaps(time)]
 
     @cached_property
@@ -115,24 +164,47 @@ class Passage:
             return []
         days = (day for day in self.dates if day.day and (day.month or day.shift is not None))
         taken = Cover((*days, *(time for time in self.times if time.is_certain)))
+        # Where words run together, the 日 of a date is also the unit of a length of time.
+        has_units = self.language.is_spaced
         return [
-            q for q in self.quantities if q.unit or not taken.overlaps(q) or "/" in self.text[q.start - 1 : q.end + 1]
+            q
+            for q in self.quantities
+            if (q.unit and has_units) or not taken.overlaps(q) or "/" in self.text[q.start - 1 : q.end + 1]
         ]
 
     @cached_property
     def questions(self) -> list[str]:
         """Of the last few sentences, those that ask for something, folded."""
-        closing = (self.folded[span.start : span.end] for span in self.sentences[-6:])
-        return [sentence[-1000:].strip() for sentence in closing if _ASKING.search(sentence)]
+        return [self.folded[span.start : span.end][-1000:].strip() for span in self._questions]
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        """The stems of those."""
+        return frozenset().union(*map(self.stems_in, self._questions))
+
+    @cached_property
+    def _questions(self) -> list[Span]:
+        return [span for span in self.sentences[-6:] if ASKING.search(self.folded, span.start, span.end)]
 
     @cached_property
     def asks_openly(self) -> bool:
         """Whether the text ends by asking for a value, which a yes does not supply."""
-        return bool(self.questions) and _OPEN_QUESTION.search(self.questions[-1]) is not None
+        return bool(self.questions) and self.cue("open_question").search(self.questions[-1]) is not None
+
+    @cached_property
+    def is_delegating(self) -> bool:
+        """Whether it has a phrase such as "you pick" or "any will do"."""
+        plain = self.folded[:1000].replace("'", "")
+        return any(self.cue(name).search(plain) for name in ("any", "yours"))
 
     def codes(self, system: System) -> list[Code]:
         if system not in self._codes:
-            self._codes[system] = read_codes(self._near_ends, system)
+            found = read_codes(self._near_ends, system)
+            if self.is_glossed:
+                named = Cover(found)
+                glossed = read_foreign_codes(self._folded_ends, self.terms, system, self.language)
+                found = sorted((*found, *(c for c in glossed if not named.overlaps(c))), key=lambda code: code.start)
+            self._codes[system] = found
         return self._codes[system]
 
     @cached_property
@@ -150,12 +222,20 @@ class Passage:
         return self.text if middle <= 0 else self.text[:_CLOSE_READING] + "\n" * middle + self.text[-_CLOSE_READING:]
 
     @cached_property
+    def _folded_ends(self) -> str:
+        return self.folded if self._near_ends is self.text else fold(self._near_ends)
+
+    @cached_property
+    def _term_starts(self) -> list[int]:
+        return [term.start for term in self.terms]
+
+    @cached_property
     def _number_words(self) -> list[Quantity]:
-        return [] if isinstance(self.data, dict | list) else read_number_words(self._near_ends, self.is_foreign)
+        return [] if isinstance(self.data, dict | list) else read_number_words(self._near_ends, self.language)
 
     @cached_property
     def digitized(self) -> str:
-        return digitize(fold(self._near_ends), self._number_words)
+        return digitize(self._folded_ends, self._number_words)
 
     @cached_property
     def _squeezed(self) -> str:
@@ -167,7 +247,10 @@ class Passage:
 
     @cached_property
     def _clause_starts(self) -> list[int]:
-        return [0, *(found.end() for found in _CLAUSE_END.finditer(self.folded))]
+        breaks = (
+            found.end() for pattern in (_CLAUSE_END, self.cue("joint")) for found in pattern.finditer(self.folded)
+        )
+        return sorted({0, *breaks})
 
     def _around(self, span: Span, starts: list[int]) -> Span:
         after = bisect_right(starts, max(span.end - 1, span.start))
@@ -181,7 +264,14 @@ class Passage:
         ]
 
 
-@cached(LRUCache(maxsize=1_000_000, getsizeof=lambda passage: len(passage.text) + 300), lock=threading.Lock())
-def read(text: str) -> Passage:
+@cached(
+    LRUCache(maxsize=1_000_000, getsizeof=lambda passage: len(passage.text) + 300),
+    key=lambda text, around=ENGLISH: (text, around),
+    lock=threading.Lock(),
+)
+def read(text: str, around: Language = ENGLISH) -> Passage:
     """Cached by text, so that a conversation that grows by one turn is read only for that turn."""
-    return Passage(text)
+    return Passage(text, around)
+
+
+caches.on_forgetting(read.cache_clear)

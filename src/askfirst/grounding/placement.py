@@ -1,16 +1,13 @@
 """Values that the user gave, but for another parameter, call or item."""
 
-import re
-
-from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.arguments import Argument, Verdict, direction
 from askfirst.grounding.mentions.numbers import Quantity
-from askfirst.grounding.text import stems
+from askfirst.grounding.text import stems, words
+from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation
 
-_SHARED = re.compile(r"\b(?:same|both|each|all|every|square|equal\w*|that day|there|round ?trip|respectively)\b")
 
-
-def _same_kind(argument: Argument) -> list[Argument]:
+def same_kind(argument: Argument) -> list[Argument]:
     return [other for other in argument.siblings if _family(other) == _family(argument) and other.slot != argument.slot]
 
 
@@ -24,7 +21,7 @@ def misplaced(argument: Argument, own: Citation) -> Verdict | None:
     if own.source not in argument.transcript.request or argument.matcher.kind == "flag":
         return None
     said = [citation for citation in argument.said if citation.source in argument.transcript.request]
-    for other in _same_kind(argument):
+    for other in same_kind(argument):
         is_theirs = all(other.is_tagged(c, argument) and not argument.is_tagged(c, other) for c in said)
         if not said or not is_theirs or other.leaf.value == argument.leaf.value:
             continue
@@ -52,7 +49,7 @@ def mispaired(argument: Argument, own: Citation) -> Verdict | None:
     if not twins or argument.matcher.kind not in ("number", "date", "time", "choice") or len(argument.said) > 1:
         return None
     passage = own.source.passage
-    if own.source.role != "user" or _SHARED.search(passage.folded):
+    if own.source.role != "user" or passage.has("shared"):
         return None
     twin_marks = {c.span for twin in twins for other in twin.siblings for c in other.said if c.source is own.source}
     marks = {c.span for other in argument.siblings for c in other.said if c.source is own.source}
@@ -74,11 +71,12 @@ def borrowed(argument: Argument, own: Citation) -> Verdict | None:
     leaf, request = argument.leaf, argument.transcript.request
     if len(argument.said) != 1 or argument.matcher.kind == "flag" or leaf.schema.get("default") == leaf.value:
         return None
-    for other in _same_kind(argument):
+    for other in same_kind(argument):
         is_shared = other.matcher.text == argument.matcher.text and len(other.said) == 1 and other.said[0].overlaps(own)
         if not is_shared or _claim(argument, other, own) >= _claim(other, argument, own):
             continue
-        if _names_both(argument, other, own) or any(_SHARED.search(user.passage.folded) for user in request):
+        is_one_day = argument.matcher.kind == "date" and len(own.source.passage.times) > 1
+        if is_one_day or _names_both(argument, other, own) or any(user.passage.has("shared") for user in request):
             continue
         is_given = any(argument.matcher.competes(own, rival) for rival in argument.rivals(request))
         action = "retry" if is_given else argument.action_if_unfilled
@@ -88,10 +86,20 @@ def borrowed(argument: Argument, own: Citation) -> Verdict | None:
     return None
 
 
-def _claim(argument: Argument, other: Argument, own: Citation) -> tuple[bool, bool, int]:
-    """How well the mention suits this parameter: by its label, by the question, and failing those by order."""
+def _claim(argument: Argument, other: Argument, own: Citation) -> tuple[float, ...]:
+    """How well the mention suits this parameter: by its label, by the question, by its kind, and last by order."""
     is_labelled = argument.is_labelled(own, other.leaf.name_stems)
-    return is_labelled, argument.is_asked_in(own.source.prompt), -argument.batch.index(argument)
+    is_its_way = direction(own) in words(argument.leaf.summary)[-1:]
+    context = Words(own.lead | own.sequel | stems(own.text))
+    nearness = round(Words(argument.topic).nearest(context) * 5)
+    return (
+        is_labelled,
+        argument.is_asked_in(own.source.prompt),
+        argument.matcher.suits(own),
+        is_its_way,
+        nearness,
+        -argument.batch.index(argument),
+    )
 
 
 def _names_both(argument: Argument, other: Argument, own: Citation) -> bool:

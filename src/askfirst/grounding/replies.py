@@ -1,75 +1,27 @@
 """Reads what kind of reply the user gave, with a linear model over words and, where those are unsure, meaning."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, get_args
 
+from askfirst.grounding import caches
 from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.heads import Features, head
+from askfirst.grounding.languages import ENGLISH, GLOSSED, Language
+from askfirst.grounding.lexicon import read_terms
 from askfirst.grounding.text import fold, stems
 
 ReplyKind = Literal["accept", "refuse", "delegate", "cancel", "other"]
 KINDS: tuple[ReplyKind, ...] = get_args(ReplyKind)
 
-_SURE = 0.9
+_SURE = 0.8
+_HINT = 0.3
 _TOKEN = re.compile(r"[a-z]+|[?,.]|\d+|[^\W\d_]")
 # Families of set phrases, each one feature, so that a rare member shares the weight of the common ones.
-_IDIOMS = {
-    name: re.compile(pattern)
-    for name, pattern in {
-        "yes": (
-            r"^\W*(?:(?:oh|um+|ah|well|hm+)\W+)?(?:y(?:es+|eah?|ep|up|a)|sure|ok(?:ay)?|k|alright|all right|aye"
-            r"|fine|right"
-            r"|absolutely|definitely|certainly|of course|perfect|great|exactly|indeed|agreed|deal|lovely|si|ja"
-            r"|oui|sim|vale)\b"
-        ),
-        "go": (
-            r"\b(?:go (?:ahead|for it|on)|do it|(?:sounds?|looks?|seems?) (?:good|great|fine|right|perfect)|that"
-            r"(?:ll)? (?:works?|do)"
-            r"|works for me|suits me|thats (?:right|correct|fine|it|good|great)|please do|proceed|confirm(?:ed)?"
-            r"|correct|why not|ill take)\b"
-        ),
-        "no": (
-            r"^\W*(?:(?:oh|um+|ah|well|hm+)\W+)?(?:n(?:o+|ope|ah|aw|ein|on|ao)|negative|not (?:really|that|this"
-            r"|quite))\b(?! (?:problem|worries|prefer|idea))"
-        ),
-        "pass": (
-            r"\b(?:no,? thanks?|rather not|ill pass|not for me|skip|without|(?:doesnt|wont) work|too (?:late"
-            r"|early|much|expensive)|wrong)\b"
-        ),
-        "any": (
-            r"\b(?:(?:dont|doesnt|do not|does not) (?:really |much )?(?:mind|care|matter)|no (?:\w+ )?preference"
-            r"|whichever|whatever"
-            r"|whenever|wherever|whoever|not (?:too |that )?(?:fussed|bothered|picky|fussy)|im (?:easy|flexible)"
-            r"|all the same|no difference"
-            r"|(?:any|either)\w* (?:\w+ ){0,3}(?:fine|ok|okay|do|good|works?)|(?:any|either) (?:of|one))\b"
-        ),
-        "yours": (
-            r"\b(?:you (?:can |just )?(?:pick|choose|decide)(?! (?:me|it|them) up| up)|up to you|your (?:call"
-            r"|choice|pick|(?:best )?judge?ment|discretion)"
-            r"|surprise me|leave (?:it|that) (?:to|with) you|(?:pick|choose|decide) (?:\w+ )?for me|you "
-            r"(?:think|recommend|like|see fit)|trust you)\b"
-        ),
-        "off": (
-            r"\b(?:never ?mind|nvm|(?:forget|cancel|scrap|drop|abort|leave|stop|skip) (?:about )?(?:it|that|this"
-            r"|everything|all|the (?:whole|request))"
-            r"|call(?:ing)? (?:\w+ ){0,3}off|dont bother|(?:no|dont) (?:longer )?need|changed my mind|not "
-            r"(?:needed|any ?more)|after all|no longer|as it is)\b"
-        ),
-        "hold": (
-            r"\b(?:hold (?:off|on)|not (?:yet|now)|(?:dont|do not) (?:do|go|send|book|proceed|run|submit|place"
-            r"|make|pay)|please dont|dont\W*$|^stop|^abort)"
-        ),
-        "instead": r"\b(?:instead|make (?:it|that)|rather|i want|id like|i need|just (?:the|a)|use)\b",
-        "unsure": r"\b(?:dont (?:know|have|remember)|not sure|no idea|cant (?:find|remember))\b",
-    }.items()
-}
-_CLAUSE_BREAK = re.compile(r"[.,;!?]\s+")
-_BARE_STOP = re.compile(
-    r"(?:\w+ )?(?:never ?mind|nvm|abort|stop|cancel|dont bother|(?:forget|cancel|scrap|drop|abort|leave|stop|call) "
-    r"(?:about )?(?:it|that|this|everything|it all|the whole \w+)(?: off)?)(?: then| please| thanks)?"
-)
+_IDIOMS = ("yes", "go", "no", "pass", "any", "yours", "off", "hold", "instead", "unsure")
+_CLAUSE_BREAK = re.compile(r"[.,;!?]\s+|[。,;!?](?=[^\x00-\x7f])")
 _MANNERS = {
     name: re.compile(pattern)
     for name, pattern in {
@@ -92,43 +44,62 @@ _MANNERS = {
 class Reply:
     kind: ReplyKind
     confidence: float
+    odds: Mapping[str, float] = field(default_factory=dict, compare=False)
+    """The probability of each kind."""
+
+    @property
+    def leans_yes(self) -> bool:
+        """After a yes-or-no question, a reply need only be likelier a yes than a no."""
+        return self.kind == "accept" or (
+            self.kind == "other" and self._of("accept") > max(_HINT, self._of("refuse", "cancel"))
+        )
+
+    def leans_to(self, *kinds: ReplyKind) -> bool:
+        return self._of(*kinds) > max(_HINT, 2.5 * self._of("accept"))
+
+    def _of(self, *kinds: ReplyKind) -> float:
+        return sum(self.odds.get(kind, 0.0) for kind in kinds)
 
 
-def grams(text: str) -> set[str]:
+def _plain(text: str) -> str:
+    return fold(text[:400]).replace("'", "").strip().rstrip(".!。 ")
+
+
+def _idioms(plain: str, language: Language) -> list[str]:
+    """Listed thrice, an idiom can take a large weight at a third of the penalty."""
+    return [f"@{name}{copy}" for name in _IDIOMS if language.cues[name].search(plain) for copy in range(3)]
+
+
+def _tokens(plain: str) -> list[str]:
+    return ["0" if token.isdigit() else token for token in _TOKEN.findall(plain)]
+
+
+def has_idiom(text: str, language: Language, *names: str) -> bool:
+    plain = _plain(text)
+    return any(language.cues[name].search(plain) for name in names)
+
+
+def word_features(text: str, language: Language = ENGLISH) -> Features:
     """Idioms, words and pairs of words, with the start and the end marked."""
-    plain = fold(text[:400]).replace("'", "").rstrip(".! ")
-    found = _TOKEN.findall(plain)
-    tokens = ["^", *("0" if token.isdigit() else token for token in found), "$"]
-    # Listed thrice, an idiom can take a large weight at a third of the penalty.
-    idioms = (f"@{name}{copy}" for name, pattern in _IDIOMS.items() if pattern.search(plain) for copy in range(3))
-    return {*tokens[1:-1], *map(" ".join, pairwise(tokens)), *idioms}
+    tokens = _tokens(plain := _plain(text))
+    return dict.fromkeys((*tokens, *map(" ".join, pairwise(["^", *tokens, "$"])), *_idioms(plain, language)), 1.0)
 
 
-def has_delegating_idiom(text: str) -> bool:
-    return not grams(text).isdisjoint(("@any0", "@yours0"))
-
-
-def starts_with_yes(text: str) -> bool:
-    return "@yes0" in grams(text)
-
-
-def word_features(text: str) -> Features:
-    return dict.fromkeys(grams(text), 1.0)
-
-
-def act_features(text: str) -> Features:
+def act_features(text: str, language: Language = ENGLISH) -> Features:
     """The first clause often holds a yes or a no, and the last one the outcome."""
-    clauses = _CLAUSE_BREAK.split(fold(text[:400]).strip())
-    first, last = grams(clauses[0]), grams(clauses[-1])
-    features = {
-        **word_features(text),
-        **{f"first {gram}": 1.0 for gram in first if gram.startswith("@")},
-        **{f"last {gram}": 1.0 for gram in last if " " not in gram},
-    }
-    if any(_BARE_STOP.fullmatch(clause.replace("'", "").strip(".! ")) for clause in clauses):
+    clauses = [clause.strip(".! ") for clause in _CLAUSE_BREAK.split(_plain(text))]
+    features = word_features(text, language)
+    whole = [name for name in features if name.startswith("@")]
+    first, last = (_idioms(c, language) for c in (clauses[0], clauses[-1])) if len(clauses) > 1 else (whole, whole)
+    features |= {f"first {name}": 1.0 for name in first} | {f"last {n}": 1.0 for n in (*last, *_tokens(clauses[-1]))}
+    if any(map(language.cues["bare_stop"].fullmatch, clauses)):
         features["@bare_stop"] = 3.0
-    if re.search(r"\b(?:not|no|never|off)\b|n't\b", clauses[-1]):
+    if language.cues["negative"].search(clauses[-1]):
         features["@ends_negative"] = 2.0
+    if language in GLOSSED:
+        # With few examples to learn their words from, other languages lean on the idioms, which get weights apart.
+        features |= {f"abroad {name}": value for name, value in features.items() if "@" in name} | {"abroad": 1.0}
+        features |= {term.glosses[0].lower(): 1.0 for term in read_terms(_plain(text), language) if term.glosses}
     return features
 
 
@@ -158,16 +129,16 @@ class ReplyReader:
     def __init__(self, encoder: Encoder | None) -> None:
         self.encoder = encoder
 
-    def read(self, text: str) -> Reply:
+    def read(self, text: str, language: Language = ENGLISH) -> Reply:
         """What the reply does: accept, refuse, leave the choice open, call the request off, or none of these."""
-        reply = self.skim(text)
-        if reply.confidence >= _SURE or self.encoder is None:
+        reply = self.skim(text, language)
+        if reply.confidence >= _SURE or self.encoder is None or language is not ENGLISH:
             return reply
         return _likeliest(head("act", with_meaning=True)(act_features(text), self.encoder.embed(text)[0]))
 
-    def skim(self, text: str) -> Reply:
+    def skim(self, text: str, language: Language = ENGLISH) -> Reply:
         """By words alone, which costs microseconds."""
-        return _likeliest(head("act", with_meaning=False)(act_features(text)))
+        return _skim(text[:400], language)
 
     def personas(self, reply: str, question: str, request: str) -> dict[str, float]:
         """How well it answers a clarifying question: the probability of each of the six kinds of reply."""
@@ -175,6 +146,11 @@ class ReplyReader:
         return head("persona", vector is not None)(persona_features(reply, question, request, self.encoder), vector)
 
 
+@caches.recent(4096)
+def _skim(text: str, language: Language) -> Reply:
+    return _likeliest(head("act", with_meaning=False)(act_features(text, language)))
+
+
 def _likeliest(by_kind: dict[str, float]) -> Reply:
     kind = max(KINDS, key=by_kind.__getitem__)
-    return Reply(kind, by_kind[kind])
+    return Reply(kind, by_kind[kind], by_kind)

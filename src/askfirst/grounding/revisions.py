@@ -1,50 +1,20 @@
 """Values that the user said, and then took back or replaced."""
 
-import re
 from itertools import islice
 
-from askfirst.grounding.arguments import Argument, Verdict, direction
-from askfirst.grounding.replies import starts_with_yes
-from askfirst.grounding.text import Span, stems
-from askfirst.grounding.transcript import Citation, Source
+from rapidfuzz.distance import OSA
 
-_LEAD = r"(?:(?:on|at|to|in|for|from|the|my|an?|it|that) ){0,3}[\"'$€£#]?$"
-_REJECTED = re.compile(
-    rf"(?:(?<!or )(?<!why )(?<!if )\bnot|\binstead of|\brather than|\banything but|\bother than|\bno longer"
-    rf"(?: use| have)?"
-    rf"|\b(?:don'?t|do not|never) use|\b(?:can'?t|cannot) (?:do|make)|\bforget(?: about)?|\bscratch|\bignore) {_LEAD}"
-)
-_REJECTED_AFTER = re.compile(
-    r"^\W{0,2}(?:\w+ )?(?:(?:doesn'?t|does not|won'?t|will not|no longer) (?:work|suit|do)s?(?: for (?:me|us)"
-    r"|\W*$| any| after)"
-    r"|(?:is|was) (?:wrong|incorrect|no good|a typo|a mistake|the wrong|my old|the old|not right))"
-)
-CORRECTION = re.compile(
-    r"\b(?:actually|instead|rather|sorry|correction|oops|wait|hold on|hang on|typo|mistake|meant|i mean|scratch that"
-    r"|second thoughts?|changed my mind|make (?:it|that|them)|should (?:be|have)|(?:change|switch|move|bump|push) "
-    r"(?:it|that|them)"
-    r"|let'?s (?:do|say|go with|make)|perdon|mejor|doch|lieber|plutot)\b|^(?:(?:oh|ah|hm+),? )?no\b(?! thank| problem"
-    r"|,? not )|아니|말고|改成|不对"
-)
-_ANOTHER = re.compile(
-    r"\b(?:different|wrong|old|not the right|(?P<or_more>another|some other|new)|(?:ignore|disregard|scratch"
-    r"|forget|drop|remove|without|don'?t use) th(?:at|e))"
-    r" (?P<thing>\w+(?: \w+)?)|\b(?P<who>some(?:one|body|where)) else|\b(?:leave|take) th"
-    r"(?:at|e) (?P<left>\w+) (?:off|out)"
-    r"|\bthat (?P<faulty>\w+(?: \w+)??)(?:(?:'s| is| was) (?:wrong|incorrect|no good|not right|out of date)"
-    r"| (?:isn'?t right|(?:doesn'?t|does not|won'?t|no longer) (?:work|suit)))"
-)
+from askfirst.grounding.arguments import Argument, Verdict, direction
+from askfirst.grounding.languages import parts_of
+from askfirst.grounding.passage import read
+from askfirst.grounding.replies import has_idiom
+from askfirst.grounding.text import Span, stems
+from askfirst.grounding.transcript import Citation, Source, whole
+
 _ELSE = {
-    "someone": "person name recipient assignee payee user contact",
-    "somewhere": "place location address city destination",
+    "person": stems("person name recipient assignee payee user contact"),
+    "place": stems("place location address city destination"),
 }
-_POINTER = re.compile(
-    r"(?:^|\b(?:meant?|make (?:it|that)|(?:it|that) to|go with|let's do|actually|rather|use|want(?:ed|s)?|it's)) ?$"
-)
-ADDITION = re.compile(r"\b(?:also|too|another|as well|then|plus|other|each|more|extra|second|both)\b")
-_CONFIRMING = re.compile(r"\b(?:right|correct|ok(?:ay)?|confirm|go ahead|proceed|shall i|should i|sounds?)\b")
-_BOUND = re.compile(r"\b(?:by|until|till|before|after|since) $")
-_MEANT = re.compile(r"\b(?:meant?|use|it's|make (?:it|that)) (?P<value>[^,.]{1,40}?),? (?:and )?not $")
 _SHORT_REPLY = 8
 _KIND_WORDS = {
     "date": "day date week",
@@ -61,36 +31,83 @@ def _from(argument: Argument, own: Citation) -> list[Source]:
 def withdrawn(argument: Argument, own: Citation) -> Verdict | None:
     if argument.matcher.kind == "flag" or (len(argument.said) > 1 and argument.twins):
         return None
-    withdrawal = own if own.source.role == "user" and is_rejected(own) else _call_for_another(argument, own)
+    withdrawal = own if _rejects(argument, own) else _call_for_another(argument, own) or _pushed_away(argument, own)
     if withdrawal is None:
         return None
     rivals = [rival for rival in argument.rivals(_from(argument, withdrawal)) if not is_rejected(rival)]
     if replacement := next((rival for rival in reversed(rivals) if argument.matcher.competes(own, rival)), None):
         return _stale(own, replacement)
-    if meant := _MEANT.search(own.source.passage.folded, max(own.span.start - 70, 0), own.span.start):
-        return _stale(own, Citation(own.source, Span(*meant.span("value"))))
+    passage = withdrawal.source.passage
+    meant = passage.cue("meant").search(passage.folded, max(withdrawal.span.start - 70, 0), withdrawal.span.end + 70)
+    if meant and not (replacement := Citation(withdrawal.source, Span(*meant.span("value")))).overlaps(withdrawal):
+        return _stale(own, replacement)
     return Verdict("withdrawn", argument.action_if_unfilled, "the user took this value back", [withdrawal], "unfilled")
 
 
 def is_rejected(citation: Citation) -> bool:
-    if re.search(r"(?:don'?t|not|never) forget", citation.before):
+    return (
+        citation.follows("rejected_before")
+        or citation.precedes("rejected_after")
+        or citation.precedes("unsuitable_after")
+    )
+
+
+def _rejects(argument: Argument, own: Citation) -> bool:
+    """ "The printer doesn't work" reports a fault, and takes nothing back."""
+    if own.source.role != "user" or not is_rejected(own):
         return False
-    return bool(_REJECTED.search(citation.before) or _REJECTED_AFTER.match(citation.after))
+    is_discussed = len(argument.said) > 1 or (own.source.prompt and argument.matcher.cite([own.source.prompt]))
+    return bool(is_discussed) or argument.matcher.kind in ("date", "time") or not own.precedes("unsuitable_after")
+
+
+def _pushed_away(argument: Argument, own: Citation) -> Citation | None:
+    """ "Don't use it", after a question on this value alone."""
+    reply = argument.transcript.users[-1]
+    if reply.turn <= own.source.turn or not reply.prompt or not reply.passage.has("not_that_one"):
+        return None
+    meant = [a for a in (argument, *argument.siblings) if a.is_asked_in(reply.prompt) or a.matcher.cite([reply.prompt])]
+    return whole(reply) if meant == [argument] else None
+
+
+def goes_back(argument: Argument, own: Citation) -> bool:
+    """ "Stick with what I said first" revives the earliest value."""
+    last = argument.transcript.users[-1]
+    if last is own.source or not argument.said or not last.passage.has("going_back"):
+        return False
+    earlier = (rival for rival in argument.rivals(argument.transcript.request) if rival.order < argument.said[0].order)
+    return not any(argument.matcher.competes(own, rival) for rival in earlier)
 
 
 def _call_for_another(argument: Argument, own: Citation) -> Citation | None:
     """ "It has to be a different day", after the value was last said."""
-    subject = argument.leaf.name_stems | stems(argument.leaf.name) | stems(_KIND_WORDS.get(argument.matcher.kind, ""))
     for user in _from(argument, own):
-        if user not in argument.transcript.request:
+        if user not in argument.transcript.request or not (user.prompt or user.passage.has("correction")):
             continue
-        for found in islice(_ANOTHER.finditer(user.passage.folded), 20):
-            citation = Citation(user, Span(*found.span()))
-            thing = found["thing"] or found["left"] or found["faulty"] or _ELSE.get(found["who"], _ELSE["someone"])
-            is_correcting = (user.prompt and not found["or_more"]) or CORRECTION.search(user.passage.folded)
-            if citation.order > own.order and stems(thing) & subject and is_correcting:
+        passage = user.passage
+        for found in islice(passage.cue("another").finditer(passage.folded), 20):
+            citation, parts = Citation(user, Span(*found.span())), parts_of(found)
+            thing = (
+                next((_ELSE[part] for part in parts if part in _ELSE), None)
+                or read(parts["thing"], passage.language).stems
+            )
+            is_objecting = user.prompt and ("maybe" not in parts or _is_read_back(argument, user))
+            is_correcting = is_objecting or passage.has("correction")
+            if citation.order > own.order and thing & _subject(argument) and is_correcting:
                 return citation
     return None
+
+
+def _subject(argument: Argument) -> frozenset[str]:
+    """The words by which the user may refer to the value."""
+    leaf = argument.leaf
+    return stems(f"{leaf.name} {_KIND_WORDS.get(argument.matcher.kind, '')}") | stems(leaf.summary) & {"name"}
+
+
+def _is_read_back(argument: Argument, reply: Source) -> bool:
+    """The reply answers "is that right?" about this value, and not with a yes."""
+    question = reply.prompt
+    is_asked = question and _asks_to_confirm(question) and argument.matcher.cite([question])
+    return bool(is_asked) and not argument.transcript.reply(reply).leans_yes
 
 
 def _stale(own: Citation, replacement: Citation) -> Verdict:
@@ -98,11 +115,14 @@ def _stale(own: Citation, replacement: Citation) -> Verdict:
 
 
 def superseded(argument: Argument, own: Citation) -> Verdict | None:
-    for rival in reversed(list(argument.rivals(_from(argument, own)))):
+    later = [
+        user for user in _from(argument, own) if user is not own.source or user.prompt or user.passage.has("correction")
+    ]
+    for rival in reversed(list(argument.rivals(later))):
         if rival.order <= own.order or not argument.matcher.competes(own, rival) or is_rejected(rival):
             continue
         clause = rival.source.passage.clause(rival.span)
-        is_added = ADDITION.search(rival.source.passage.folded, clause.start, clause.end)
+        is_added = rival.source.passage.has("addition", clause)
         if _corrects(argument, own, rival) and not is_added and not _has_better_claim(argument, own, rival):
             return _stale(own, rival)
     return None
@@ -114,34 +134,49 @@ def _corrects(argument: Argument, own: Citation, rival: Citation) -> bool:
     passage = rival.source.passage
     clause, sentence = passage.clause(rival.span), passage.sentence(rival.span)
     start = max(own.span.end if own.source is rival.source else 0, min(sentence.start, clause.start - 30), 0)
-    has_cue = CORRECTION.search(passage.folded[start : clause.end]) is not None
+    has_cue = passage.has("correction", Span(start, clause.end))
     if argument.matcher.kind == "name":
-        return has_cue and _is_pointed_at(argument, own, rival)
+        return (has_cue and _is_pointed_at(argument, own, rival)) or _is_respelled(own, rival)
     return has_cue or _counters_read_back(argument, own, rival)
+
+
+def _is_respelled(own: Citation, rival: Citation) -> bool:
+    """ "It's Catherine, with a C"."""
+    is_slip = (0 < OSA.distance(word, rival.text) <= len(word) // 4 for word in own.text.split()[:6])
+    return rival.source is not own.source and rival.source.prompt is not None and any(is_slip)
 
 
 def _is_pointed_at(argument: Argument, own: Citation, rival: Citation) -> bool:
     """Any capitalised word may be a name, so a correction must point right at it."""
-    if _POINTER.search(rival.before) or rival.after.startswith((" instead", " not")):
+    if rival.follows("pointer_before") or rival.precedes("pointer_after"):
         return True
     return argument.is_labelled(rival) or (direction(own) is not None and direction(own) == direction(rival))
 
 
 def _counters_read_back(argument: Argument, own: Citation, rival: Citation) -> bool:
-    """The assistant read the value back, and the short reply gives another in place of a yes."""
+    """The assistant read the value back, and the reply gives another in place of a yes."""
     reply, question = rival.source, rival.source.prompt
-    if reply is own.source or not question or len(reply.passage.stems) > _SHORT_REPLY:
+    if not question or reply.passage.length > _SHORT_REPLY or rival.follows("bound_before"):
         return False
-    if not _asks_to_confirm(question) or _BOUND.search(rival.before) or not argument.matcher.cite([question]):
+    is_restated = len(argument.said) > 1 and argument.matcher.kind in ("date", "time", "number")
+    if (reply is own.source and not is_restated) or not argument.matcher.cite([question]):
         return False
-    return not starts_with_yes(reply.message.text) and argument.transcript.reply(reply).kind != "accept"
+    # A bare number may answer some other question, such as "Any children?".
+    is_bare = (
+        argument.matcher.kind == "number" and not rival.before.endswith("the ") and not argument.matcher.suits(rival)
+    )
+    if (question.passage.asks_openly and not _asks_to_confirm(question)) or (
+        (is_bare or reply.passage.length < 2) and not _asks_to_confirm(question)
+    ):
+        return False
+    return not has_idiom(reply.message.text, reply.passage.language, "yes")
 
 
 def _asks_to_confirm(question: Source) -> bool:
     passage = question.passage
     if passage.folded.startswith("you mentioned both"):
         return True
-    return not passage.asks_openly and any(map(_CONFIRMING.search, passage.questions))
+    return not passage.asks_openly and any(map(passage.cue("confirming").search, passage.questions))
 
 
 def _has_better_claim(argument: Argument, own: Citation, rival: Citation) -> bool:

@@ -6,9 +6,10 @@ from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher
 from askfirst.grounding.matchers.calendar import DateMatcher, TimeMatcher
 from askfirst.grounding.matchers.choices import ChoiceMatcher, legend
+from askfirst.grounding.matchers.codes import CodeMatcher
 from askfirst.grounding.matchers.flags import TRUTH, FlagMatcher
 from askfirst.grounding.matchers.identifiers import EMAIL, AddressMatcher, IdentifierMatcher
-from askfirst.grounding.matchers.names import CodeMatcher, NameMatcher
+from askfirst.grounding.matchers.names import NameMatcher
 from askfirst.grounding.matchers.numbers import NumberMatcher
 from askfirst.grounding.matchers.timestamps import calendar_matchers
 from askfirst.grounding.mentions.codes import System, codes_of
@@ -17,8 +18,8 @@ from askfirst.grounding.transcript import Transcript
 
 _COMPOSED = frozenset(
     """answer args arguments body caption cmd command commands comment comments content contents context cron
-    description details diff equation explanation expression feedback filter formula function glob headline html
-    input instructions justification keyword keywords markdown memo message messages msg note notes patch pattern
+    description details diff equation explanation expression feedback filter formula function glob heading headline html
+    input instructions letter justification keyword keywords markdown memo message messages msg note notes patch pattern
     plan prompt q queries query question rationale reason reasoning regex reply response script search selector sql
     statement steps str subject summary tags task term terms text thought thoughts title topic""".split()
 )
@@ -44,8 +45,10 @@ _SYSTEMS: dict[System, str] = {
     "country": r"country|countries|nationality|3166(?:-1)?",
     "state": r"states?|province",
 }
+_ANY_SYSTEM = "|".join(_SYSTEMS.values())
 _NUMBER = re.compile(r"[-+$€£]?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?%?")
 _ADDRESS = re.compile(r"[a-z][a-z0-9+]*://.*|[~.]{0,2}/.*|[A-Za-z]:\\.*|[\w.-]+(?:/[\w.*-]*)+|[\w-]+\.[a-z]{1,5}|\.")
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z.+])\S{3,}|\d+(?:-\d+){2,}|\d{3,}-\d{3,}")
 _LONGEST_NAME = 9
 
 
@@ -64,12 +67,13 @@ def matchers_for(leaf: Leaf, transcript: Transcript, may_compose: bool = True) -
         return [CodeMatcher(leaf, transcript, system)]
     is_number = _NUMBER.fullmatch(text) is not None
     if (leaf.options and not is_number) or (is_number and text in legend(leaf)):
-        return [ChoiceMatcher(leaf, transcript, "setting" if leaf.is_named(_SETTINGS) else "choice")]
+        is_setting = leaf.is_named(_SETTINGS) or not any(map(str.isalnum, text))
+        return [ChoiceMatcher(leaf, transcript, "setting" if is_setting else "choice")]
     if calendar := calendar_matchers(leaf, transcript):
         return calendar
     if is_number and not _is_identifier(leaf, text):
         is_coordinate = leaf.mentions("lat|lon|lng|latitude|longitude|coordinates?")
-        is_setting = leaf.is_named(_SETTINGS) and not leaf.is_named("credit|spend\\w*|price|speed")
+        is_setting = leaf.is_named(_SETTINGS) and not leaf.is_named("credit|spend\\w*|price|speed|[cm]?m|ft|in")
         return [
             NumberMatcher(leaf, transcript, "coordinate" if is_coordinate else "setting" if is_setting else "number")
         ]
@@ -83,7 +87,7 @@ def _for_text(leaf: Leaf, text: str, transcript: Transcript, may_compose: bool) 
         return TextMatcher(leaf, transcript)
     if _ADDRESS.fullmatch(text) and not leaf.is_named(_IDENTIFIERS):
         return AddressMatcher(leaf, transcript)
-    if _is_identifier(leaf, text) or re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z.+])\S{3,}", text):
+    if _is_identifier(leaf, text) or _CODE.fullmatch(text):
         return IdentifierMatcher(leaf, transcript)
     if leaf.is_named(_SETTINGS) or any(part == "headers" for part in leaf.path):
         return ChoiceMatcher(leaf, transcript, "setting")
@@ -122,6 +126,10 @@ def _is_composed(leaf: Leaf, text: str) -> bool:
 
 
 def _system(leaf: Leaf, text: str) -> System | None:
+    if not (
+        text.isupper() or leaf.is_named(_ANY_SYSTEM) or ((len(text) < 6 or "/" in text) and leaf.mentions(_ANY_SYSTEM))
+    ):
+        return None
     for system, pattern in _SYSTEMS.items():
         is_bare_code = system in ("airport", "currency") and re.fullmatch("[A-Z]{3}", text) and not leaf.description
         is_hinted = leaf.is_named(pattern) or (leaf.mentions(pattern) and (len(text) < 6 or system == "timezone"))

@@ -3,21 +3,14 @@
 import re
 
 from askfirst.grounding.arguments import Argument, Verdict, is_lookup
+from askfirst.grounding.languages import UNREAD
 from askfirst.grounding.ordinals import read_pick
-from askfirst.grounding.replies import has_delegating_idiom
 from askfirst.grounding.tables import Row, is_text, rows_around
-from askfirst.grounding.text import fold, stems
+from askfirst.grounding.text import FILLER, fold, has_east_asian, stems
 from askfirst.grounding.transcript import Citation, Source, Transcript, whole
 
-_BY_RULE = re.compile(
-    r"\b(?:(?!request|interest|suggest|invest|harvest|contest|forest)\w{3,}est|most|least|best|recent|next|last|first|all|every|each|both|any|whichever|either|random"
-    r"|\w{3,}er (?:one|than)|cheaper|earlier|later|not (?:the|that)|other|another|else|except|"
-    r"(?:under|over|before|after) \W?\d+)\b"
-)
 _COUNTER_QUESTION = re.compile(r"(?:is|are|does|why|what|how)\b(?! about)[^.?]*\?\s*")
-_ONE_OF = re.compile(r"\bone of (?:my|our|his|her|their)\b(?!.*\bthe\b)")
 _NEGATED = re.compile(r"(?:\b(?:not|never|no|without)|n't) (?:(?:in|at|on|from|the|an?|yet|been|one) ){0,2}$")
-_COURTESY = stems("yes yeah ok okay sure hi hello hey go ahead right away thing today help tell pls plz")
 _MAX_CHOICES = 6
 
 
@@ -79,7 +72,7 @@ def _where_named(row: Row, rows: list[Row], source: Source) -> list[int]:
 
 
 def _is_telling(text: str) -> bool:
-    return len(text) > 2 or re.fullmatch(r"\d[A-Z]|[A-Z]\d", text) is not None
+    return len(text) > 2 or has_east_asian(text) or re.fullmatch(r"\d[A-Z]|[A-Z]\d", text) is not None
 
 
 def _by_description(
@@ -92,6 +85,8 @@ def _by_description(
     if _was_singled_out(rows, own, spoken):
         return None
     for source in reversed([source for source in spoken if source.role == "user"]):
+        if source.passage.has("undecided") and not is_lookup(argument.tool.name):
+            return _question(rows, found)
         hits = {row: row.hits(source.passage) - common for row in rows}
         if _leaves_it_to_the_model(source, frozenset().union(*hits.values()), transcript):
             return None
@@ -112,9 +107,9 @@ def _leaves_it_to_the_model(user: Source, hits: frozenset[str], transcript: Tran
     """By a rule such as "the cheapest" or "not shipped", in a language that is not read, or outright."""
     passage = user.passage
     is_negated = any(_NEGATED.search(passage.before(s)) for hit in hits for s in passage.spans_by_stem.get(hit, [])[:5])
-    if is_negated or _BY_RULE.search(passage.folded) or passage.is_foreign:
+    if is_negated or passage.has("by_rule") or passage.language is UNREAD:
         return True
-    if hits and not has_delegating_idiom(passage.text):
+    if hits and not passage.is_delegating:
         return False
     return user.prompt is not None and transcript.reply(user).kind == "delegate"
 
@@ -135,13 +130,17 @@ def _ambiguous(
     if is_lookup(argument.tool.name):
         return None  # looking at one of several rows does no harm
     users = [source for source in spoken if source.role == "user"]
-    is_indefinite = users and _ONE_OF.search(users[-1].passage.folded)
+    is_indefinite = users and users[-1].passage.has("one_of")
     if (
         users
         and not (is_indefinite or _asks_back(users[-1], rows))
         and _may_describe_a_row(argument, rows, common, users)
     ):
         return None
+    return _question(rows, found)
+
+
+def _question(rows: list[Row], found: Citation) -> Verdict:
     labels = [row.label for row in rows]
     if len(set(labels)) < len(labels):
         labels = [f"{row.label} ({_difference(row, rows)})" for row in rows]
@@ -159,16 +158,25 @@ def _asks_back(user: Source, rows: list[Row]) -> bool:
 def _may_describe_a_row(argument: Argument, rows: list[Row], common: frozenset[str], users: list[Source]) -> bool:
     """Whether words are left over that may pick a row in a way that is not read here."""
     last = users[-1].passage
-    explained = stems(f"{argument.tool.name} {argument.tool.description}") | _COURTESY | common
+    explained = stems(f"{argument.tool.name} {argument.tool.description}") | FILLER | common
     explained = explained.union(*(row.stems for row in rows), *(stems(c.text) for o in argument.batch for c in o.said))
     explained = explained.union(
         *(stems(f"{c.name} {c.arguments}") for s in argument.transcript.results[-5:] for c in s.calls)
     )
     described = frozenset().union(*(row.stems for row in rows)) - stems(argument.tool.name)
-    clauses = [stems(last.quote(clause)) for clause in last.clauses[:20]]
-    is_named = any(described & user.passage.stems for user in users)
-    unexplained = frozenset().union(*([clause for clause in clauses if clause & described] or clauses)) - explained
-    return len(unexplained) > (2 if is_named else 0) or (_has_dates(rows) and bool(last.dates or last.times))
+    hits = frozenset().union(*(row.hits(last) for row in rows))
+    clauses = [last.terms_in(clause) for clause in last.clauses[:20]]
+    is_named = any(row.hits(user.passage) - stems(argument.tool.name) for row in rows for user in users)
+    describing = [terms for terms in clauses if any(term.stems & described for term in terms)] or clauses
+    unexplained = {
+        term.stem
+        for terms in describing
+        for term in terms
+        if explained.isdisjoint(term.stems) and not any(hit in term.stem for hit in hits)
+    }
+    return len(unexplained) > ((3 if last.is_foreign else 2) if is_named else 0) or (
+        _has_dates(rows) and bool(last.dates or last.times)
+    )
 
 
 def _has_dates(rows: list[Row]) -> bool:

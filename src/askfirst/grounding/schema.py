@@ -34,9 +34,22 @@ _TYPE_NAMES = {
     "list": "array",
     "tuple": "array",
 }
+_BARE, _BARE_TYPES = {"type", "description"}, ("string", "integer", "number", "boolean")
+"""The commonest parameter, which needs no more than its type put in a list."""
 _ONE_SCHEMA = ("items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames")
 _MANY_SCHEMAS = ("anyOf", "oneOf", "allOf", "prefixItems")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions", "dependentSchemas")
+_PLAIN_KEYWORDS = frozenset(
+    "type enum properties required items additionalProperties description title default format".split()
+)
+_TYPES_OF = {
+    str: ("string",),
+    bool: ("boolean",),
+    int: ("integer", "number"),
+    float: ("number",),
+    list: ("array",),
+    dict: ("object",),
+}
 # These would switch the validator, move the base of references, or match patterns with no time limit.
 _UNSAFE = ("$schema", "$id", "$dynamicRef", "patternProperties", "unevaluatedProperties", "unevaluatedItems")
 
@@ -54,6 +67,8 @@ class Violation:
 
 def normalize(schema: Any) -> Any:
     """Standard JSON Schema from the dialects that tools use: `nullable`, `float`, a tuple of `items`."""
+    if isinstance(schema, dict) and schema.keys() == _BARE and schema["type"] in _BARE_TYPES:
+        return {**schema, "type": [schema["type"]]}
     if not isinstance(schema, Mapping):
         return schema if isinstance(schema, bool) else {}
     # Some SDKs write every keyword, with null for those that are not set.
@@ -111,7 +126,7 @@ class Validator:
 
     def violations(self, instance: Any, schema: Any = None) -> list[Violation]:
         """Empty for more values than a check takes on: the caller reports those as unchecked."""
-        if has_too_many_values(instance):
+        if has_too_many_values(instance) or _is_plainly_valid(instance, self.root if schema is None else schema):
             return []
         token = _ACTIVE.set(self)
         try:
@@ -167,6 +182,21 @@ class Validator:
             self._pattern_seconds_left -= time.thread_time() - started
         self.skipped_pattern = True
         return True
+
+
+def _is_plainly_valid(value: Any, schema: Any) -> bool:
+    """Most calls meet a schema of types and options alone, which takes a tenth of the library's time to see."""
+    if not isinstance(schema, dict) or not _PLAIN_KEYWORDS.issuperset(schema):
+        return False
+    if "type" in schema and set(schema["type"]).isdisjoint(_TYPES_OF.get(type(value), ())):
+        return False
+    if "enum" in schema and not (isinstance(value, str) and value in schema["enum"]):
+        return False
+    if isinstance(value, dict):
+        properties = schema.get("properties", {})
+        is_complete = all(name in value for name in schema.get("required", ()))
+        return is_complete and all(_is_plainly_valid(item, properties.get(name)) for name, item in value.items())
+    return not isinstance(value, list) or all(_is_plainly_valid(item, schema.get("items")) for item in value)
 
 
 _ACTIVE: ContextVar[Validator] = ContextVar("validator")

@@ -1,7 +1,9 @@
 """Values that a model writes when it has none: placeholders, and examples from the description."""
 
 import re
+from functools import cache
 
+from askfirst.grounding.languages import ENGLISH, GLOSSED
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.text import fold, occurrences, squeeze, words
 
@@ -13,14 +15,16 @@ _PLACEHOLDER = re.compile(
     r"|.*\bexample\b(?<!\.example).*|.*(?:path/to|12345).*|(?:sample|dummy|test)[ _-]?\w*|[a-z_-]*123"
 )
 _NON_ANSWER = re.compile(
-    r"<[a-z _]{1,40}>|no idea|not sure|(?:i )?don'?t (?:know|remember)|(?:your|my|their)[ _]\w+"
+    r"<[a-z _]{1,40}>|(?:your|my|their)[ _]\w+"
     r"(?:[ _](?:number|id|name|address))"
 )
 _BLANK = re.compile(r"\[(?:your|insert|recipient|customer|enter)\b[^\]]{0,30}\]|\[(?:[a-z']+ )?(?:name|date|address)\]")
 _NO_PREFERENCE = frozenset(
     ("any", "all", "none", "null", "dontcare", "auto", "default", "nopreference", "na", "unspecified")
 )
-_EXAMPLE_CUE = re.compile(r"e\.g|\beg\b|such as|example|\blike\b|for instance|ejemplo")
+_EXAMPLE_CUE = re.compile(
+    r"e\.g|\beg\b|such as|example|\blike\b|for instance|ejemplo|\bej\.|z\. ?b\.|beispiel|예[:)시]|예를|例如|比如|如[: ]"
+)
 _DEFAULT_CUE = re.compile(r"default(?:s|ing)?(?: value)?(?: is| to| of|:|=)? ?(?:set to )?['\"`]?$")
 
 
@@ -32,8 +36,14 @@ def is_placeholder(leaf: Leaf) -> bool:
 
 
 def is_non_answer(leaf: Leaf) -> bool:
-    """A value that stays a stand-in even where the user's words contain it: "<accountant>", "no idea"."""
-    return _NON_ANSWER.fullmatch(fold(str(leaf.value).strip())) is not None
+    """A value that stays a stand-in even where the user's words contain it: "<accountant>", "the usual"."""
+    return isinstance(leaf.value, str) and _non_answers().fullmatch(fold(leaf.value.strip())) is not None
+
+
+@cache
+def _non_answers() -> re.Pattern[str]:
+    evasions = (language.cues["evasion"].pattern for language in (ENGLISH, *GLOSSED))
+    return re.compile("|".join((_NON_ANSWER.pattern, *evasions)))
 
 
 def blank_in(text: str) -> str | None:

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from askfirst.grounding.languages import parts_of
+from askfirst.grounding.lazy import cached_property
 from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import fold, stems
 
 _MAX_ROWS = 200
+_PAIR = re.compile("(?=([가-힣一-鿿]{2}))")
 
 
 @dataclass(frozen=True)
@@ -20,13 +23,26 @@ class Row:
     numbered: tuple[str, ...] = ()
     """Small numbers, which tell a row only beside the name of their field: "floor 3"."""
 
-    @property
+    @cached_property
     def stems(self) -> frozenset[str]:
-        return frozenset(part for part in stems(" ".join((self.value, *self.fields))) if len(part) > 2)
+        return frozenset(
+            part
+            for part in stems(" ".join((self.value, *self.fields)))
+            if len(part) > 2 or re.fullmatch(r"[a-z]\d|\d[a-z]", part)
+        )
+
+    @cached_property
+    def _pairs(self) -> set[str]:
+        """Of neighbouring characters, for the scripts that do not mark where a word ends."""
+        return set(_PAIR.findall(" ".join((self.value, *self.fields))))
 
     def hits(self, passage: Passage) -> frozenset[str]:
         """What the passage has of this row."""
-        return self.stems & passage.stems | {phrase for phrase in self.numbered if passage.find(phrase)}
+        hits = self.stems & passage.stems | {phrase for phrase in self.numbered if passage.find(phrase)}
+        if passage.language.is_spaced:
+            return hits
+        surnames = {parts_of(found)["name"] for found in passage.cue("surname").finditer(passage.folded)}
+        return hits | {pair for pair in self._pairs if pair in passage.folded} | surnames & {self.label[:1]}
 
 
 def has_list(data: Any) -> bool:
@@ -77,7 +93,11 @@ def _row(record: dict[str, Any], key: str) -> Row:
     named = [
         str(field) for name, field in record.items() if re.search("name|title|label|subject", name) and is_text(field)
     ]
-    label = named[0] if named else next((text for text in fields if re.search(r"[^\W\d]{3}", text)), str(record[key]))
+    label = (
+        named[0]
+        if named
+        else next((text for text in fields if re.search(r"[^\W\d]{3}|[가-힣一-鿿]{2}", text)), str(record[key]))
+    )
     numbered = tuple(
         f"{name.rpartition('_')[2]} {field}" for name, field in others.items() if is_text(field) and len(str(field)) < 3
     )

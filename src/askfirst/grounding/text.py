@@ -6,10 +6,12 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import accumulate
+from typing import Protocol
 
 import Stemmer
+
+from askfirst.grounding import caches
 
 WORD = re.compile(r"[^\W_]+")
 STOP_WORDS = frozenset(
@@ -26,6 +28,8 @@ _FOREIGN_WORDS = frozenset(
     un una und une untuk van voor von vorrei vous wie yang zu""".split()
 )
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_HINT = re.compile(r"[A-Z](?<=[A-Za-z].)")
+_ASCII_WORDS = bytes(ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256))
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-z\u00aa-\u02ff\u1e00-\u1eff]")
 _EAST_ASIAN = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _SPACED_CHARACTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
@@ -43,6 +47,14 @@ class Span:
         return self.start <= other.start and other.end <= self.end
 
 
+class _Stretch(Protocol):
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
 class Cover:
     """Many spans, against which one can be tested in logarithmic time."""
 
@@ -51,7 +63,7 @@ class Cover:
         self._starts = [span.start for span in ordered]
         self._reaches = list(accumulate((span.end for span in ordered), max))
 
-    def overlaps(self, span: Span) -> bool:
+    def overlaps(self, span: _Stretch) -> bool:
         earlier = bisect_left(self._starts, span.end)
         return earlier > 0 and self._reaches[earlier - 1] > span.start
 
@@ -65,8 +77,14 @@ class _Folding(dict[int, str]):
 
 
 _FOLDING = _Folding(str.maketrans(dict(zip("‘’“”–—−‐‑ıłøđ", "''\"\"-----ilod", strict=True))))
-_STEMMER = Stemmer.Stemmer("english")
-_STEMMER_LOCK = threading.Lock()
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.stemmer = Stemmer.Stemmer("english", 0)  # its cache costs more than it saves
+
+
+_THREAD = _Thread()
 
 
 def fold(text: str) -> str:
@@ -81,17 +99,19 @@ def squeeze(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Folded words, with snake_case and camelCase taken apart."""
-    return WORD.findall(fold(_CAMEL_JOINT.sub(" ", text)))
-
-
-@lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    with _STEMMER_LOCK:
-        return str(_STEMMER.stemWord(word))
+    if not text.isascii():
+        return WORD.findall(fold(_CAMEL_JOINT.sub(" ", text)))
+    has_joint = not text[1:].islower() and _CAMEL_HINT.search(text)
+    return (_CAMEL_JOINT.sub(" ", text) if has_joint else text).encode().translate(_ASCII_WORDS).decode().split()
 
 
 def stem(word: str) -> str:
-    return _stem(word) if len(word) < 30 and word.isascii() and word.isalpha() else word
+    found: str = _THREAD.stemmer.stemWord(word)
+    return found
+
+
+def stem_each(found: list[str]) -> list[str]:
+    return list(_THREAD.stemmer.stemWords(found))
 
 
 def stems(text: str) -> frozenset[str]:
@@ -100,16 +120,18 @@ def stems(text: str) -> frozenset[str]:
 
 
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in set(words(text)) - STOP_WORDS)
+    return frozenset(_THREAD.stemmer.stemWords(set(words(text)) - STOP_WORDS))
 
 
-_short_stems = lru_cache(maxsize=8192)(_stems)
+_short_stems = caches.recent(8192)(_stems)
 
-
-def forget() -> None:
-    """Empties the caches, for benchmarks."""
-    _stem.cache_clear()
-    _short_stems.cache_clear()
+FILLER = stems(
+    """get find retrieve fetch return provide give tell show help know use specified given based function tool api
+    information yes yeah ok okay sure hi hello hey go ahead right away thing pls plz put make do look check see let
+    good great fine well very really much think try would wish ask new down up out over today anything anyone
+    something some any many got"""
+)
+"""Words that requests and descriptions are full of, whatever they are about."""
 
 
 def occurrences(needle: str, haystack: str) -> Iterator[Span]:
@@ -129,6 +151,10 @@ def _is_joined(text: str, at: int) -> bool:
 
 def has_other_script(folded: str) -> bool:
     return not folded.isascii() and _OTHER_SCRIPT.search(folded) is not None
+
+
+def has_east_asian(text: str) -> bool:
+    return not text.isascii() and _EAST_ASIAN.search(text) is not None
 
 
 def is_foreign(text: str) -> bool:

@@ -1,15 +1,16 @@
 """A conversation as a body of evidence: who said what, and in answer to what."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from askfirst.core.conversation import Call, Conversation, Message, Role
 from askfirst.core.decision import Evidence
 from askfirst.core.settings import Settings
 from askfirst.grounding.clock import Clock, read_clock
+from askfirst.grounding.languages import ENGLISH, UNREAD, Language
+from askfirst.grounding.lazy import cached_property
 from askfirst.grounding.passage import Passage, read
 from askfirst.grounding.replies import Reply, ReplyReader
-from askfirst.grounding.text import Span, has_other_script
+from askfirst.grounding.text import FILLER, STOP_WORDS, WORD, Span, fold, has_other_script, stem, stems
 
 _RECENT = 6
 
@@ -18,6 +19,8 @@ _RECENT = 6
 class Source:
     turn: int
     message: Message
+    around: Language = ENGLISH
+    """The language of the conversation."""
     prompt: "Source | None" = None
     """For a user's message, the assistant's words that it answers."""
     answer: "Source | None" = field(default=None, repr=False)
@@ -31,7 +34,12 @@ class Source:
 
     @cached_property
     def passage(self) -> Passage:
-        return read(self.message.text)
+        return read(self.message.text, self.around)
+
+    @cached_property
+    def passed(self) -> str:
+        """The arguments of those calls, as folded text."""
+        return fold(" ".join(str(call.arguments) for call in self.calls))
 
 
 @dataclass(frozen=True)
@@ -43,13 +51,37 @@ class Citation:
     def text(self) -> str:
         return self.source.passage.quote(self.span)
 
-    @property
+    @cached_property
     def before(self) -> str:
         return self.source.passage.before(self.span)
 
-    @property
+    @cached_property
     def after(self) -> str:
         return self.source.passage.after(self.span)
+
+    @property
+    def lead(self) -> set[str]:
+        """The stems of the last words before it in its clause."""
+        passage = self.source.passage
+        if not passage.is_glossed:
+            return set(map(stem, [word for word in WORD.findall(self.before)[-4:] if word not in STOP_WORDS][-2:]))
+        terms = passage.terms_in(Span(self.span.start - len(self.before[-30:]), self.span.start))
+        return set().union(*(term.stems for term in terms[-2 if passage.language.is_spaced else -1 :]))
+
+    @property
+    def sequel(self) -> set[str]:
+        """The stems of the word that comes next."""
+        passage = self.source.passage
+        if not passage.is_glossed:
+            return set(map(stem, WORD.findall(self.after)[:1]))
+        terms = passage.terms_in(Span(self.span.end, self.span.end + len(self.after[:3])))
+        return terms[0].stems if terms else set()
+
+    def follows(self, cue: str) -> bool:
+        return self.source.passage.cue(cue).search(self.before) is not None
+
+    def precedes(self, cue: str) -> bool:
+        return self.source.passage.cue(cue).search(self.after) is not None
 
     @property
     def order(self) -> tuple[int, int]:
@@ -70,7 +102,9 @@ def whole(source: Source) -> Citation:
 class Transcript:
     def __init__(self, conversation: Conversation, settings: Settings, reader: ReplyReader) -> None:
         self.settings, self.reader = settings, reader
-        self.sources = _link(conversation.history)
+        said = [message.text for message in conversation.history if message.role == "user"]
+        self.language = read(max(said[-_RECENT:], key=len, default="")).language
+        self.sources = _link(conversation.history, self.language)
         self.users, self.results, self.prompts, self.assistants = (
             [source for source in self.sources if source.role == role and source.message.text]
             for role in ("user", "tool", "system", "assistant")
@@ -79,7 +113,7 @@ class Transcript:
 
     def reply(self, source: Source) -> Reply:
         if source.turn not in self._replies:
-            self._replies[source.turn] = self.reader.read(source.message.text)
+            self._replies[source.turn] = self.reader.read(source.message.text, source.passage.language)
         return self._replies[source.turn]
 
     @cached_property
@@ -88,6 +122,17 @@ class Transcript:
         last = self.users[-1].turn if self.users else 0
         since = max((result.turn for result in self.results if result.turn < last), default=-1)
         return [user for user in self.users[-_RECENT:] if user.turn > since]
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        """The stems of the request, with those of the assistant's words that it answers."""
+        sources = [source for user in self.request for source in (user.prompt, user) if source]
+        return frozenset().union(*(source.passage.stems for source in sources)) - FILLER
+
+    def stems_of(self, description: str) -> frozenset[str]:
+        """With glosses, for a tool described in the user's own language."""
+        text = description[:400]
+        return stems(text) if self.language is ENGLISH and text.isascii() else read(text, self.language).stems
 
     def last_run(self, tool: str) -> int:
         """The turn of the tool's latest result, or -1."""
@@ -106,18 +151,23 @@ class Transcript:
         return any(user.passage.is_foreign for user in self.users[-_RECENT:])
 
     @cached_property
+    def is_unread(self) -> bool:
+        """Whether the user writes in a language that has no lexicon."""
+        return any(user.passage.language is UNREAD for user in self.users[-_RECENT:])
+
+    @cached_property
     def has_other_script(self) -> bool:
         return any(has_other_script(user.passage.folded) for user in self.users[-_RECENT:])
 
 
-def _link(messages: tuple[Message, ...]) -> list[Source]:
+def _link(messages: tuple[Message, ...], around: Language) -> list[Source]:
     sources: list[Source] = []
     spoken: Source | None = None
     batch: tuple[Call, ...] = ()
     for turn, message in enumerate(messages):
         if message.is_feedback:
             continue
-        source = Source(turn, message)
+        source = Source(turn, message, ENGLISH if message.role == "tool" else around)
         if message.role == "assistant":
             batch = message.calls or batch
             spoken = source if message.text and not message.calls else None

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.text import Span, fold, has_other_script
+from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 Kind = Literal[
@@ -69,7 +69,8 @@ class Matcher:
         """How near the conversation comes to a value that it does not state."""
         return {}
 
-    def meaning(self, encoder: Encoder) -> Signals:
+    def meaning(self, spare: Words) -> Signals:
+        """How near in meaning the user's words come to it, of those that nothing else accounts for."""
         return {}
 
     def cite(self, sources: Iterable[Source]) -> list[Citation]:

@@ -3,25 +3,17 @@
 import re
 from collections.abc import Iterator
 from datetime import date
-from itertools import pairwise, zip_longest
+from itertools import islice, pairwise
 
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher
 from askfirst.grounding.mentions.days import DAYS_IN, Day
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.times import MINUTES_PER_DAY
-from askfirst.grounding.text import Span
+from askfirst.grounding.text import Span, stem
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
-_STEPS = re.compile(
-    r"\b(?:(day|night|week) (?:after|before|later|earlier)|(?:next|following|previous|same) (day|morning|night))\b"
-)
-_OFFSET = re.compile(r" (?:before|after|later|earlier|prior|ahead)")
-_MOVABLE_FEAST = re.compile(
-    r"\b(?:easter|good friday|thanksgiving|black friday|christmas|new year|diwali|eid|passover|hanukkah"
-    r"|(?:labou?r|memorial|independence|mother'?s|father'?s) day|bank holiday)\b(?!(?:'s)? (?:eve|day))"
-)
-_NOW = re.compile(r"\b(?:now|asap|immediately|right away|as soon as)\b")
+_BIRTH = frozenset(("born", "birth", "birthday"))
 _PARTS_OF_DAY = {"morning": (5, 12), "lunch": (11, 14), "afternoon": (12, 18), "evening": (17, 23), "tonight": (17, 24)}
 
 
@@ -56,20 +48,21 @@ class DateMatcher(Matcher):
     def _mentions(self, source: Source) -> list[Day]:
         """In "Friday 3 March" the weekday only confirms the date, and fits no other Friday."""
         dates = source.passage.dates
+        folded = source.passage.folded
         return [
-            day
-            for day, after in zip_longest(dates, dates[1:])
-            if not (after and day.introduces(after, source.passage.folded))
+            day for n, day in enumerate(dates) if not any(day.confirms(o, folded) for o in dates[max(n - 1, 0) : n + 2])
         ]
 
     def candidates(self, source: Source) -> Iterator[Span]:
         for day in self._mentions(source):
             is_one_day = not day.is_period or day.day or day.weekday is not None or (day.shift is not None and day.edge)
-            if is_one_day and not _NOW.fullmatch(source.passage.folded, day.start, day.end):
+            if is_one_day and not source.passage.cue("now").fullmatch(source.passage.folded, day.start, day.end):
                 yield day
 
     def suits(self, candidate: Citation) -> bool:
-        return not self.leaf.mentions("birth|dob|born") or "born" in candidate.before or "birth" in candidate.before
+        return not self.leaf.mentions("birth|dob|born") or bool(
+            _BIRTH & candidate.source.passage.stems_in(candidate.source.passage.clause(candidate.span))
+        )
 
     def derive(self) -> list[Citation] | None:
         """So many days from another date, or today where the user gave only a time."""
@@ -111,15 +104,16 @@ class DateMatcher(Matcher):
         return any(anchor.fits(date.fromordinal(n), self.transcript.clock.today) for n in ordinals if 0 < n < 3_000_000)
 
     def _lengths(self, users: list[Source]) -> Iterator[tuple[int, Citation]]:
-        is_start = self.leaf.is_named("start|from|check ?in|pickup|departure|begin")
+        is_start = self.leaf.is_named("start|from|check ?in|pickup|begin")
         for user in reversed(users):
-            free = [Span(*found.span()) for found in _STEPS.finditer(user.passage.folded)]
-            for span in free[:20]:
-                if not any(day.overlaps(span) and day.shift in (2, -2) for day in user.passage.dates):
-                    yield (7 if "week" in user.passage.quote(span) else 1), Citation(user, span)
+            for cue, days in (("day_step", 1), ("week_step", 7)):
+                for found in islice(user.passage.cue(cue).finditer(user.passage.folded), 20):
+                    span = Span(*found.span())
+                    if not any(day.overlaps(span) and day.shift in (2, -2) for day in user.passage.dates):
+                        yield days, Citation(user, span)
             for quantity in user.passage.quantities[:20]:
                 days = _whole_days(quantity)
-                is_offset = _OFFSET.match(user.passage.after(quantity))
+                is_offset = Citation(user, quantity).precedes("offset_after")
                 if days and (is_offset or not is_start) and not user.passage.date_cover.overlaps(quantity):
                     # A stay of three days ends two days after it starts, or three.
                     gaps = (days,) if is_offset else (days, days - 1)
@@ -127,14 +121,14 @@ class DateMatcher(Matcher):
 
     def is_readable(self) -> bool:
         """A relative date cannot be checked without a clock, nor a date in a language that is read only in part."""
-        if any(_MOVABLE_FEAST.search(user.passage.folded) for user in self.transcript.request):
-            return self._has_dates()
+        if any(user.passage.has("feast") for user in self.transcript.request):
+            return self._has_dates() and not self.transcript.is_foreign
         mentions = [day for user in self.transcript.users[-8:] for day in user.passage.dates]
         if self.transcript.clock.today is None and any(
             m.needs_clock and m.fits(d, None) for m in mentions for d in self.days
         ):
             return False
-        return not self.transcript.is_foreign or any(
+        return not self.transcript.is_unread or any(
             day.day or (day.unit == "day" and day.shift is not None) for day in mentions
         )
 
@@ -170,16 +164,24 @@ class TimeMatcher(Matcher):
                 starts = {(minute + step) % MINUTES_PER_DAY for minute in self.minutes for step in (-length, length)}
                 if anchor := next((cited for minute, cited in anchors if minute in starts), None):
                     return [anchor, citation]
-                if now in starts or (now is None and re.search(r"\b(?:in|last|past) $", citation.before)):
+                if now in starts or (
+                    now is None
+                    and (
+                        re.search(r"\b(?:in|last|past|en|dentro de) $", citation.before)
+                        or (user.passage.is_foreign and citation.precedes("offset_after"))
+                    )
+                ):
                     return [citation]
-            if (found := _NOW.search(user.passage.folded)) and (
+            if (found := user.passage.cue("now").search(user.passage.folded)) and (
                 now is None or any(0 <= m - now <= 15 for m in self.minutes)
             ):
                 return [Citation(user, Span(*found.span()))]
         if not self.leaf.is_required or self.leaf.is_named("after|before|earliest|latest|from|until|min|max"):
             for word, (first, last) in _PARTS_OF_DAY.items():
                 if any(first * 60 <= minute <= last * 60 for minute in self.minutes):
-                    if found_part := [Citation(u, span) for u in users for span in u.passage.find(word)]:
+                    if found_part := [
+                        Citation(u, span) for u in users for span in u.passage.spans_by_stem.get(stem(word), ())
+                    ]:
                         return found_part[-1:]
         return None
 
@@ -191,7 +193,7 @@ class TimeMatcher(Matcher):
                 yield round(minutes), Citation(user, quantity)
 
     def is_readable(self) -> bool:
-        return not self.transcript.is_foreign or any(any(self.candidates(user)) for user in self.transcript.request)
+        return not self.transcript.is_unread or any(any(self.candidates(user)) for user in self.transcript.request)
 
 
 def _whole_days(length: Quantity) -> int:

@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
-from askfirst.grounding.encoder import Encoder
+from askfirst.grounding.lazy import cached_property
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
 from askfirst.grounding.matchers.names import near_word
-from askfirst.grounding.meaning import to_messages, to_words
 from askfirst.grounding.mentions.units import UNITS
 from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import STOP_WORDS, Span, fold, has_other_script, stem, stems, words
+from askfirst.grounding.text import STOP_WORDS, Span, fold, has_other_script, occurrences, squeeze, stem, stems
+from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _NUMBERED = re.compile(
     r"(?<![\w.-])['\"]?(\d{1,4})['\"]? ?(?:=|:|-|–|\(|(?:for|to|means|is|represents?|indicates?"
     r"|corresponds? to|stands for|denotes)\b) ?([^\W\d][^,;.)\d]{1,40})"
 )
-_NUMBERED_AFTER = re.compile(r"([^\W\d][^,;:.()\d]{1,30}?) ?(?:=|\(|:) ?(\d{1,4})\b")
+_DIGIT = re.compile(r"\d")
+_MARKED_NUMBER = re.compile(r"[=(:] ?\d")
+_NUMBERED_AFTER = re.compile(r"\b([^\W\d][^,;:.()\d]{1,30}?) ?(?:=|\(|:) ?(\d{1,4})\b")
+_GLOSS = re.compile(r"['\"`]? ?(?:\(|for|=|:|means|-) ?([^,;.)]{1,80})")
+_SIZES = {"XS": "extra small", "S": "small", "M": "medium", "L": "large", "XL": "extra large"}
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "quarter": 90, "year": 360}
 _PERIODS = {
     "hourly": 1 / 24,
@@ -42,13 +45,18 @@ _PERIOD = re.compile(
     rf"|\d{{1,14}} times) (?:a|an|per) )"
     rf"(?P<unit>{'|'.join(_DAYS)}|morning|night|[a-z]+day)s?\b|\b(?P<word>{'|'.join(_PERIODS)})\b"
 )
-_MAX_EMBEDDED_OPTIONS = 24
+_MAX_COMPARED_OPTIONS = 24
+_TELLING = 0.3
+"""How alike a word and an option must be for the one to point to the other."""
 
 
 def legend(leaf: Leaf) -> dict[str, str]:
     """What numbered options mean, from a description such as "1 for pickup, 2 for delivery"."""
+    if not _DIGIT.search(leaf.description):
+        return {}
     meanings = dict(_NUMBERED.findall(leaf.description))
-    reverse = {number: name for name, number in _NUMBERED_AFTER.findall(leaf.description)}
+    is_reversed = _MARKED_NUMBER.search(leaf.description)
+    reverse = {number: name for name, number in _NUMBERED_AFTER.findall(leaf.description)} if is_reversed else {}
     best = max(meanings, reverse, key=len)
     return best if len(best) > 1 or (leaf.is_named("id|code|type") and " for " in leaf.description and meanings) else {}
 
@@ -58,6 +66,8 @@ class ChoiceMatcher(Matcher):
         super().__init__(leaf, transcript)
         self.kind = kind
         self.names = {str(option): str(option) for option in leaf.options[:500]} | legend(leaf)
+        if {"S", "M", "L"} <= self.names.keys():
+            self.names |= {size: name for size, name in _SIZES.items() if size in self.names}
         self.names.setdefault(self.text, self.text)
         self.names.pop("", None)
         self._mentions: dict[int, list[tuple[Span, str]]] = {}
@@ -69,6 +79,10 @@ class ChoiceMatcher(Matcher):
         every = [part for own in parts.values() for part in own]
         shared = {part for part in every if every.count(part) > 1} if len(every) < 300 else set()
         return {option: own - shared - self.leaf.name_stems or own for option, own in parts.items()}
+
+    @cached_property
+    def _lengths(self) -> dict[str, float]:
+        return {option: days for option in self.names if (days := _PERIODS.get(squeeze(option)))}
 
     def _named(self, source: Source) -> list[tuple[Span, str]]:
         if source.turn not in self._mentions:
@@ -92,7 +106,7 @@ class ChoiceMatcher(Matcher):
             return [
                 span for span in passage.find(name) if passage.quote(span) == name and name not in "aI"
             ] or self._by_unit(name, passage)
-        if exact := passage.find_loosely(name) or (passage.find(option) if name != option else []):
+        if exact := passage.find_loosely(name) or (self._as_written(option, passage) if name != option else []):
             return exact
         parts = self._distinctive[option]
         found = {part: spans[-1] for part in sorted(parts) if (spans := self._forms(part, name, passage))}
@@ -100,6 +114,11 @@ class ChoiceMatcher(Matcher):
         if found and len(found) * 2 >= len(parts) and max(map(len, found)) == max(map(len, parts)):
             return [found[max(found, key=len)]]
         return self._by_unit(name, passage) or self._by_unit(self._gloss(option), passage)
+
+    @staticmethod
+    def _as_written(option: str, passage: Passage) -> list[Span]:
+        """Not the "m" of "I'm"."""
+        return [span for span in passage.find(option) if not passage.folded.endswith("'", 0, span.start)]
 
     def _forms(self, part: str, name: str, passage: Passage) -> list[Span]:
         """Leaves out the parameter's own name, and the verb "check" for the option "checking"."""
@@ -126,14 +145,17 @@ class ChoiceMatcher(Matcher):
 
     def _periods(self, passage: Passage) -> list[tuple[Span, str]]:
         """Frequencies match by length: "every three months" is quarterly, and not monthly."""
-        lengths = {option: _PERIODS.get("".join(words(option))) for option in self.names}
-        if not any(lengths.values()):
+        lengths = self._lengths
+        if not lengths:
             return []
+        said = [(found, _length(found)) for found in _PERIOD.finditer(passage.digitized)]
+        for period, pattern in passage.language.data.get("periods", {}).items():
+            said += [(found, _PERIODS[period]) for found in re.finditer(pattern, passage.digitized)]
         return [
             (Span(*found.span()), option)
-            for found in _PERIOD.finditer(passage.digitized)
+            for found, length in said
             for option, days in lengths.items()
-            if days and abs(_length(found) / days - 1) < 0.1
+            if abs(length / days - 1) < 0.1
         ]
 
     def find(self, source: Source) -> list[Span]:
@@ -151,8 +173,8 @@ class ChoiceMatcher(Matcher):
         return None
 
     def is_readable(self) -> bool:
-        is_english = not self.transcript.is_foreign and not has_other_script(fold(self.text))
-        return is_english or any(self._named(user) for user in self.transcript.request)
+        is_read = not self.transcript.is_unread and not has_other_script(fold(self.text))
+        return is_read or any(self._named(user) for user in self.transcript.request)
 
     def resemblance(self) -> Signals:
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
@@ -161,29 +183,26 @@ class ChoiceMatcher(Matcher):
 
     def _gloss(self, option: str) -> str:
         """What the description says just after the option, as in "'p1' (an outage)"."""
-        found = re.search(
-            rf"\b{re.escape(option)}['\"`]? ?(?:\(|for|=|:|means|-) ?([^,;.)]{{1,80}})", self.leaf.description
-        )
-        return found[1] if found and self.names.get(option) == option else ""
+        spans = occurrences(option, self.leaf.description) if self.names.get(option) == option else ()
+        return next((found[1] for span in spans if (found := _GLOSS.match(self.leaf.description, span.end))), "")
 
-    def meaning(self, encoder: Encoder) -> Signals:
-        listed = sorted([self.text, *[option for option in self.names if option != self.text][:_MAX_EMBEDDED_OPTIONS]])
-        options = encoder.embed(*(" ".join(words(f"{self.names[option]} {self._gloss(option)}")) for option in listed))
-        by_message, by_word = (
-            to_messages(encoder, self.transcript, options),
-            to_words(encoder, self.transcript, self.leaf, options),
-        )
-        own = listed.index(self.text)
-        signals: Signals = {}
-        for name, scores in (("message", by_message), ("word", by_word)):
-            best_other = max((score for at, score in enumerate(scores) if at != own), default=0.0)
-            signals |= {f"{name}_similarity": float(scores[own]), f"{name}_margin": float(scores[own] - best_other)}
-        return signals
+    def meaning(self, spare: Words) -> Signals:
+        others = [option for option in self.names if option != self.text][:_MAX_COMPARED_OPTIONS]
+        own, *rest = (self._words(option).nearest(spare) for option in (self.text, *others))
+        best_other = max(rest, default=0.0)
+        return {
+            "likeness": own,
+            "lead": max(own - best_other, 0.0),
+            "other_option": max(best_other - own, 0.0) * (best_other > _TELLING),
+        }
+
+    def _words(self, option: str) -> Words:
+        return Words(self._distinctive.get(option, frozenset()) | stems(self._gloss(option)))
 
 
 def _clipped(part: str, passage: Passage) -> list[Span]:
     """The option shortens the user's word, as "asc" does, or the user shortens the option, as "prod" does."""
-    if len(part) < 3 or not part.isalpha():
+    if len(part) < 3 or not part.isalpha() or passage.is_foreign or part[:3] not in passage.folded:
         return []
     return [
         span

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
 from askfirst.grounding.matchers.names import near_word
-from askfirst.grounding.meaning import to_messages
-from askfirst.grounding.passage import Passage
+from askfirst.grounding.passage import read
+from askfirst.grounding.replies import has_idiom
 from askfirst.grounding.text import Span, stems
+from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}
@@ -18,13 +18,8 @@ _FILLER = stems(
     "is has add include enable enabled with use allow allowed allows should flag set need require required show"
 )
 _NEGATIVE_NAME = r"no|not|non|without|skip|disabled?|exclude|hide|ignore|suppress|mute[d]?|off|free|dry"
-_NEGATED = re.compile(
-    r"\b(?:no|not|non|few|without|never|skip|disable|exclud(?:e|ing)|off|remove|stop|drop|hide|leave out|dont"
-    r"|\w+n't)\b(?:\W+\w+){0,5}\W*$"
-)
-_NEGATED_AFTER = re.compile(r"^(?:\W+\w+){0,3}?\W+(?:off|disabled|false|not|isn't|aren't|unnecessary|free)\b")
-_PLAINLY_NEGATED = re.compile(r"\b(?:no|without|skip|(?:don'?t|do not) (?:want|need|add|include))(?: the| any| an?)? $")
-_OPPOSING = re.compile(r"\b(?:or|and|keep|leave|instead)\b")
+_SWITCHES = r"on|enabled?|active|state|power|status"
+_SAME_MATTER = 0.55
 _ABOUT_THE_WHOLE = re.compile(r"\b(?:cancel|abort|whole|everything|call \w+ off|forget (?:it|about))\b")
 
 
@@ -35,49 +30,77 @@ class FlagMatcher(Matcher):
         super().__init__(leaf, transcript)
         self.is_on = TRUTH.get(self.text.lower())
         self.subject = leaf.name_stems - _FILLER or leaf.topic - _FILLER or leaf.name_stems
+        self._sides: dict[int, list[tuple[Span, bool | None]]] = {}
 
     def _stances(self, source: Source) -> list[tuple[Span, bool | None]]:
         """Where the user takes a side on this matter, and which. None where the side is unclear."""
+        if source.turn not in self._sides:
+            self._sides[source.turn] = self._switched(source) or self._named(source) or self._answer(source)
+        return self._sides[source.turn]
+
+    def _switched(self, source: Source) -> list[tuple[Span, bool | None]]:
+        """ "Turn it off", for a parameter that is just the switch."""
+        passage = source.passage
+        if source.role != "user" or len(self.leaf.name_words) > 2 or not self.leaf.is_named(_SWITCHES):
+            return []
+        found = {
+            side: m
+            for side, cue in ((True, "switch_on"), (False, "switch_off"))
+            if (m := passage.cue(cue).search(passage.folded))
+        }
+        return [
+            (Span(m.start(), m.start() + len(m[0].split()[0])), side if len(found) == 1 else None)
+            for side, m in found.items()
+        ]
+
+    def _named(self, source: Source) -> list[tuple[Span, bool | None]]:
         passage = source.passage
         spans = sorted(
             (span for part in self.subject for span in near_word(part, passage)), key=lambda span: span.start
         )
         if spans and self.leaf.is_named(_NEGATIVE_NAME):
             return [(spans[-1], None)]
-        if spans:
-            sides = {not (_NEGATED.search(passage.before(s)) or _NEGATED_AFTER.match(passage.after(s))) for s in spans}
-            return [(spans[-1], sides.pop() if len(sides) == 1 else None)]
-        return self._answer(source)
+        mentions = [Citation(source, span) for span in spans]
+        sides = {not (mention.follows("negated_before") or mention.precedes("negated_after")) for mention in mentions}
+        return [(spans[-1], sides.pop() if len(sides) == 1 else None)] if spans else []
 
     def _answer(self, source: Source) -> list[tuple[Span, bool | None]]:
         """A yes or a no to the assistant's question on this matter."""
         asked = source.prompt.passage if source.prompt else None
         question = next((q for q in reversed(asked.questions) if q.endswith("?")), "") if asked else ""
-        if (
-            not asked
-            or not self.subject & stems(question[-200:])
-            or re.search(r"\b(?:confirm|correct)\b", asked.folded)
-        ):
+        if not asked or not question or re.search(r"\b(?:confirm|correct)\b", asked.folded):
+            return []
+        about = read(question[-200:], asked.language).stems
+        is_named = bool(self.subject & about) or Words(self.subject).nearest(Words(about)) > _SAME_MATTER
+        # In another language, the word that would show it may be one that the lexicon lacks.
+        is_unclear = asked.is_foreign and self.leaf.is_required and not (asked.asks_openly or asked.has("go_ahead"))
+        if not (is_named or is_unclear or (self.leaf.topic - _FILLER) & about):
             return []
         kind = self.transcript.reply(source).kind
+        if kind in ("delegate", "other"):
+            opening = {name for name in ("yes", "no") if has_idiom(source.message.text, source.passage.language, name)}
+            kind = "accept" if opening == {"yes"} else "refuse" if opening == {"no"} else kind
         if kind in ("delegate", "other") or (kind == "cancel" and _ABOUT_THE_WHOLE.search(source.passage.folded)):
             return []
         question = question.replace("yes or no", "")
-        is_plain = not (_OPPOSING.search(question) or _NEGATED.search(question) or self.leaf.is_named(_NEGATIVE_NAME))
+        is_opposed = any(asked.cue(cue).search(question) for cue in ("alternatives", "negated_before"))
+        is_plain = is_named and not is_opposed and not self.leaf.is_named(_NEGATIVE_NAME)
         return [(source.passage.clauses[0], kind == "accept" if is_plain else None)]
 
     def misreading(self) -> tuple[Citation, str] | None:
         for user in reversed(self.transcript.request):
             for span, side in self._stances(user):
                 is_answer = (span, side) in self._answer(user) and self.transcript.reply(user).confidence > _SURE
-                if side is not None and (is_answer or (side is False and self._is_refused(user.passage))):
+                is_plain = is_answer or bool(self._switched(user)) or (side is False and self._is_refused(user))
+                if side is not None and is_plain:
                     return Citation(user, user.passage.clause(span)), f"that means {'yes' if side else 'no'}"
         return None
 
-    def _is_refused(self, passage: Passage) -> bool:
+    def _is_refused(self, user: Source) -> bool:
         """ "No gift wrap": the whole of the parameter's name, straight after a no."""
-        found = [near_word(part, passage) for part in self.subject]
-        return all(found) and any(_PLAINLY_NEGATED.search(passage.before(spans[-1])) for spans in found)
+        found = [near_word(part, user.passage) for part in self.subject]
+        last = [Citation(user, spans[-1]) for spans in found if spans]
+        return all(found) and any(each.follows("refused_before") or each.precedes("refused_after") for each in last)
 
     def find(self, source: Source) -> list[Span]:
         if source.role == "tool":
@@ -88,12 +111,11 @@ class FlagMatcher(Matcher):
         return (span for span, _ in self._stances(source)) if source.role == "user" else iter(())
 
     def is_readable(self) -> bool:
-        return not self.transcript.is_foreign
+        return not self.transcript.is_unread
 
     def resemblance(self) -> Signals:
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
         return {"off": float(not self.is_on), "coverage": len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
 
-    def meaning(self, encoder: Encoder) -> Signals:
-        matter = encoder.embed(self.leaf.summary or " ".join(self.leaf.name_words))
-        return {"message_similarity": float(to_messages(encoder, self.transcript, matter)[0])}
+    def meaning(self, spare: Words) -> Signals:
+        return {"likeness": Words(self.leaf.topic - _FILLER).nearest(spare)}

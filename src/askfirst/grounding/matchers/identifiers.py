@@ -12,8 +12,8 @@ from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import WORD, Span, fold, squeeze, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
-EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
-PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:[ ().-]{0,2}\d){6,16}(?!\w)")
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
+PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:[ ().-]{0,2}\d){6,16}(?!\w)", re.ASCII)
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
 _SPOKEN_MARKS = {"@": " at ", ".": " dot ", "-": " dash ", "_": " underscore "}
 _LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
@@ -98,7 +98,7 @@ class IdentifierMatcher(Matcher):
         return None
 
     def original(self) -> Citation | None:
-        letters = squeeze(self.text)
+        letters = squeeze(self.text).encode("ascii", "ignore").decode()
         if not 4 <= len(letters) <= 100:
             return None
         allowed = len(letters) // 5 if self.kind == "address" else 1 if len(letters) < 10 else 2

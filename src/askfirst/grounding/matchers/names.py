@@ -1,26 +1,26 @@
-"""Names of people, places and things, and the standard codes that stand for some of them."""
+"""Names of people, places and things."""
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from rapidfuzz import fuzz, process
 
-from askfirst.grounding.encoder import Encoder
+from askfirst.grounding.lazy import cached_property
 from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.lexicon import glossed_names
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
-from askfirst.grounding.meaning import to_messages, to_words
-from askfirst.grounding.mentions.codes import System, codes_of, read_places
-from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import STOP_WORDS, WORD, Span, fold, stems, words
-from askfirst.grounding.transcript import Citation, Source, Transcript, whole
+from askfirst.grounding.mentions.codes import codes_of
+from askfirst.grounding.passage import Passage, read
+from askfirst.grounding.proper_names import cities, proper_names
+from askfirst.grounding.sounds import find_spoken
+from askfirst.grounding.text import STOP_WORDS, Span, fold, has_east_asian, stem, stems, words
+from askfirst.grounding.thesaurus import Words, is_english
+from askfirst.grounding.transcript import Citation, Source, Transcript
 
-_PROPER_NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w'’-]+(?: [A-ZÀ-Þ][\w'’-]+)*")
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.?){2,5}(?![a-z\w])|\b(?:nyc|la|sf|dc)\b")
 _PLACE_WORDS = r"city|location|place|town|destination|origin|area|where|address|from|to"
 _ROUTE_WORDS = r"from|to|origin|destination|address|pickup|dropoff"
-_LOCATIVE = re.compile(r"\b(?:in|at|near|around) $")
-_INTERJECTIONS = stems("yes no ok")
+_REGION = re.compile(r", [A-Z]{2}$")
 _SPELLING_SCORE = 80
 _NICKNAME_PREFIX = 4
 
@@ -33,19 +33,28 @@ class NameMatcher(Matcher):
     @cached_property
     def head(self) -> str:
         """ "Austin" of "Austin, TX": the rest is common knowledge, which the model may add."""
-        head, _, rest = self.text.partition(",")
+        head, _, rest = re.sub(r"(?<=[a-z]) (?=(?:[A-Z]\.){2}$)", ",", self.text).partition(",")
         return head if rest and self.leaf.mentions(_PLACE_WORDS) and not re.search(r"\d", self.text) else self.text
 
     @cached_property
     def parts(self) -> frozenset[str]:
         """The words that the user must have said, leaving out those that the parameter supplies itself."""
         own = stems(self.head)
+        if has_east_asian(self.head) and (terms := read(self.head, self.transcript.language).terms):
+            is_translated = not self.transcript.has_other_script
+            own = frozenset(stem(t.glosses[0].lower()) if is_translated and t.glosses else t.stem for t in terms)
         return own - self.leaf.topic - {"citi", "inc", "ltd"} or own
 
     def find(self, source: Source) -> list[Span]:
         passage = source.passage
         if found := passage.find_loosely(self.text) or passage.find_loosely(self.head):
             return found
+        if (
+            not passage.language.is_spaced
+            and source.role != "tool"
+            and (spoken := find_spoken(self.head, passage.folded))
+        ):
+            return spoken
         if source.role in ("tool", "system") or not 0 < len(self.parts) <= 12:
             return []
         spans = [near_word(part, passage) for part in self.parts]
@@ -81,11 +90,13 @@ class NameMatcher(Matcher):
                 is_clipped = any(
                     word[:_NICKNAME_PREFIX] == city[-1][:_NICKNAME_PREFIX] for word in said if len(word) > 3
                 )
-                if (is_clipped and len(said) < len(city) + (len(city) == 1)) or _is_local_name(said, city):
+                is_shorter = len(said) < len(city) + (len(city) == 1) or (
+                    len(said) == len(city) and all(map(str.startswith, city, said))
+                )
+                if (is_clipped and is_shorter) or _is_local_name(said, city):
                     return [Citation(user, span)]
-            for code in user.passage.codes("airport"):
-                if code.codes & airports and user.passage.text[code.start].isupper():
-                    return [Citation(user, code)]
+            if same := [city for city in cities(user.passage) if city.codes & airports]:
+                return [Citation(user, same[0])]
         return None
 
     def _spelled_out(self) -> list[Citation] | None:
@@ -99,23 +110,39 @@ class NameMatcher(Matcher):
         passage = source.passage
         if self.kind == "category":
             return iter(())
-        return (span for span in proper_names(passage) if not passage.date_cover.overlaps(span))
+        names = (
+            span for span in proper_names(passage) if not _REGION.match(passage.text, max(span.start - 2, 0), span.end)
+        )
+        return (span for span in names if not passage.date_cover.overlaps(span))
 
     def suits(self, candidate: Citation) -> bool:
         is_place = self.leaf.mentions(_PLACE_WORDS) or bool(codes_of(self.head, "airport"))
-        return is_place and not self.leaf.is_named(_ROUTE_WORDS) and _LOCATIVE.search(candidate.before) is not None
+        if not is_place or self.leaf.is_named(_ROUTE_WORDS):
+            return False
+        return candidate.follows("located_before") or any(
+            map(candidate.span.overlaps, cities(candidate.source.passage))
+        )
 
     def is_readable(self) -> bool:
         """A city may have been named as its own people spell it: "Köln" for Cologne."""
+        if self.transcript.is_foreign and not self.transcript.is_unread and not has_east_asian(self.text):
+            return self._is_readable_abroad()
         names = (c.text for user in self.transcript.request for c in self._located(user))
         accented = [name for name in names if not name.isascii()] if self.leaf.mentions(_PLACE_WORDS) else []
         if self.kind == "name" and accented and not self.transcript.is_foreign and codes_of(self.head, "airport"):
             return all(codes_of(name, "airport") for name in accented)
         return super().is_readable()
 
+    def _is_readable_abroad(self) -> bool:
+        """An English value may be a translation that the lexicon lacks. A name that it holds would be found."""
+        language = self.transcript.language
+        if self.parts & glossed_names(language) or any(map(str.isdigit, self.parts)):
+            return True
+        return language.is_spaced and not all(map(is_english, self.parts))
+
     def _located(self, user: Source) -> Iterator[Citation]:
         names = (Citation(user, span) for span in self.candidates(user))
-        return (name for name in names if _LOCATIVE.search(name.before))
+        return (name for name in names if name.follows("located_before"))
 
     def resemblance(self) -> Signals:
         said = self.transcript.users[-12:]
@@ -125,71 +152,21 @@ class NameMatcher(Matcher):
             "coverage": len(found) / max(len(self.parts), 1),
             "all_words": float(bool(self.parts) and self.parts <= known.union(found)),
             "unsaid_digits": float(any(part.isdigit() for part in self.parts.difference(found))),
+            "starts_alike": float(self._starts_alike(said)),
             "proper": float(self.text[:1].isupper()),
             "foreign": float(self.transcript.is_foreign),
         }
 
-    def meaning(self, encoder: Encoder) -> Signals:
+    def _starts_alike(self, users: list[Source]) -> bool:
+        """As a nickname, a name in another language, or the word for a country's people may."""
+        start, longer = f" {self.head[:3]}", fold(self.head[:6])
+        is_name = self.head[:1].isupper() and self.head[:6].isalpha() and len(longer) > 4
+        return is_name and any(start in user.passage.text or longer in user.passage.folded for user in users)
+
+    def meaning(self, spare: Words) -> Signals:
         if self.kind != "category" and (self.text[:1].isupper() or len(self.text) > 40):
             return {}  # that one name is like another is no support for it
-        value = encoder.embed(" ".join(words(self.head)))
-        return {
-            "message_similarity": float(to_messages(encoder, self.transcript, value)[0]),
-            "word_similarity": float(to_words(encoder, self.transcript, self.leaf, value)[0]),
-        }
-
-
-class CodeMatcher(NameMatcher):
-    def __init__(self, leaf: Leaf, transcript: Transcript, system: System) -> None:
-        super().__init__(leaf, transcript, "code")
-        self.system = system
-        self.codes = codes_of(self.text, system)
-
-    def find(self, source: Source) -> list[Span]:
-        passage = source.passage
-        is_short = len(self.text) <= 3 and self.text.isalpha()
-        literal = [s for s in passage.find(self.text) if not is_short or self._is_meant(passage, s)]
-        if literal or (source.role == "tool" and len(passage.text) > 2000):
-            return literal
-        return [code for code in passage.codes(self.system) if code.codes & self.codes]
-
-    def _is_meant(self, passage: Passage, span: Span) -> bool:
-        """Tells the codes "IT" and "no" from the everyday words."""
-        said = passage.quote(span)
-        return (
-            said.isupper()
-            or (fold(said) not in STOP_WORDS and said != "no")
-            or passage.text.endswith(('"', "'"), 0, span.start)
-        )
-
-    def candidates(self, source: Source) -> Iterator[Span]:
-        passage = source.passage
-        is_proper = self.system != "currency"
-        for code in passage.codes(self.system):
-            starts_sentence = passage.sentence(code).start == code.start and self.system == "airport"
-            if not is_proper or (passage.text[code.start].isupper() and not starts_sentence):
-                yield code
-
-    def suits(self, candidate: Citation) -> bool:
-        return True
-
-    def derive(self) -> list[Citation] | None:
-        """The country, state or zone of a city that was named, or the language in which the user writes."""
-        users = self.transcript.users[-12:]
-        if self.system == "language" and users and not any(any(self.candidates(user)) for user in users):
-            return [whole(users[-1])] if ("en" in self.codes) != self.transcript.is_foreign else None
-        if any(any(self.candidates(user)) for user in self.transcript.request) and self.system != "timezone":
-            return None
-        places = [
-            Citation(u, c)
-            for u in users
-            for c in read_places(u.passage.text[:5000], self.system)
-            if c.codes & self.codes
-        ]
-        return places[-1:] or None
-
-    def meaning(self, encoder: Encoder) -> Signals:
-        return {}
+        return {"likeness": Words(self.parts).nearest(spare)}
 
 
 def _is_local_name(said: list[str], city: list[str]) -> bool:
@@ -202,17 +179,6 @@ def near_word(wanted: str, passage: Passage) -> list[Span]:
     index = passage.spans_by_stem
     if wanted in index or len(wanted) < 5 or not wanted.isalpha():
         return index.get(wanted, [])
-    best = process.extractOne(wanted, index.keys(), scorer=fuzz.ratio, score_cutoff=_SPELLING_SCORE)
-    return index[best[0]] if best and best[0][0] == wanted[0] and len(best[0]) > 4 else []
-
-
-def proper_names(passage: Passage, anywhere: bool = False) -> Iterator[Span]:
-    """Capitalised words. At the start of a sentence the capital says nothing, unless the name is all of it."""
-    for found in _PROPER_NAME.finditer(passage.text[:20_000]):
-        span = Span(*found.span())
-        sentence = passage.sentence(span)
-        is_alone = not WORD.search(passage.text, span.end, sentence.end)
-        if span.start == sentence.start and not anywhere and not is_alone:
-            span = Span(span.start + len(found[0].partition(" ")[0]) + 1, span.end)
-        if span.start < span.end and stems(passage.quote(span)) - _INTERJECTIONS:
-            yield span
+    alike = passage.stems_by_initial.get(wanted[0])
+    best = alike and process.extractOne(wanted, alike, scorer=fuzz.ratio, score_cutoff=_SPELLING_SCORE)
+    return index[best[0]] if best else []

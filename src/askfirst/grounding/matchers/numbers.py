@@ -5,27 +5,24 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from askfirst.grounding.languages import UNREAD
+from askfirst.grounding.lazy import cached_property
 from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.matchers import implied
 from askfirst.grounding.matchers.arithmetic import Operand, computed
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
-from askfirst.grounding.matchers.names import proper_names
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.units import DIMENSION, convert, units_named
 from askfirst.grounding.passage import Passage, read
+from askfirst.grounding.proper_names import proper_names
 from askfirst.grounding.text import Span, fold, has_readable_numbers, stems
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 _CALENDAR_WORDS = r"years?|months?|days?|dates?|hours?|minutes?|times?|ano|season"
 _MONEY_WORDS = r"amount|price|cost|fee|budget|total|salary|balance|payment|limit|deposit|tip"
-_WITH_SPEAKER = re.compile(
-    r"\b(?:(?:me|myself|i) (?:and|plus|\+)|and (?:me|myself|i)\b(?! [a-z]*(?:ed|ll|nt))|with my)\b"
-)
-_ONE = re.compile(r"\ban? (\w+(?: \w+)?)")
-_ZERO = re.compile(
-    r"\b(?:no|without(?: any)?) (\w+(?: \w+)?)|\b(?:(?:at|from) rest|none|nothing|mute|for free|freezing)\b"
-)
-_FULL = re.compile(r"\b(?:max(?:imum)?|full|fully|highest|all the way)\b")
-_HALF = re.compile(r"\bhalf(?:way)?\b")
+_PEOPLE = stems("people person persons guest party passenger traveller traveler attendee diner participant head")
+_PRONOUNS = ("one", "both", "once", "myself", "ambos", "ambas", "beide")
+_ARTICLES = ("un", "una", "ein", "eine", "einen", "einem", "einer", "一")
 _SUBUNITS = {"hour": "minute", "minute": "second", "stone": "pound", "meter": "centimeter", "money": "cent"}
 _MAX_OPERANDS = 10
 
@@ -35,7 +32,7 @@ class NumberMatcher(Matcher):
         super().__init__(leaf, transcript)
         self.kind = kind
         self.number = _as_number(self.text)
-        self.units = units_named(leaf.name_words, fold(leaf.description))
+        self.units = units_named(leaf.name_words, fold(leaf.description), transcript.language)
         self.is_share = leaf.mentions("rate|percent(?:age)?|fraction|probability")
 
     def find(self, source: Source) -> list[Span]:
@@ -57,7 +54,11 @@ class NumberMatcher(Matcher):
         return bool(self.leaf.topic & stems(source.passage.text[max(span.start - 40, 0) : span.end + 16]))
 
     def _quantities(self, source: Source) -> list[Quantity]:
-        return source.passage.quantities if self.leaf.mentions(_CALENDAR_WORDS) else source.passage.counts
+        return source.passage.quantities if self._is_of_calendar else source.passage.counts
+
+    @cached_property
+    def _is_of_calendar(self) -> bool:
+        return self.leaf.mentions(_CALENDAR_WORDS)
 
     def _states(self, quantity: Quantity) -> bool:
         return any(self._equals(*reading) for reading in self._readings(quantity))
@@ -88,7 +89,8 @@ class NumberMatcher(Matcher):
 
     def candidates(self, source: Source) -> Iterator[Span]:
         for quantity in self._quantities(source):
-            is_pronoun = fold(source.passage.quote(quantity)) in ("one", "both", "once", "myself") and not quantity.noun
+            word = source.passage.folded[quantity.start : quantity.end]
+            is_pronoun = word in _ARTICLES or (word in _PRONOUNS and not quantity.noun)
             if not (quantity.is_embedded or quantity.is_ordinal or is_pronoun):
                 yield quantity
 
@@ -103,8 +105,15 @@ class NumberMatcher(Matcher):
         if _stands_alone(quantity, candidate.source.passage):
             is_needed = self.kind == "number" and self.leaf.is_required and not self.leaf.is_absent
             return is_needed and abs(quantity.readings[0]) < 1000
-        return quantity.noun in self.leaf.topic or (
-            quantity.unit == "percent" and self.leaf.mentions("percent(?:age)?|rate")
+        is_the_only_count = (
+            not quantity.unit
+            and len(candidate.source.passage.quantities) == 1
+            and self.leaf.is_named("count|quantity|qty")
+        )
+        return (
+            is_the_only_count
+            or counts(candidate, self.leaf)
+            or (quantity.unit == "percent" and self.leaf.mentions("percent(?:age)?|rate"))
         )
 
     def competes(self, own: Citation, rival: Citation) -> bool:
@@ -137,44 +146,57 @@ class NumberMatcher(Matcher):
         said = self._operands(self.transcript.users[-6:])
         if self.kind == "coordinate":
             return None
-        if worded := self._compound() or self._on_scale():
+        request = self.transcript.request
+        periods = (
+            period
+            for period in implied.periods(request)
+            if isinstance(period.span, Quantity) and self._states(period.span)
+        )
+        worded = self._compound() or implied.on_scale(self.number, self._top(), request) or next(periods, None)
+        if worded := worded or implied.prefixed(self.number, said) or implied.party(self.number, said, request):
             return [worded]
-        if self.number in range(1, 10) and (party := self._party(said)):
-            return party
         if self.number in (0, 1):
-            return self._implied()
+            return implied.none_or_one(self.number, self.leaf, request)
         known = self._operands(self.transcript.results[-3:]) if abs(self.number) > 12 else []
         return computed(self.number, said) or (computed(self.number, [*known, *said[-4:]]) if known else None)
+
+    def total(self, parts: list[Citation]) -> float | None:
+        """The sum of several amounts in one unit, where the user or the parameter asks for one."""
+        amounts = [part.span for part in parts if isinstance(part.span, Quantity) and any(map(str.isdigit, part.text))]
+        if not 1 < len(amounts) < 7 or len({amount.unit for amount in amounts} - {None}) > 1:
+            return None
+        said = parts[0].source.passage
+        is_wanted = "total" in self.leaf.topic or said.has("total")
+        return (
+            sum(max(self._readings(a), key=lambda r: r[0] != 0)[0] for a in amounts)
+            if is_wanted and not said.has("correction")
+            else None
+        )
 
     def _compound(self) -> Citation | None:
         """One measure in two units: "11 stone 4", "1h30", "forty dollars and fifty cents"."""
         for user in reversed(self.transcript.users[-6:]):
             for large, small in pairwise(user.passage.quantities):
                 unit = small.unit or _SUBUNITS.get(large.unit or "")
-                if large.unit and unit and user.passage.folded[large.end : small.start].strip(" ,") in ("", "and"):
-                    totals = tuple(large.readings[0] + part for part in convert(small.readings[0], unit, large.unit))
+                if (
+                    large.unit
+                    and unit
+                    and user.passage.folded[large.end : small.start].strip(" ,") in ("", "and", "y", "con", "und")
+                ):
+                    # The 五 of 十八块五 counts tenths.
+                    count = small.readings[0] * (
+                        10 if user.passage.folded[large.end - 1] == "块" and small.readings[0] < 10 else 1
+                    )
+                    totals = tuple(large.readings[0] + part for part in convert(count, unit, large.unit))
                     if self._states(both := Quantity(large.start, small.end, totals, large.unit)):
                         return Citation(user, both)
         return None
 
-    def _on_scale(self) -> Citation | None:
-        """ "Full" or "half", where the parameter has a top."""
+    def _top(self) -> float:
+        """The highest value that the parameter takes, or 0."""
         described = re.search(r"\b[01] ?(?:-|to|and) ?(\d{1,9})\b", self.leaf.description)
         top = self.leaf.schema.get("maximum", int(described[1]) if described else 100 * ("percent" in self.units))
-        pattern = _FULL if self.number == top else _HALF if self.number * 2 == top else None
-        for user in self.transcript.request if top else ():
-            if pattern and (found := pattern.search(user.passage.folded)):
-                return Citation(user, Span(*found.span()))
-        return None
-
-    def _implied(self) -> list[Citation] | None:
-        """ "A room" is one room, and "no children" or "from rest" is zero."""
-        is_quantity = self.leaf.is_named("quantit(?:y|ies)|qty")
-        for user in self.transcript.request:
-            for found in (_ONE if self.number else _ZERO).finditer(user.passage.folded[:2000]):
-                if not found[1] or stems(found[1]) & self.leaf.name_stems or (is_quantity and self.number):
-                    return [Citation(user, Span(*found.span()))]
-        return None
+        return top if isinstance(top, int | float) else 0
 
     def _operands(self, sources: list[Source]) -> list[Operand]:
         found = [Citation(source, span) for source in sources for span in self.candidates(source)]
@@ -184,20 +206,9 @@ class NumberMatcher(Matcher):
             if isinstance(c.span, Quantity)
         ]
 
-    def _party(self, said: list[Operand]) -> list[Citation] | None:
-        """ "Me and three friends" are four, and "my sister and I" two."""
-        for source in self.transcript.request:
-            if found := _WITH_SPEAKER.search(source.passage.folded):
-                sentence = source.passage.sentence(Span(*found.span()))
-                counts = [n for n, c in said if c.source is source and sentence.contains(c.span)]
-                others = len(re.findall(r"\b(?:my|our) [a-z]+", source.passage.folded[sentence.start : sentence.end]))
-                if self.number - 1 in {1, others, *(n + extra for n in counts for extra in range(others + 1))}:
-                    return [Citation(source, Span(*found.span()))]
-        return None
-
     def is_readable(self) -> bool:
         request = [user.passage for user in self.transcript.request]
-        if any(p.is_foreign and not p.quantities and not has_readable_numbers(p.folded) for p in request):
+        if any(p.language is UNREAD and not p.quantities and not has_readable_numbers(p.folded) for p in request):
             return False
         if self.kind != "coordinate" or not self.number % 1:
             return True
@@ -209,9 +220,15 @@ class NumberMatcher(Matcher):
         return {"zero": float(self.number == 0), "one": float(self.number == 1)}
 
 
+def counts(number: Citation, leaf: Leaf) -> bool:
+    """Whether the word after a number is what the parameter counts."""
+    things = leaf.topic | _PEOPLE if leaf.topic & _PEOPLE else leaf.topic
+    return bool(number.sequel & things) or (isinstance(number.span, Quantity) and number.span.noun in things)
+
+
 def _stands_alone(quantity: Quantity, passage: Passage) -> bool:
     """The only number in the message, with nothing to say what it counts."""
-    is_bare = not quantity.unit and (not quantity.noun or passage.is_foreign)
+    is_bare = not quantity.unit and (not quantity.noun or passage.language is UNREAD)
     return is_bare and len(passage.quantities) == 1 and not passage.times
 
 

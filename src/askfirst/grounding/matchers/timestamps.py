@@ -14,6 +14,7 @@ from askfirst.grounding.mentions.times import MINUTES_PER_DAY
 from askfirst.grounding.passage import read
 from askfirst.grounding.transcript import Transcript
 
+_MAY_BE_SPELLED = re.compile(r"(?i)\d\D+\d|\d ?(?:[ap]\.?m|o.?clock|uhr|hours|hrs|in the|[시点時])|(?:past|to|half) \d")
 _DAY_BOUNDS = (0, MINUTES_PER_DAY - 1)
 
 
@@ -23,7 +24,7 @@ def calendar_matchers(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
     if moment := _as_moment(leaf, text):
         return _for_moment(moment, len(text) > len("YYYY-MM-DD"), leaf, transcript)
     is_plain_number = re.fullmatch(r"[\d.]+", text) and not leaf.mentions("dates?")
-    if len(text) > 40 or not re.search(r"\d", text) or is_plain_number:
+    if len(text) > 40 or not _MAY_BE_SPELLED.search(text) or is_plain_number:
         return []
     return _for_spelled(text, leaf, transcript)
 

@@ -10,14 +10,17 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
-from askfirst.grounding.text import STOP_WORDS, Span, fold, stem
+from askfirst.grounding.languages import GLOSSED, Language, any_of, by_spelling
+from askfirst.grounding.lexicon import Term
+from askfirst.grounding.text import STOP_WORDS, Cover, Span, fold, stem
 
 System = Literal["country", "state", "currency", "language", "airport", "timezone"]
 Names = Iterator[tuple[str, str]]
 
 _LOCALES = ("en", "es", "de", "fr", "pt", "it", "nl")
 _LONGEST_NAME = 5
-_TOKEN = re.compile(r"[^\W\d_]+|[$€£¥₹₩]")
+_TOKEN = re.compile(r"[^\W\d_가-힣一-鿿]+|[$€£¥₹₩]")
+_ATTRIBUTES: dict[System, str] = {"country": "territories", "currency": "currencies", "language": "languages"}
 _AIRPORT_FILLER = re.compile(r"\b(?:international|regional|municipal|airport|field|county|national|air|base)\b")
 _EVERYDAY_NAMES: dict[System, dict[str, str]] = {
     "country": {
@@ -83,18 +86,51 @@ def read_codes(text: str, system: System) -> list[Code]:
     return found
 
 
-def read_places(text: str, system: System) -> list[Code]:
+def read_foreign_codes(folded: str, terms: list[Term], system: System, language: Language) -> list[Code]:
+    """By the language's own names, which may have endings or no spaces around them, and else by the glosses."""
+    found = []
+    if language in GLOSSED and system in _ATTRIBUTES:
+        codes, pattern = _own_names(system, language)
+        found = [Code(*name.span(), codes[name[0]]) for name in pattern.finditer(folded)]
+    table, named = _table(system), Cover(found)
+    for term in terms:
+        is_name = term.glosses and (system == "currency" or term.glosses[0][0].isupper())
+        if (
+            is_name
+            and (
+                glossed := table.get(_key(" ".join(term.glosses if term.glosses[0][0].isupper() else term.glosses[:1])))
+            )
+            and not named.overlaps(Span(term.start, term.end))
+        ):
+            found.append(Code(term.start, term.end, glossed))
+    return found
+
+
+@cache
+def _own_names(system: System, language: Language) -> tuple[dict[str, frozenset[str]], re.Pattern[str]]:
+    from babel import Locale
+
+    known, official = frozenset().union(*_table(system).values()), getattr(Locale(language.code), _ATTRIBUTES[system])
+    names = {fold(name): code for code, name in official.items() if code in known and not language.is_spaced}
+    names |= by_spelling(language.data.get(_ATTRIBUTES[system], {}))
+    codes = {name: frozenset(listed.split()) for name, listed in names.items() if len(name) > 1}
+    return codes, re.compile(f"(?<![a-z가-힣])(?:{any_of(codes)})(?![a-z])")
+
+
+def places_of(cities: list[Code], system: System) -> list[Code]:
     """Cities, as evidence for the country, state or time zone that they lie in."""
-    field = {"country": "country", "state": "subd", "timezone": "tz"}.get(system)
-    if field is None:
-        return []
-    places = []
-    for city in read_codes(text, "airport"):
-        regions = {_airports()[code][field] for code in city.codes if code in _airports()}
-        if text[city.start].isupper():
-            codes = frozenset(code for region in regions for code in codes_of(region, system))
-            places.append(Code(city.start, city.end, codes))
-    return places
+    field = {"country": "country", "state": "subd", "timezone": "tz"}[system]
+    regions = [{_airports()[code][field] for code in city.codes if code in _airports()} for city in cities]
+    return [
+        Code(city.start, city.end, frozenset(code for region in own for code in codes_of(region, system)))
+        for city, own in zip(cities, regions, strict=True)
+    ]
+
+
+def airport_names(codes: frozenset[str]) -> set[str]:
+    """The cities of the airports, and the first words of their own names."""
+    airports = [_airports()[code] for code in codes if code in _airports()]
+    return {name for airport in airports for name in (airport["city"], airport["name"].partition(" ")[0])}
 
 
 def _key(name: str) -> tuple[str, ...]:

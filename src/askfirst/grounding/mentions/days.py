@@ -9,6 +9,7 @@ from datetime import date
 from askfirst.grounding.text import Span
 
 DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
+_JOINTS = ("", "the", "den", "der", "dem", "dia")
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -33,10 +34,17 @@ class Day(Span):
     def needs_clock(self) -> bool:
         return self.shift is not None and self.day is None
 
-    def introduces(self, other: "Day", folded: str) -> bool:
-        """Whether this is the weekday of "Friday the 3rd"."""
-        is_next = 0 <= other.start - self.end < 8 and folded[self.end : other.start].strip(" ,(") in ("", "the", "den")
-        return self.weekday is not None and other.day is not None and is_next
+    @property
+    def is_vague(self) -> bool:
+        return self.is_period and self.day is None and self.weekday is None and self.edge is None
+
+    def confirms(self, other: "Day", folded: str) -> bool:
+        """Whether this is the weekday of "Friday the 3rd", or of "3월 12일 (금요일)"."""
+        if self.weekday is None or other.day is None:
+            return False
+        if other.start >= self.end:
+            return other.start - self.end < 8 and folded[self.end : other.start].strip(" ,(") in _JOINTS
+        return 0 <= self.start - other.end < 3 and not folded[other.end : self.start].strip(" (")
 
     def fits(self, value: date, today: date | None) -> bool:
         fixed = (

@@ -1,16 +1,18 @@
 """Numbers in digits and in words: 1,200.50, 84,60, 1.5k, twenty-five, 3만 5천, 三千五百."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cache
 
 from text_to_num import Token, find_numbers
 
+from askfirst.grounding.languages import ENGLISH, GERMAN, SPANISH, UNREAD, Language, any_of, by_spelling
+from askfirst.grounding.mentions.numerals import numerals
 from askfirst.grounding.mentions.units import UNITS, unit_at
-from askfirst.grounding.text import STOP_WORDS, Span, stem
+from askfirst.grounding.text import Span, stem
 
-_OTHER_LANGUAGES = ("es", "de", "fr", "pt", "it", "nl")
+_WORD_READERS = {SPANISH: ("es",), GERMAN: ("de",), UNREAD: ("en", "es", "de", "fr", "pt", "it", "nl")}
 _TOKEN = re.compile(r"[^\W\d_]+|[^\s-]")
 _DIGITS = re.compile(
     r"(?<!\d)(?:\d{1,3}(?:[ ']\d{3}(?!\d)){1,5}(?:[.,]\d{1,9})?|\d{1,60}(?:[.,]\d{1,30}){0,6}|(?<![\w.])\.\d{1,30})"
@@ -45,19 +47,15 @@ _IDIOM = re.compile(
     rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?"
     r"|an?(?= (?:minute|hour|day|week|fortnight|month|year|grand|lakh)\b))\b"
 )
-_AND_A_HALF = re.compile(r" and a half\b")
 _FEET_AND_INCHES = re.compile(
     r"""(?:'| ?(?:ft|foot|feet),? ) ?(1[01]|\d)(?:"|''| ?in(?:ch(?:es)?)?\b|(?![\d.]\d?\w))"""
 )
 _MINUS = re.compile(r"(?:(?:[a-z,:=] |[(\[=])-|(?<!\d )\b(?:minus|negative) )$")
 _CURRENCY_CODE = re.compile(r"\b(?:usd|eur|gbp|cad|aud|chf) $")
-_NOUN = re.compile(r"[ -]?([^\W\d_]+)")
-_HANGUL_DIGITS = dict(zip("일이삼사오육칠팔구십백천만억", [*range(1, 11), 100, 1000, 10**4, 10**8], strict=True))
-_CJK = re.compile(
-    r"(?:(?:\d[\d,.]{0,12})?[零〇一二两兩三四五六七八九十百千万萬亿億일이삼사오육칠팔구십백천만억] ?){1,16}\d{0,4}"
+_NOUN = re.compile(r"[ -]?([一-鿿가-힣]|[^\W\d_]+)")
+_MAY_SPELL_A_NUMBER = re.compile(
+    r"(?i)\b(?:zero|oh?\b|nought|one|tw[oe]|th[io]|three|fou?r[ty]|four|fi[vfr]|six|se[vc][eo]n|eig|nin|ten|elev|hund|[mb]illi)"
 )
-_KOREAN_COUNTS = {"한": 1, "두": 2, "세": 3, "네": 4, "다섯": 5, "여섯": 6, "일곱": 7, "여덟": 8, "아홉": 9, "열": 10}
-_KOREAN_COUNT = re.compile(rf"(?<!\w)(열)?({'|'.join(_KOREAN_COUNTS)}) ?(?=[개명장시번잔권대살병달마])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,11 +78,13 @@ class _Word(Token):  # type: ignore[misc]
         return self.match[0].lower()
 
 
-def read_number_words(text: str, foreign: bool) -> list[Quantity]:
+def read_number_words(text: str, language: Language) -> list[Quantity]:
+    if language not in _WORD_READERS and not _MAY_SPELL_A_NUMBER.search(text):
+        return []
     tokens = [_Word(match) for match in _TOKEN.finditer(text)]
     found = {}
-    for language in ("en", *(_OTHER_LANGUAGES if foreign else ())):
-        for number in find_numbers(tokens, language, 0):
+    for code in _WORD_READERS.get(language, ("en",)):
+        for number in find_numbers(tokens, code, 0):
             start, end = tokens[number.start].match.start(), tokens[number.end - 1].match.end()
             found[start, end, number.value] = Quantity(start, end, (number.value,), is_ordinal=number.is_ordinal)
     return list(found.values())
@@ -92,6 +92,8 @@ def read_number_words(text: str, foreign: bool) -> list[Quantity]:
 
 def digitize(folded: str, number_words: list[Quantity]) -> str:
     """The text with small number words as digits, padded with zeros so that offsets hold."""
+    if not number_words:
+        return folded
     characters = list(folded)
     for word in number_words:
         if word.readings[0] < 100 and word.readings[0] == int(word.readings[0]):
@@ -101,11 +103,12 @@ def digitize(folded: str, number_words: list[Quantity]) -> str:
     return "".join(characters)
 
 
-def read_quantities(folded: str, number_words: list[Quantity], foreign: bool) -> list[Quantity]:
-    special = [] if folded.isascii() else list(_east_asian(folded))
-    bare = [*special, *_digits(folded, foreign), *number_words, *_idioms(folded)]
+def read_quantities(folded: str, number_words: list[Quantity], language: Language) -> list[Quantity]:
+    special = [] if folded.isascii() else [Quantity(start, end, (value,)) for start, end, value in numerals(folded)]
+    has_decimal_comma = language is not ENGLISH and language.is_spaced
+    bare = [*special, *_digits(folded, has_decimal_comma), *number_words, *_idioms(folded, language)]
     quantities: list[Quantity] = []
-    for quantity in sorted((_completed(q, folded) for q in bare), key=lambda q: (q.start, -q.end)):
+    for quantity in sorted((_completed(q, folded, language) for q in bare), key=lambda q: (q.start, -q.end)):
         last = quantities[-1] if quantities else None
         if last and last.contains(quantity) and (last.start, last.end) != (quantity.start, quantity.end):
             continue
@@ -113,63 +116,52 @@ def read_quantities(folded: str, number_words: list[Quantity], foreign: bool) ->
     return quantities
 
 
-def _digits(folded: str, foreign: bool) -> Iterator[Quantity]:
+def _digits(folded: str, has_decimal_comma: bool) -> Iterator[Quantity]:
     for found in _DIGITS.finditer(folded):
         start, end = found.span()
         around = folded[max(start - 2, 0) : start] + "0" + folded[end : end + 2]
         is_embedded = re.search(r"[a-wyz_][-_]?0|0[-_][a-z]?\d|0[a-wyz]\d|\d-0", around) is not None
         is_tuple = "," in found[0] and folded[start - 1 : start] in ("(", "[") and folded[end : end + 1] in (")", "]")
-        if not is_tuple and (readings := _readings(found[0], foreign)):
+        if not is_tuple and (readings := _readings(found[0], has_decimal_comma)):
             yield Quantity(start, end, readings, is_embedded=is_embedded)
         else:
             for part in re.finditer(r"\d+(?:\.\d+)?(?=,|$)|\d+", found[0]):
                 yield Quantity(start + part.start(), start + part.end(), (float(part[0]),), is_embedded=is_embedded)
 
 
-def _readings(digits: str, foreign: bool) -> tuple[float, ...]:
+def _readings(digits: str, has_decimal_comma: bool) -> tuple[float, ...]:
     """Tries each convention for the decimal mark. A list such as 1,2,3 fits none."""
-    marks = (",", ".") if foreign else (".", ",")
+    if digits.isdecimal():
+        return (float(digits),)
+    marks = (",", ".") if has_decimal_comma else (".", ",")
     readings = []
     for mark in marks:
         group = "[, ']" if mark == "." else "[. ']"
         whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
         if re.fullmatch(rf"{whole}(?:[{mark}]\d+)?(?:e[-+]?\d+)?", digits):
             readings.append(float(re.sub(group, "", digits).replace(",", ".")))
-    if not foreign and re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+    if not has_decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
         return (readings[0],)
     return tuple(dict.fromkeys(readings))
 
 
-def _idioms(folded: str) -> Iterator[Quantity]:
-    for found in _IDIOM.finditer(folded):
-        yield Quantity(*found.span(), (_IDIOMS.get(found[1], 1),))
+def _idioms(folded: str, language: Language) -> Iterator[Quantity]:
+    if "numbers" not in language.data:
+        yield from (Quantity(*found.span(), (_IDIOMS.get(found[1], 1),)) for found in _IDIOM.finditer(folded))
+        return
+    meanings, pattern = _own_idioms(language)
+    for found in pattern.finditer(folded):
+        value, _, unit = meanings[found[0]].partition(" ")
+        yield Quantity(*found.span(), (float(value),), unit or None)
 
 
-def _east_asian(folded: str) -> Iterator[Quantity]:
-    for found in _KOREAN_COUNT.finditer(folded):
-        yield Quantity(*found.span(), (_KOREAN_COUNTS[found[2]] + 10 * bool(found[1]),))
-    for found in _CJK.finditer(folded):
-        text = found[0].rstrip()
-        # Most Hangul digits are also everyday syllables: only a multiplier makes them a number.
-        if not re.search("[일이삼사오육칠팔구]", text) or re.search("[십백천만억]", text):
-            yield Quantity(found.start(), found.start() + len(text), (_positional(text),))
+@cache
+def _own_idioms(language: Language) -> tuple[dict[str, str], re.Pattern[str]]:
+    meanings = by_spelling(language.data["numbers"])
+    return meanings, re.compile(rf"(?<![a-z가-힣])(?:{any_of(meanings)})(?![a-z])")
 
 
-def _positional(text: str) -> float:
-    total = section = digit = 0.0
-    for part in re.findall(r"\d[\d,]*(?:\.\d+)?|[^\s.,]", text):
-        is_digits = part[0].isdigit()
-        value = float(part.replace(",", "")) if is_digits else _HANGUL_DIGITS.get(part) or unicodedata.numeric(part, 2)
-        if is_digits or value < 10:
-            digit = value
-        elif value < 10_000:
-            section, digit = section + (digit or 1) * value, 0
-        else:
-            total, section, digit = total + (section + digit or 1) * value, 0, 0
-    return total + section + digit
-
-
-def _completed(quantity: Quantity, folded: str) -> Quantity:
+def _completed(quantity: Quantity, folded: str, language: Language) -> Quantity:
     """Takes in what follows the number: a fraction, a scale, a unit and a noun."""
     start, end, readings = quantity.start, quantity.end, quantity.readings
     if power := _POWER.match(folded, end):
@@ -189,19 +181,26 @@ def _completed(quantity: Quantity, folded: str) -> Quantity:
             readings, end = (*scaled, *readings), scale.end()
         else:
             readings = (*readings, *scaled)
-    unit, unit_end = ("money", end) if is_money else unit_at(folded, end)
-    if unit and (half := _AND_A_HALF.match(folded, unit_end)):
+    unit, unit_end = (
+        ("money", end) if is_money else (quantity.unit, end) if quantity.unit else unit_at(folded, end, language)
+    )
+    if unit and (half := language.cues["and_a_half"].match(folded, unit_end)):
         readings, unit_end = (readings[0] + 0.5,), half.end()
+    elif unit and (quarter := language.cues["and_a_quarter"].match(folded, unit_end)):
+        readings, unit_end = (readings[0] + 0.25,), quarter.end()
     elif inches := _FEET_AND_INCHES.match(folded, end):
         readings, unit, unit_end = (readings[0] * 12 + int(inches[1]),), "inch", inches.end()
     noun = _NOUN.match(folded, end)
     if _MINUS.search(folded, max(start - 16, 0), start) or folded.startswith(" below zero", unit_end):
         readings = tuple(-reading for reading in readings)
-    return replace(
-        quantity,
-        start=start - (is_signed and folded[start - 1] != " "),
-        end=unit_end,
-        readings=readings,
-        unit=unit,
-        noun=stem(noun[1]) if noun and noun[1] not in STOP_WORDS else "",
+    is_noun = noun and noun[1] not in language.function_words and not re.match("[으로이요]", noun[1])
+    start -= is_signed and folded[start - 1] != " "
+    return Quantity(
+        start,
+        unit_end,
+        readings,
+        unit,
+        stem(noun[1]) if noun and is_noun else "",
+        quantity.is_ordinal,
+        quantity.is_embedded,
     )

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
+from askfirst.grounding.languages import ENGLISH, Language, parts_of
+from askfirst.grounding.mentions.numerals import value_of
 from askfirst.grounding.text import Span
 
 MINUTES_PER_DAY = 24 * 60
@@ -23,7 +26,7 @@ _PATTERNS = [
         rf"|this) {_DAY_PART}|tonight))",
         rf"\b{_HOUR}(?P<minute>[0-5]\d)(?= ?(?:{_MERIDIEM}|hours|hrs))",
         r"(?<=\bat )0(?P<hour>[1-9])(?P<minute>[0-5]\d)\b",
-        rf"(?<![\d:.]){_HOUR} ?[시点時](?!간) ?(?:(?P<minute>[0-5]?\d) ?[분分]?|(?P<part>[반半]))?",
+        rf"(?<![\d:.]){_HOUR} ?時(?!間) ?(?:(?P<minute>[0-5]?\d) ?分?|(?P<part>半))?",
         rf"\b{_DAY_PART},? (?:at |around )?{_HOUR}(?:[. ]0*(?P<minute>[0-5]\d))?{_NOT_A_TIME}",
     )
 ]
@@ -37,8 +40,12 @@ _NAMED = re.compile(
     r"(?:(?P<noon>noon|midday|mediodia|mittag)|midnight|medianoche|mitternacht)\b"
 )
 _SUFFIX = re.compile(rf" ?(?:o.? ?clock ?|uhr)?({_MERIDIEM})?")
-_MORNING = re.compile(r"morning|breakfast|morgens|de la manana|du matin|오전|아침|上午|早上|午前")
-_LATER = re.compile(r"afternoon|evening|night|dinner|abend|nachmittag|tarde|noche|soir|오후|저녁|下午|晚上|午後")
+_PARTS_OF_AN_HOUR = {
+    **dict.fromkeys(("half", "media", "halb", "반", "半"), 30),
+    **dict.fromkeys(("quarter", "cuarto", "4th", "viertel", "一刻"), 15),
+    "三刻": 45,
+}
+_DIGIT = re.compile(r"\d|[^\x00-\x7f]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +56,9 @@ class TimeOfDay(Span):
     """False for "at 7", which may not be a time at all."""
 
 
-def read_times(digitized: str) -> list[TimeOfDay]:
+def read_times(digitized: str, language: Language) -> list[TimeOfDay]:
     times, taken = [], bytearray(len(digitized))
-    for time in (*_named_times(digitized), *_clock_times(digitized)):
+    for time in (*_named_times(digitized), *_clock_times(digitized, language)):
         if not any(taken[time.start : time.end]):
             taken[time.start : time.end] = b"\1" * (time.end - time.start)
             times.append(time)
@@ -65,7 +72,7 @@ def _named_times(text: str) -> Iterator[TimeOfDay]:
 
 
 def _minutes(part: str) -> int:
-    return int(part[-2:]) if part.isdigit() else 15 if part == "quarter" else 30
+    return _PARTS_OF_AN_HOUR.get(part.lstrip("0")) or int(value_of(part[-3:]))
 
 
 def _hour_start(found: re.Match[str]) -> int:
@@ -73,21 +80,27 @@ def _hour_start(found: re.Match[str]) -> int:
     return found.start() + len(found.string[found.start() : found.start("hour")].rstrip("0"))
 
 
-def _clock_times(text: str) -> Iterator[TimeOfDay]:
-    for pattern in (*_PATTERNS, _BARE_HOUR):
+@cache
+def _patterns(language: Language) -> list[re.Pattern[str]]:
+    own = language.data.get("times", {}).get("patterns", ())
+    return [*(re.compile(pattern.replace("{hour}", _HOUR)) for pattern in own), *_PATTERNS, _BARE_HOUR]
+
+
+def _clock_times(text: str, language: Language) -> Iterator[TimeOfDay]:
+    for pattern in _patterns(language) if _DIGIT.search(text) else ():
         for found in pattern.finditer(text):
-            parts = found.groupdict()
+            parts = parts_of(found)
             suffix = _SUFFIX.match(text, found.end())
             meridiem = (suffix and suffix[1]) or ""
             part = parts.get("part") or parts.get("minute") or "0"
             if parts.get("back") == "to" and part.isdigit() and not _is_minutes_to(found, text):
                 continue  # "9 to 5" is a range
             minutes = _minutes(part)
-            hours = _hours(found, meridiem, text)
+            hours = _hours(found, meridiem, language)
             readings = tuple(
-                (hour * 60 + (-minutes if parts.get("back") else minutes)) % MINUTES_PER_DAY for hour in hours
+                (hour * 60 + (-minutes if "back" in parts else minutes)) % MINUTES_PER_DAY for hour in hours
             )
-            start = _hour_start(found) if pattern is _BARE_HOUR else found.start()
+            start = _hour_start(found) if pattern is _BARE_HOUR or re.match("s? |la", found[0]) else found.start()
             end = suffix.end() if suffix and suffix[0].strip() else found.end()
             yield TimeOfDay(start, end, readings, is_certain=pattern is not _BARE_HOUR)
 
@@ -98,15 +111,16 @@ def _is_minutes_to(found: re.Match[str], text: str) -> bool:
     return (is_spelled or "minute" in found[0]) and not text.endswith("from ", 0, found.start())
 
 
-def _hours(found: re.Match[str], meridiem: str, text: str) -> tuple[int, ...]:
-    hour = int(found["hour"])
+def _hours(found: re.Match[str], meridiem: str, language: Language) -> tuple[int, ...]:
+    hour = int(value_of(found["hour"]))
     if hour > 12 or hour == 0:
         return (hour,)
     morning, later = hour % 12, hour % 12 + 12
     if meridiem:
         return (morning,) if meridiem[0] == "a" else (later,)
-    near = text[max(found.start() - 14, 0) : found.end() + 26]
-    is_morning, is_later = bool(_MORNING.search(near)), bool(_LATER.search(near))
-    if is_morning != is_later and hour != 12 and not ("night" in near and hour < 5):
+    before, after = (14 if language is ENGLISH else 34, 26) if language.is_spaced else (4, 0)
+    near = found.string[max(found.start() - before, 0) : found.end() + after]
+    is_morning, is_later = (bool(language.cues[half].search(near)) for half in ("morning", "later"))
+    if is_morning != is_later and hour != 12 and not (re.search("night|nacht|noche|밤|夜", near) and hour < 5):
         return (morning,) if is_morning else (later,)
     return (hour,) if re.match(r"0\d:", found[0]) else (morning, later)

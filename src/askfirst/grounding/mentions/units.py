@@ -4,18 +4,20 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+from askfirst.grounding.languages import ENGLISH, Language, any_of
+
 # By dimension, then by pint's name. A bare "in", "a" or "s" is too common in prose to count.
 _SPELLINGS = {
     "time": {
         "millisecond": "ms msec millis",
-        "second": "sec secs segundos sekunden 초 秒",
-        "minute": "min mins minutos minuten 분 分钟",
-        "hour": "h hr hrs horas stunden heures 시간 小时",
-        "day": "night nights dias tage tagen jours 天",
-        "week": "wk wks semanas wochen",
+        "second": "sec secs",
+        "minute": "min mins",
+        "hour": "h hr hrs heures",
+        "day": "night nights jours",
+        "week": "wk wks",
         "fortnight": "",
-        "month": "meses monate monaten 개월 个月",
-        "year": "yr yrs anos jahre jahren",
+        "month": "",
+        "year": "yr yrs",
     },
     "mass": {
         "microgram": "mcg μg",
@@ -26,6 +28,7 @@ _SPELLINGS = {
         "pound": "lb lbs",
         "ounce": "oz",
         "stone": "",
+        "catty": "jin",
     },
     "length": {
         "millimeter": "mm millimetre millimetres",
@@ -75,15 +78,20 @@ UNITS = {
 }
 _COMPOUNDS = {"kilometer hour": "kph", "mile hour": "mph", "meter second": "mps"}
 _UNIT = re.compile(
-    r"\s?-?(?:(?:°\s?|degrees?\s?|deg\s?|(?<=\d))(c|f|celsius|fahrenheit)\b|(km/h|m/s|[%$€£₹¢]|[^\W\d_]+))"
+    r"\s?-?(?:(?:°\s?|degrees?\s?|deg\s?|(?<=\d))(c|f|celsius|fahrenheit)(?![a-z\d])|(km/h|m/s|[%$€£₹¢]|[a-zμ]+))"
 )
 _RATE = re.compile(r"(?: per | an? |/)([a-z]+)")
 _NAMED = re.compile(r"(?:\bin|\bnumber of|\bor|\(|^)\s?(?:whole |(?:us|euro|usd|eur) (?=[a-z]))?(?=(.{1,40}))")
+_NAMED_ABROAD = re.compile(r"\b[ie]n |\((?=[^)]{1,8}\))|(?:单位|단위)[:为是]?|(?<!\w)(?=\w{1,4} ?단위)")
 _MINOR_UNIT = re.compile(r"\b(?:smallest|minor|lowest)\b.{0,20}\b(?:units?|denomination)\b")
 
 
-def unit_at(folded: str, offset: int) -> tuple[str | None, int]:
+def unit_at(folded: str, offset: int, language: Language = ENGLISH) -> tuple[str | None, int]:
     """The unit that starts at `offset`, if any, and where it ends."""
+    if "units" in language.data:
+        spellings, pattern = _own_units(language)
+        if own := pattern.match(folded, offset):
+            return spellings[own[1]], own.end()
     found = _UNIT.match(folded, offset)
     if found and found[1]:
         return ("celsius" if found[1][0] == "c" else "fahrenheit"), found.end()
@@ -95,12 +103,21 @@ def unit_at(folded: str, offset: int) -> tuple[str | None, int]:
     return unit, found.end()
 
 
-def units_named(name_words: list[str], folded_description: str) -> list[str]:
+@cache
+def _own_units(language: Language) -> tuple[dict[str, str], re.Pattern[str]]:
+    spellings = {spelling: unit for unit, listed in language.data["units"].items() for spelling in listed.split()}
+    return spellings, re.compile(rf" ?({any_of(spellings)})(?![a-z])")
+
+
+def units_named(name_words: list[str], folded_description: str, language: Language = ENGLISH) -> list[str]:
     """The units that a parameter says it is in, as in `weight_kg` or "Amount in cents"."""
     if _MINOR_UNIT.search(folded_description) or name_words[-1:] == ["minor"]:
         return ["cent"]
     described = [unit_at(found[1], 0)[0] for found in _NAMED.finditer(folded_description)]
     named = [UNITS.get(word) for word in name_words[-1:] if len(word) > 1 and word != "min"]
+    if "units" in language.data:
+        starts = (found.end() for found in _NAMED_ABROAD.finditer(folded_description))
+        described += [unit_at(folded_description, start, language)[0] for start in starts]
     return list(dict.fromkeys(unit for unit in (*named, *described) if unit))
 
 
@@ -137,4 +154,6 @@ def _binary(unit: str) -> str:
 def _registry() -> Any:
     import pint
 
-    return pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
+    registry.define("catty = 500 * gram")
+    return registry

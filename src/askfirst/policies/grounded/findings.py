@@ -4,14 +4,16 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-from askfirst.core.decision import Finding
+from askfirst.core.decision import Evidence, Finding
 from askfirst.core.settings import Settings
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.leaves import Leaf, show_path
 from askfirst.grounding.text import stems, words
 
 HIDDEN = "•••"
+_AS_JSON = json.JSONEncoder(ensure_ascii=False).encode
 _LONGEST_VALUE = 300
 _LONGEST_QUOTE = 200
 _LONGEST_LABEL = 6
@@ -31,7 +33,7 @@ class Reporter:
             reverse=True,
         )
 
-    def on_call(self, index: int | None, tool: str, verdict: Verdict) -> Finding:
+    def on_call(self, index: int | None, tool: str, verdict: Verdict, **of_value: Any) -> Finding:
         cited = dict.fromkeys(citation.evidence() for citation in verdict.citations)
         return Finding(
             call=index,
@@ -41,17 +43,21 @@ class Reporter:
             rule=verdict.rule,
             risk=float(verdict.action != "proceed"),
             detail=self._masked(verdict.detail),
-            evidence=tuple(replace(evidence, text=self._masked(evidence.text)[:_LONGEST_QUOTE]) for evidence in cited),
+            evidence=tuple(map(self._quoted, cited)),
             choices=tuple(map(self._masked, verdict.choices)),
+            **of_value,
         )
 
     def on_value(self, argument: Argument, verdict: Verdict) -> Finding:
         leaf, path = argument.leaf, show_path(argument.leaf.path)
-        value = self._masked(json.dumps(leaf.value, ensure_ascii=False))
-        finding = replace(
-            self.on_call(argument.call, argument.tool.name, verdict),
+        value = self._masked(_AS_JSON(leaf.value))
+        rule = self.settings.tools.get(argument.tool.name)
+        finding = self.on_call(
+            argument.call,
+            argument.tool.name,
+            verdict,
             path=path,
-            label=self.settings.tool(argument.tool.name).parameter(path).label or _label(argument),
+            label=(rule and rule.parameter(path).label) or _label(argument),
             value=None if leaf.is_absent else value if len(value) <= _LONGEST_VALUE else f"{value[:_LONGEST_VALUE]}…",
         )
         if not leaf.is_secret:
@@ -59,6 +65,10 @@ class Reporter:
         evidence = tuple(replace(evidence, text=HIDDEN) for evidence in finding.evidence)
         detail = re.sub(r'".*"|(?<=among ).*|(?<=the user means ).*', HIDDEN, finding.detail, flags=re.DOTALL)
         return replace(finding, value=finding.value and HIDDEN, detail=detail, evidence=evidence, choices=())
+
+    def _quoted(self, evidence: Evidence) -> Evidence:
+        text = self._masked(evidence.text)[:_LONGEST_QUOTE]
+        return evidence if text == evidence.text else replace(evidence, text=text)
 
     def _masked(self, text: str) -> str:
         for secret in self.secrets:

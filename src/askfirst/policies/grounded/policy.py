@@ -33,10 +33,7 @@ class GroundedPolicy(Policy):
 
     def assess(self, conversation: Conversation) -> Assessment:
         review, has_encoder = Review(conversation, self.settings, self.reader), self.reader.encoder is not None
-        findings = tuple(
-            replace(finding, risk=weigh(doubt, self.weights, has_encoder)) if doubt else finding
-            for finding, doubt in review.findings()
-        )
+        findings = weigh(review.findings(), self.weights, has_encoder)
         assessment = Assessment(findings, unchecked=review.unchecked)
         if not findings and conversation.messages[-1].role == "user":
             assessment = judge_request(conversation, self.reader, self.thresholds["balanced"])

@@ -4,8 +4,8 @@ import re
 
 from askfirst.core.conversation import Conversation, Message
 from askfirst.grounding.heads import Features, head
-from askfirst.grounding.matchers.names import proper_names
 from askfirst.grounding.passage import read
+from askfirst.grounding.proper_names import proper_names
 from askfirst.grounding.replies import ReplyReader, word_features
 from askfirst.policies.base import Assessment, about_request
 

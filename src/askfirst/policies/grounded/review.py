@@ -1,16 +1,15 @@
 """Takes a batch of calls through schema, roles and evidence. What stays in doubt is left to the risk model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from askfirst.core.conversation import Call, Conversation, Tool
-from askfirst.core.decision import Finding
 from askfirst.core.limits import MAX_VALUES
-from askfirst.core.settings import Settings
+from askfirst.core.settings import Settings, ToolRule
 from askfirst.grounding.arguments import Argument, Batch, Verdict
 from askfirst.grounding.leaves import Leaf, show_path, walk
-from askfirst.grounding.matchers.base import Signals
+from askfirst.grounding.omissions import omissions
 from askfirst.grounding.replies import ReplyReader
 from askfirst.grounding.roles import matchers_for
 from askfirst.grounding.schema import UnusableSchemaError, Validator, Violation
@@ -18,10 +17,10 @@ from askfirst.grounding.stand_ins import is_default
 from askfirst.grounding.support import trace
 from askfirst.grounding.transcript import Transcript
 from askfirst.policies.grounded import calls, fit
+from askfirst.policies.grounded.cancellation import cancellation
 from askfirst.policies.grounded.findings import Reporter
-from askfirst.policies.grounded.risk import Doubt, value_signals
+from askfirst.policies.grounded.risk import Doubt, Pending, value_signals
 
-Pending = tuple[Finding, Doubt | None]
 _MAX_TRACED = 200
 """Each value is sought in the whole conversation, so their number is bounded."""
 
@@ -30,12 +29,14 @@ _MAX_TRACED = 200
 class _Proposal:
     index: int
     call: Call
+    rule: ToolRule
     tool: Tool | None = None
     verdict: Verdict | None = None
     """Set where the arguments need no further look."""
     violations: list[Violation] = field(default_factory=list)
     arguments: dict[Leaf, list[Argument]] = field(default_factory=dict)
     is_cut_short: bool = False
+    properties: Mapping[str, object] = field(default_factory=dict)
 
 
 class Review:
@@ -49,10 +50,10 @@ class Review:
         self.reporter = Reporter(settings, self.batch)
 
     def findings(self) -> Iterator[Pending]:
-        names = [proposal.call.name for proposal in self.proposals if not self.settings.tool(proposal.call.name).skip]
+        names = [proposal.call.name for proposal in self.proposals if not proposal.rule.skip]
         tools = self.conversation.tools or ()
         is_open = names or self.conversation.messages[-1].role == "user"
-        if is_open and (cancelled := calls.cancellation(self.transcript, names, tools, self.batch)):
+        if is_open and (cancelled := cancellation(self.transcript, names, tools, self.batch)):
             yield self.reporter.on_call(None, "", cancelled), None
         elif not self.proposals:
             self.unchecked = "the last message holds no tool call"
@@ -62,10 +63,11 @@ class Review:
             else:
                 yield from self._fit(proposal)
                 yield from self._values(proposal)
+                yield from self._omissions(proposal)
 
     def _prepare(self, index: int, call: Call) -> _Proposal:
         tools, rule = self.conversation.tools, self.settings.tool(call.name)
-        proposal = _Proposal(index, call, self.conversation.tool(call.name))
+        proposal = _Proposal(index, call, rule, self.conversation.tool(call.name))
         if rule.skip:
             return replace(proposal, verdict=Verdict("skipped", detail="the settings skip this tool"))
         if tools is None:
@@ -85,7 +87,7 @@ class Review:
                 self.notes.append(f"values past the first {_MAX_TRACED} were checked against the schema only")
                 proposal.is_cut_short = True
                 break
-            source = rule.parameter(show_path(leaf.path)).source
+            source = rule.parameter(show_path(leaf.path)).source if rule.parameters else None
             matchers = matchers_for(leaf, self.transcript, may_compose=source is None)
             proposal.arguments[leaf] = [Argument(index, tool, matcher, source, self.batch) for matcher in matchers]
             self.batch += proposal.arguments[leaf]
@@ -95,6 +97,7 @@ class Review:
         validator, arguments = Validator(tool.parameters), proposal.call.arguments
         try:
             leaves, proposal.violations = walk(arguments, validator), validator.violations(arguments)
+            proposal.properties = validator.root.get("properties", {})
         except UnusableSchemaError as error:
             self.notes.append(f"the schema of {tool.name} was not applied: {error}")
             return walk(arguments, Validator({}))
@@ -114,13 +117,15 @@ class Review:
             return
         if fit.takes_up_result(arguments, transcript):
             return
+        signals = fit.action_signals(tool, self.conversation.tools or (), transcript)
+        if fit.is_evident(tool, signals, transcript):
+            return
+        signals |= fit.word_signals(tool, arguments, transcript, self.batch)
         better, lead = fit.better_tool(tool, self.conversation.tools or (), transcript)
+        lead += signals.get("other_tools_action", 0.0)
         is_also_called = better is not None and any(call.name == better.name for call in self.conversation.calls)
         verdict = calls.poor_fit(tool, better, lead, is_beside_better=is_also_called and lead > 0)
-        if is_also_called:
-            better, lead = None, 0.0
-        signals = fit.word_signals(tool, arguments, lead, transcript)
-        meaning = partial(fit.meaning_signals, tool, transcript, self.encoder) if self.encoder else dict
+        meaning = partial(fit.meaning_signals, tool, transcript, self.encoder) if self.encoder else None
         yield (
             self.reporter.on_call(proposal.index, tool.name, verdict),
             Doubt("fit", signals, meaning),
@@ -134,6 +139,12 @@ class Review:
                 unknown = Verdict("schema", "retry", "the tool has no such parameter", state="conflict")
                 yield self.reporter.on_value(parts[0], unknown), None
                 continue
+            if any(
+                leaf.path[: len(path)] == path
+                for path, broken in violations.items()
+                if path and broken.keyword == "type"
+            ):
+                continue  # a part of a value that is of the wrong type as a whole
             verdicts = [(argument, trace(argument)) for argument in parts]
             stops = [(argument, verdict) for argument, verdict in verdicts if verdict.action != "proceed"]
             # Models send null for an optional value, and schemas list defaults that their own rules forbid.
@@ -154,32 +165,19 @@ class Review:
             finding = self.reporter.on_call(proposal.index, proposal.call.name, _broken(violation))
             yield replace(finding, path=show_path(violation.path)), None
 
+    def _omissions(self, proposal: _Proposal) -> Iterator[Pending]:
+        given = [argument for parts in proposal.arguments.values() for argument in parts]
+        if given and not proposal.is_cut_short:
+            lost = omissions(given, proposal.properties)
+            yield from (
+                self._stop(*each) for each in lost if proposal.rule.parameter(each[0].leaf.name).source != "free"
+            )
+
     def _stop(self, argument: Argument, verdict: Verdict) -> Pending:
         if verdict.signals is None or (argument.source == "user" and "borrowed" not in verdict.signals):
             return self.reporter.on_value(argument, verdict), None
-        kind = argument.matcher.kind
-        if kind == "choice" and verdict.action == "ask" and _prefers_another(self._meaning(argument)):
-            verdict = replace(
-                verdict,
-                rule="mismatch",
-                action="retry",
-                detail="the user's words point to another option",
-                state="conflict",
-            )
-        signals = value_signals(verdict.signals or {}, kind, argument.leaf.is_required)
-        doubt = Doubt(
-            "value", signals, lambda: {f"{kind}.{name}": value for name, value in self._meaning(argument).items()}
-        )
-        return self.reporter.on_value(argument, verdict), doubt
-
-    def _meaning(self, argument: Argument) -> Signals:
-        return argument.matcher.meaning(self.encoder) if self.encoder and self.transcript.request else {}
-
-
-def _prefers_another(meaning: Signals) -> bool:
-    """Whether some word of the user's is near another option, and clearly nearer than to this one."""
-    margin = meaning.get("word_margin", 0.0)
-    return margin < -0.15 and meaning["word_similarity"] - margin > 0.55
+        signals = value_signals(verdict.signals, argument.matcher.kind, argument.leaf.is_required)
+        return self.reporter.on_value(argument, verdict), Doubt("value", signals)
 
 
 def _broken(violation: Violation) -> Verdict:

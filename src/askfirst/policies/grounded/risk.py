@@ -2,32 +2,42 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
+from askfirst.core.decision import Finding
 from askfirst.grounding.matchers.base import Signals
 
 Subject = Literal["value", "fit"]
-UNSURE = (0.15, 0.97)
+UNSURE = (0.6, 0.87)
 """The band of risk, by words alone, in which the encoder is worth its time."""
+_SETTLED = 0.8
+"""A value of this risk stops the call by itself."""
 
 
 @dataclass(frozen=True)
 class Doubt:
     subject: Subject
     signals: Signals
-    meaning: Callable[[], Signals]
+    meaning: Callable[[], Signals] | None = None
     """Runs the encoder."""
 
 
+Pending = tuple[Finding, Doubt | None]
+
+
 def value_signals(signals: Signals, kind: str, is_required: bool) -> Signals:
-    """Each signal counts once in general and once for its kind of value."""
+    """Each signal counts once in general, once for its kind of value, and once for whether that is required."""
     need = "required" if is_required else "optional"
     general = {name: value for name, value in {**signals, need: 1.0}.items() if value}
-    return {**general, kind: 1.0, **{f"{kind}.{name}": value for name, value in general.items()}}
+    return {
+        **general,
+        kind: 1.0,
+        **{f"{group}.{name}": value for group in (kind, need) for name, value in general.items() if name != group},
+    }
 
 
 def logistic(weights: Mapping[str, float], signals: Signals) -> float:
@@ -35,11 +45,19 @@ def logistic(weights: Mapping[str, float], signals: Signals) -> float:
     return min(round(1 / (1 + math.exp(-score)), 3), 0.999)  # 1 is kept for certain faults
 
 
-def weigh(doubt: Doubt, weights: Mapping[str, Any], has_encoder: bool) -> float:
-    risk = logistic(weights["words"][doubt.subject], doubt.signals)
-    if has_encoder and UNSURE[0] < risk < UNSURE[1] and (meaning := doubt.meaning()):
-        return logistic(weights["meaning"][doubt.subject], {**doubt.signals, **meaning})
-    return risk
+def weigh(pending: Iterable[Pending], weights: Mapping[str, Any], has_encoder: bool) -> tuple[Finding, ...]:
+    """Gives each doubt its risk. The encoder is spared where the call is stopped whatever it says."""
+    weighed = [
+        (finding, doubt, logistic(weights["words"][doubt.subject], doubt.signals) if doubt else finding.risk)
+        for finding, doubt in pending
+    ]
+    is_open = has_encoder and all(risk < _SETTLED for _, doubt, risk in weighed if not (doubt and doubt.meaning))
+    findings = []
+    for finding, doubt, risk in weighed:
+        if is_open and doubt and doubt.meaning and UNSURE[0] < risk < UNSURE[1]:
+            risk = logistic(weights["meaning"][doubt.subject], {**doubt.signals, **doubt.meaning()})
+        findings.append(replace(finding, risk=risk) if doubt else finding)
+    return tuple(findings)
 
 
 @cache

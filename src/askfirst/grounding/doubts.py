@@ -1,0 +1,173 @@
+"""Values that no source states: what kind of fault each may be, and the signals by which to weigh that."""
+
+from dataclasses import replace
+
+from askfirst.core.decision import Action
+from askfirst.grounding.answers import answer_given, other_offer_taken
+from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.lexicon import Term
+from askfirst.grounding.matchers.base import Signals
+from askfirst.grounding.matchers.numbers import NumberMatcher
+from askfirst.grounding.mentions.numbers import Quantity
+from askfirst.grounding.replies import has_idiom
+from askfirst.grounding.stand_ins import is_described, is_example, is_non_answer, is_placeholder
+from askfirst.grounding.text import squeeze, stems
+from askfirst.grounding.thesaurus import Words
+from askfirst.grounding.transcript import Citation
+
+_INVENTIONS = {
+    "placeholder": "it is a placeholder",
+    "example": "it is the example from the description",
+    "unsupported": "nobody gave it",
+}
+MAX_CHOICES = 8
+_PARAPHRASED = ("choice", "setting", "flag", "category", "name")
+_SMALL = 12
+_CLEARLY_NEARER = 0.12
+
+
+def mistyped(argument: Argument) -> Verdict | None:
+    original = argument.matcher.original()
+    if not original or argument.batch.used(original.source).overlaps(original.span):
+        return None
+    return doubt(
+        argument, "mistyped", "retry", f'it looks like a slip for "{original.text}"', [original], {"mistyped": 1}
+    )
+
+
+def miscounted(argument: Argument) -> Verdict | None:
+    """The user asked for a sum, and the value is near it but wrong."""
+    matcher, request = argument.matcher, argument.transcript.request
+    if not isinstance(matcher, NumberMatcher) or matcher.kind != "number" or argument.twins:
+        return None
+    parts = list(argument.rivals(request[-1:]))
+    if not (total := matcher.total(parts)) or not 0.001 < abs(matcher.number / total - 1) < 0.15:
+        return None
+    return doubt(argument, "mismatch", "retry", f"the amounts add up to {total:g}", parts, {"rival": 1, "mistyped": 1})
+
+
+def unstated(argument: Argument) -> Verdict:
+    leaf, transcript = argument.leaf, argument.transcript
+    stand_in = "placeholder" if is_placeholder(leaf) else "example" if is_example(leaf) else None
+    if not stand_in and (transcript.has_attachment or not _is_readable(argument)):
+        return Verdict(
+            "unverified", detail="it rests on what is not read here, such as an image, another language or a clock"
+        )
+    signals: Signals = {stand_in: 1.0} if stand_in else {"described": float(is_described(leaf) and not leaf.options)}
+    if given := answer_given(argument):
+        is_an_option = squeeze(given.text) in map(squeeze, map(str, leaf.options)) or given.source.passage.is_glossed
+        signals["named_another"] = float(bool(leaf.options) and is_an_option and given.source is transcript.users[-1])
+        return doubt(argument, "mismatch", "retry", f'the user said "{given.text}"', [given], {**signals, "rival": 1})
+    if taken := other_offer_taken(argument):
+        signals["named_another"] = float(bool(leaf.options))
+        return doubt(argument, "mismatch", "retry", f'the user chose "{taken.text}"', [taken], {**signals, "rival": 1})
+    if near := _near_miss(argument):
+        return doubt(argument, "mismatch", "retry", f'the user said "{near.text}"', [near], {**signals, "rival": 1})
+    if known := in_results(argument):
+        return doubt(argument, "mismatch", "retry", "a tool result gives another value", [known], signals)
+    return _invented(argument, stand_in or "unsupported", signals)
+
+
+def _near_miss(argument: Argument) -> Citation | None:
+    """The one amount that is left over, where it is of much the same size."""
+    matcher = argument.matcher
+    if not isinstance(matcher, NumberMatcher) or matcher.number <= _SMALL or not argument.leaf.is_required:
+        return None
+    left = list(argument.rivals(argument.transcript.request))
+    amount = left[0].span if len(left) == 1 else None
+    return left[0] if isinstance(amount, Quantity) and 0.75 < amount.readings[0] / matcher.number < 1.33 else None
+
+
+def _is_readable(argument: Argument) -> bool:
+    """A translation cannot hide in a request whose every word is accounted for."""
+    transcript = argument.transcript
+    is_plain = argument.matcher.kind in ("name", "code") and transcript.is_foreign and not transcript.is_unread
+    return argument.matcher.is_readable() or (is_plain and len(transcript.users) == 1 and not argument.spare)
+
+
+def _invented(argument: Argument, rule: str, signals: Signals) -> Verdict:
+    transcript, action = argument.transcript, argument.action_if_unfilled
+    if argument.matcher.kind in _PARAPHRASED:
+        signals |= _paraphrase_signals(argument)
+        if signals.get("other_option", 0) > _CLEARLY_NEARER:
+            return doubt(argument, "mismatch", "retry", "the user's words point to another option", [], signals)
+    if is_non_answer(argument.leaf):
+        return replace(doubt(argument, "placeholder", action, _INVENTIONS["placeholder"], [], {}), signals=None)
+    answers = [user.passage for user in transcript.request if argument.is_asked_in(user.prompt)]
+    is_evaded = bool(answers) and (
+        answers[-1].folded.endswith("?") or has_idiom(answers[-1].text, answers[-1].language, "unsure")
+    )
+    signals |= {"answered": float(bool(answers) and not is_evaded), "evaded": float(is_evaded)}
+    signals["passed_before"] = float(any(argument.is_echoed_in(result) for result in transcript.results[-5:]))
+    if mention := argument.latest([source for source in transcript.assistants if source.answer]):
+        is_put_to_user = "?" in mention.source.passage.folded and argument.matcher.kind != "identifier"
+        signals["proposed"] = float(is_put_to_user)
+        return doubt(argument, "assistant_only", action, "only the assistant said it", [mention], signals)
+    return doubt(argument, rule, action, _INVENTIONS[rule], [], signals)
+
+
+def _paraphrase_signals(argument: Argument) -> Signals:
+    """Whether the value may have been given in other words, or agreed to."""
+    transcript, spare = argument.transcript, argument.spare
+    replies = [user.passage for user in transcript.users[-1:] if user.prompt and user.prompt.passage.questions]
+    return {
+        **argument.matcher.meaning(Words(form for term in spare for form in term.stems)),
+        "agreed": float(any(has_idiom(reply.text, reply.language, "yes", "go") for reply in replies)),
+        "discussed": _discussed(argument),
+        "spare_words": min(len(spare), 4) / 4,
+        "nothing_left": float(not spare and len(transcript.users) == 1),
+        "foreign": float(transcript.is_foreign),
+        "unread_words": float(any(_is_unread(term) for term in spare) and transcript.is_foreign),
+        "matter_raised": float(
+            any(argument.leaf.name_stems & user.passage.stems for user in transcript.request)
+            and argument.leaf.name_stems.isdisjoint(stems(argument.tool.name))
+        ),
+    }
+
+
+def _is_unread(term: Term) -> bool:
+    """The lexicon lacks the word, or it is a lone character that may be part of one."""
+    return term.stem.isalpha() and (not term.glosses or len(term.stem) == 1)
+
+
+def _discussed(argument: Argument) -> float:
+    """How near the assistant has just come to this matter, in words that the user then answered."""
+    prompts = [user.prompt.passage.stems for user in argument.transcript.request[-3:] if user.prompt]
+    if not prompts:
+        return 0.0
+    matter = Words((argument.topic | stems(argument.matcher.text)) - stems(argument.tool.name) - {"true", "fals"})
+    return matter.nearest(Words(frozenset().union(*prompts)))
+
+
+def doubt(
+    argument: Argument, rule: str, action: Action, detail: str, citations: list[Citation], signals: Signals
+) -> Verdict:
+    verdict = Verdict(rule, action, detail, citations, signals={**argument.matcher.resemblance(), **signals})
+    if rule in ("mismatch", "mistyped"):
+        return replace(verdict, state="conflict")
+    if action == "retry":
+        return replace(verdict, state="unfilled", detail=f"{detail}, and it is optional, so leave it out")
+    return replace(verdict, state="unfilled", choices=options_of(argument))
+
+
+def options_of(argument: Argument) -> tuple[str, ...]:
+    if argument.matcher.kind == "flag":
+        return ("yes", "no")
+    options = argument.leaf.options
+    is_short_list = 1 < len(options) <= MAX_CHOICES and argument.matcher.kind != "number"
+    return tuple(str(option).replace("_", " ") for option in options) if is_short_list else ()
+
+
+def in_results(argument: Argument) -> Citation | None:
+    """An id under this very name in a result that the model has just received."""
+    transcript = argument.transcript
+    if argument.matcher.kind != "identifier" or argument.source == "user":
+        return None
+    fresh = [result for result in transcript.results if not transcript.users or result.turn > transcript.users[-1].turn]
+    keys = [
+        Citation(r, span)
+        for r in fresh
+        if not argument.is_echoed_in(r)
+        for span in r.passage.find(f'"{argument.leaf.name}"')
+    ]
+    return keys[0] if len(keys) == 1 else None

@@ -1,0 +1,77 @@
+"""The standard codes that stand for countries, states, currencies, languages, airports and time zones."""
+
+from collections.abc import Iterator
+
+from askfirst.grounding.leaves import Leaf
+from askfirst.grounding.matchers.base import Matcher, Signals
+from askfirst.grounding.matchers.names import NameMatcher
+from askfirst.grounding.mentions.codes import System, airport_names, codes_of, places_of
+from askfirst.grounding.passage import Passage
+from askfirst.grounding.proper_names import cities
+from askfirst.grounding.sounds import find_spoken
+from askfirst.grounding.text import STOP_WORDS, Span, fold
+from askfirst.grounding.thesaurus import Words
+from askfirst.grounding.transcript import Citation, Source, Transcript, whole
+
+
+class CodeMatcher(NameMatcher):
+    def __init__(self, leaf: Leaf, transcript: Transcript, system: System) -> None:
+        super().__init__(leaf, transcript, "code")
+        self.system = system
+        self.codes = codes_of(self.text, system)
+
+    def find(self, source: Source) -> list[Span]:
+        passage = source.passage
+        is_short = len(self.text) <= 3 and self.text.isalpha()
+        literal = [s for s in passage.find(self.text) if not is_short or self._is_meant(passage, s)]
+        if literal or (source.role == "tool" and len(passage.text) > 2000):
+            return literal
+        named: list[Span] = [code for code in passage.codes(self.system) if code.codes & self.codes]
+        if named or self.system != "airport" or passage.language.is_spaced:
+            return named
+        return [span for name in sorted(airport_names(self.codes)) for span in find_spoken(name, passage.folded)]
+
+    def _is_meant(self, passage: Passage, span: Span) -> bool:
+        """Tells the codes "IT" and "no" from the everyday words."""
+        said = passage.quote(span)
+        return (
+            said.isupper()
+            or (fold(said) not in STOP_WORDS and said != "no")
+            or passage.text.endswith(('"', "'"), 0, span.start)
+        )
+
+    def candidates(self, source: Source) -> Iterator[Span]:
+        passage = source.passage
+        is_proper = self.system != "currency" and not (self.system == "language" and passage.is_foreign)
+        for code in passage.codes(self.system):
+            first = passage.text[code.start]
+            starts_sentence = (
+                first.isupper() and passage.sentence(code).start == code.start and self.system == "airport"
+            )
+            if not is_proper or (not first.islower() and not starts_sentence):
+                yield code
+
+    def suits(self, candidate: Citation) -> bool:
+        return True
+
+    def is_readable(self) -> bool:
+        is_named = any(any(self.candidates(user)) for user in self.transcript.request)
+        return (is_named and not self.transcript.is_unread and self.system != "airport") or Matcher.is_readable(self)
+
+    def derive(self) -> list[Citation] | None:
+        """The country, state or zone of a city that was named, or the language in which the user writes."""
+        users = self.transcript.users[-12:]
+        if self.system == "language" and users and not any(any(self.candidates(user)) for user in users):
+            return [whole(users[-1])] if ("en" in self.codes) != self.transcript.is_foreign else None
+        if any(any(self.candidates(user)) for user in self.transcript.request) and self.system != "timezone":
+            return None
+        places = [
+            Citation(u, c)
+            for u in (users if self.system in ("country", "state", "timezone") else ())
+            for c in places_of(cities(u.passage), self.system)
+            if c.codes & self.codes
+        ]
+        return places[-1:] or None
+
+    def meaning(self, spare: Words) -> Signals:
+        return {}
