@@ -13,8 +13,8 @@ CASES = [case for name in WRITTEN for case in labelled(DATA / f"{name}.jsonl")]
 MISS = pytest.mark.xfail(reason="a known miss", strict=True)
 KNOWN_MISSES = set(
     """w032 w035 w039 w092 w106 w120 w124 w137 w167 w170 w171 w180 w183 h032 h039 h040 h053 h060 h075 h091
-    h094 h110 u061 u096 u101 u124 es011 de009 ko016 esx030 dex021 kox012 zhx015 zhx021 zhx025 enx005
-    enx006 enx021 dey002 dey004 dey012 zhy011 zhy016""".split()
+    h094 h110 u061 u096 u101 u124 es011 de009 esx030 dex021 kox012 zhx015 zhx025 enx005 enx006 enx021
+    dey002 dey004 dey012 zhy011 zhy016""".split()
 )
 
 

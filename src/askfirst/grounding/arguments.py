@@ -140,7 +140,9 @@ class Argument:
 
     def is_labelled(self, citation: Citation, apart_from: frozenset[str] = frozenset()) -> bool:
         """Whether the words next to a value name this parameter: "3 adults", "the fee is 7", "from Braga"."""
-        if self.end and direction(citation) == self.end:
+        # The "to" of "change it to 80" does not make 80 the recipient.
+        is_of_its_kind = not isinstance(citation.span, Quantity) or self.matcher.kind not in ("name", "code", "address")
+        if self.end and is_of_its_kind and direction(citation) == self.end:
             return True
         return bool((citation.lead | citation.sequel) & (self.leaf.name_stems - apart_from))
 

@@ -12,6 +12,8 @@ Actions = frozenset[str]
 
 def commanded(user: Source) -> list[Actions]:
     """For each verb, the actions that it may stand for. In English, the words before it must make it a command."""
+    if user.passage.is_foreign and user.passage.asks_openly:
+        return []  # "when was it paid?" commands nothing
     kinds = _kinds()
     verbs = (term for term in user.passage.terms[-80:] if term.likeliest in kinds)
     return [

@@ -29,6 +29,8 @@ def cancellation(
     said = user and (_forbidding(user, called) or _calling_off(user, transcript) or _withholding(user, arguments))
     if not said or _repeats_the_order(said, called, tools) or any(_is_amended(each, said) for each in arguments):
         return None
+    if _turns_down_an_offer(said.source, arguments):
+        return None
     # "Cancel it" may be the request itself, for this tool or for one that a look-up leads to.
     may_follow = [tool.name for tool in tools] if all(map(is_lookup, called)) or transcript.results else []
     passage, can_undo = said.source.passage, _UNDOING & stems(" ".join((*called, *may_follow)))
@@ -104,11 +106,15 @@ def _withholding(user: Source, arguments: list[Argument]) -> Citation | None:
     is_off = reply.leans_to("cancel", "refuse") if is_go_ahead and passage.length > 2 else reply.leans_to("cancel")
     if not is_off or has_idiom(passage.text, passage.language, "yes", "go", "instead", "unsure"):
         return None
-    read_back = [argument for argument in arguments if argument.matcher.cite([question])]
-    if reply.kind == "refuse" and not all(argument.said for argument in read_back):
-        return None  # what is turned down is the assistant's offer, and the request stands
+    read_back = any(argument.matcher.cite([question]) for argument in arguments)
     is_changing = any(any(argument.rivals([user])) for argument in arguments if argument.matcher.kind in _TYPED)
     return whole(user) if (is_go_ahead or read_back) and not is_changing else None
+
+
+def _turns_down_an_offer(user: Source, arguments: list[Argument]) -> bool:
+    """A no to a value that the assistant put forward leaves the request standing."""
+    offers = (a for a in arguments if user.prompt and not a.said and a.matcher.cite([user.prompt]))
+    return any(offer.transcript.reply(user).kind == "refuse" for offer in offers)
 
 
 def _is_no_go(user: Source) -> bool:
