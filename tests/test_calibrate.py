@@ -240,7 +240,7 @@ def test_the_example_in_the_docs_prints_this_but_for_its_figures(encoder, capsys
         return re.sub(r" +", " ", re.sub(r"\d+\.\d+", "#", re.sub(r"(?s)hard rule .*?\n\n", "", text)))
 
     command, shown = re.search(r"(?s)```output\n\$ (.*?)\n(.*?)```", (ROOT / "docs/calibrate.md").read_text()).groups()
-    Path("benchmarks").symlink_to(ROOT / "benchmarks")
+    Path("tests").symlink_to(ROOT / "tests")
     assert main(shlex.split(command)[1:]) == 0
     assert shape(capsys.readouterr().out) == shape(shown)
     clarifier = Clarifier.from_file()

@@ -57,7 +57,7 @@ def test_a_label_is_used_in_the_question():
 
 def test_a_tool_may_be_stricter_than_the_rest():
     shirt = tool("order_shirt", "Order a shirt", size={"enum": ["small", "medium", "large"]})
-    messages = [user("Order a smart shirt for the party."), call("order_shirt", size="large")]
+    messages = [user("Order a shirt for my niece."), call("order_shirt", size="large")]
     strict = {"order_shirt": ToolRule(strictness="strict")}
     assert check(messages, shirt, strictness="lenient").action == "proceed"
     assert check(messages, shirt, strictness="lenient", tools=strict).action == "ask"

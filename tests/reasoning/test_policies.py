@@ -17,7 +17,7 @@ from tests.proxy.upstream import Say
 REQUEST = [user("Find me a lamp.")]
 WITH_MODEL = [name for name in NAMES if name not in ("grounded", "cascade", "never-ask", "always-ask", "schema")]
 SHIRT = [tool("order_shirt", "Order a shirt", colour="Colour", size={"enum": ["S", "M", "L"], "description": "Size"})]
-UNSURE_CALL = [user("Order me a green shirt."), call("order_shirt", colour="green", size="L")]
+UNSURE_CALL = [user("Order me a green shirt for my niece."), call("order_shirt", colour="green", size="L")]
 
 
 def step(u, action="proceed", confidence=0.9, question="Which room is it for?"):
