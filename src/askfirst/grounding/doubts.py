@@ -81,7 +81,9 @@ def _near_miss(argument: Argument) -> Citation | None:
 def _is_readable(argument: Argument) -> bool:
     """A translation cannot hide in a request whose every word is accounted for."""
     transcript = argument.transcript
-    is_plain = argument.matcher.kind in ("name", "code") and transcript.is_foreign and not transcript.is_unread
+    is_plain = (
+        argument.matcher.kind in ("name", "code", "category") and transcript.is_foreign and not transcript.is_unread
+    )
     return argument.matcher.is_readable() or (is_plain and len(transcript.users) == 1 and not argument.spare)
 
 

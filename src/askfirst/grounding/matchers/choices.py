@@ -173,7 +173,8 @@ class ChoiceMatcher(Matcher):
         return None
 
     def is_readable(self) -> bool:
-        is_read = not self.transcript.is_unread and not has_other_script(fold(self.text))
+        is_lost = self.transcript.is_unread or (self.transcript.is_foreign and not self.leaf.options)
+        is_read = not is_lost and not has_other_script(fold(self.text))
         return is_read or any(self._named(user) for user in self.transcript.request)
 
     def resemblance(self) -> Signals:

@@ -125,6 +125,8 @@ class NameMatcher(Matcher):
 
     def is_readable(self) -> bool:
         """A city may have been named as its own people spell it: "Köln" for Cologne."""
+        if self.transcript.is_foreign and self.kind == "category":
+            return False  # the thesaurus, which tells that "scary" is horror, knows only English
         if self.transcript.is_foreign and not self.transcript.is_unread and not has_east_asian(self.text):
             return self._is_readable_abroad()
         names = (c.text for user in self.transcript.request for c in self._located(user))
@@ -159,6 +161,8 @@ class NameMatcher(Matcher):
 
     def _starts_alike(self, users: list[Source]) -> bool:
         """As a nickname, a name in another language, or the word for a country's people may."""
+        if has_east_asian(self.head):
+            return len(self.head) > 3 and any(self.head[:2] in user.passage.text for user in users)
         start, longer = f" {self.head[:3]}", fold(self.head[:6])
         is_name = self.head[:1].isupper() and self.head[:6].isalpha() and len(longer) > 4
         return is_name and any(start in user.passage.text or longer in user.passage.folded for user in users)

@@ -18,7 +18,7 @@ _MEASURES = "원|달러|유로|엔|위안|퍼센트|프로|분|초|일|년|개�
 # Most of these syllables are everyday ones too, so a number must start a word and be followed by its measure.
 _KOREAN = re.compile(
     r"(?<![가-힣\d])(?:(?:\d[\d,.]{0,12} ?|[일이삼사오육칠팔구])?[십백천만억] ?){1,10}(?:\d{1,4}|[일이삼사오육칠팔구])?"
-    rf"(?<! )(?=$|[^가-힣]|으로|이[요야에]|{_MEASURES}|{_COUNTERS})"
+    rf"(?<! )(?=$|[^가-힣]|으로|이[요야에면]|[을은이에](?![가-힣])|{_MEASURES}|{_COUNTERS})"
     rf"|(?<![가-힣])[삼오육칠팔](?= (?:{_MEASURES}))"
 )
 _HAN = "零〇一二两兩三四五六七八九十百千万萬亿億"

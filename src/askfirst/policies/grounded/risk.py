@@ -12,7 +12,7 @@ from askfirst.core.decision import Finding
 from askfirst.grounding.matchers.base import Signals
 
 Subject = Literal["value", "fit"]
-UNSURE = (0.6, 0.87)
+UNSURE = (0.65, 0.8)
 """The band of risk, by words alone, in which the encoder is worth its time."""
 _SETTLED = 0.8
 """A value of this risk stops the call by itself."""
