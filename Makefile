@@ -16,6 +16,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 weights: .venv/.dev
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[fitting]"
 	$(BIN)/python -m fitting $(or $(DATA),$(error give the folder of public data, as in: make weights DATA=../data))
 
 # Run .ci/run first, so that ALFWorld is installed and stays pinned.

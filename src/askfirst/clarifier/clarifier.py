@@ -24,7 +24,7 @@ logger = logging.getLogger("askfirst")
 
 _WHILE_ASKING = 0.7
 """Once the user is to be asked anyway, this share of the threshold is enough to add a gap to the question,
-or to decline rather than ask for the values of a tool that does not fit."""
+or to have the model take a tool that fits better. It is not enough to decline."""
 
 
 class Clarifier:
@@ -132,7 +132,7 @@ def conclude(
 
     is_asking = any(finding.action == "ask" and stops(finding) for finding in assessment.findings)
     findings = tuple(
-        f if stops(f, _WHILE_ASKING if is_asking and (f.action != "retry" or not f.path) else 1.0) else _let_pass(f)
+        f if stops(f, _WHILE_ASKING if is_asking and _joins_a_question(f) else 1.0) else _let_pass(f)
         for f in assessment.findings
     )
     # The user is not asked for the values of a call that the model is told to replace.
@@ -166,6 +166,10 @@ def conclude(
         )
     missing = tuple(dict.fromkeys(finding.path for finding in causes if finding.path))
     return replace(decision, missing=missing, question=assessment.question or wording.question(causes))
+
+
+def _joins_a_question(finding: Finding) -> bool:
+    return finding.action == "ask" or (finding.action == "retry" and not finding.path)
 
 
 def _let_pass(finding: Finding) -> Finding:
