@@ -39,8 +39,8 @@ def withdrawn(argument: Argument, own: Citation) -> Verdict | None:
         return _stale(own, replacement)
     passage = withdrawal.source.passage
     meant = passage.cue("meant").search(passage.folded, max(withdrawal.span.start - 70, 0), withdrawal.span.end + 70)
-    if meant and not (replacement := Citation(withdrawal.source, Span(*meant.span("value")))).overlaps(withdrawal):
-        return _stale(own, replacement)
+    if meant and not (named := Citation(withdrawal.source, Span(*meant.span("value")))).overlaps(withdrawal):
+        return _stale(own, named)
     return Verdict("withdrawn", argument.action_if_unfilled, "the user took this value back", [withdrawal], "unfilled")
 
 

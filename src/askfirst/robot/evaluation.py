@@ -74,7 +74,8 @@ def wilson(outcomes: Sequence[bool]) -> tuple[float, float]:
     """The 95% interval of a share. Unlike a bootstrap's, it has width when every trial succeeds."""
     count, share, z = len(outcomes), fmean(outcomes), 1.96
     middle, reach = share + z**2 / (2 * count), z * math.sqrt(share * (1 - share) / count + (z / (2 * count)) ** 2)
-    return round((middle - reach) / (1 + z**2 / count), 4), round((middle + reach) / (1 + z**2 / count), 4)
+    low, high = (round(abs(end) / (1 + z**2 / count), 4) for end in (middle - reach, middle + reach))
+    return low, high
 
 
 def _rounds(weights: Weights, setup: Setup, numbers: range) -> Iterable[Json]:
