@@ -33,7 +33,8 @@ signal.pause()
 @contextmanager
 def gateway_before(code):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command, environment = [*GATEWAY, sys.executable, "-c", code], os.environ | {"TEAM": "parking"}
+    in_the_background = ["sh", "-c", 'trap "" INT; exec "$@"', "sh"]
+    command, environment = [*in_the_background, *GATEWAY, sys.executable, "-c", code], os.environ | {"TEAM": "parking"}
     with subprocess.Popen(command, text=True, env=environment, **pipes) as process:
         try:
             yield process

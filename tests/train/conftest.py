@@ -7,7 +7,7 @@ from askfirst.cli import main
 from tests.train.tiny import DIALOGUES, PAIRS, make_model, make_tokenizer, write_rows
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def one_thread():
     """Threads that wait for each other on busy cores are far slower than one."""
     before = torch.get_num_threads()
