@@ -51,7 +51,7 @@ async def url_server(url: str, headers: Mapping[str, str]) -> AsyncIterator[Stre
 def serve(server: Transport, clarifier: Clarifier, form_timeout: float) -> None:
     for handler in logging.getLogger().handlers:
         handler.addFilter(_without_traceback)
-    # As on Ctrl-C, so that the server is stopped and not orphaned. A host in the background passes Ctrl-C on as ignored.
+    # As on Ctrl-C, so that the server is not orphaned. A host in the background passes Ctrl-C on as ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
