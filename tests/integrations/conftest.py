@@ -1,22 +1,25 @@
 import pytest
 
+from tests.integrations.mcp_rig import ERAS
 from tests.integrations.scenarios import Stage
-from tests.proxy.upstream import Upstream
-
-
-@pytest.fixture(scope="session")
-def scripted_server():
-    server = Upstream()
-    yield server
-    server.shutdown()
 
 
 @pytest.fixture
-def model(scripted_server):
-    scripted_server.reset()
-    return scripted_server
+def model(model_server):
+    model_server.reset()
+    return model_server
 
 
 @pytest.fixture
 def stage(model):
     return Stage(model, turns=[])
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(params=ERAS.values(), ids=list(ERAS))
+def mode(request):
+    return request.param

@@ -8,23 +8,13 @@ from mcp import MCPError, types
 from mcp.server import Server
 
 from askfirst import Clarifier, Decision, ParameterRule, Settings, ToolRule
-from tests.integrations.mcp_rig import ERAS, User, Wait, connect, text
+from tests.integrations.mcp_rig import User, Wait, connect, text
 
 pytestmark = pytest.mark.anyio
 
 STRING = {"type": "string"}
 PLATE = {"type": "string", "description": "Licence plate"}
 QUESTION = "What is the licence plate?"
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture(params=ERAS.values(), ids=list(ERAS))
-def mode(request):
-    return request.param
 
 
 def obj(**properties):

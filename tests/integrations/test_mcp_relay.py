@@ -14,19 +14,9 @@ from mcp.shared.message import SessionMessage
 from pydantic import BaseModel, Field
 
 from askfirst.integrations.mcp.process import url_server
-from tests.integrations.mcp_rig import ERAS, User, Wait, connect, gateway, text
+from tests.integrations.mcp_rig import User, Wait, connect, gateway, text
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore::mcp.MCPDeprecationWarning")]
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture(params=ERAS.values(), ids=list(ERAS))
-def mode(request):
-    return request.param
 
 
 class Consent(BaseModel):

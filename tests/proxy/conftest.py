@@ -2,14 +2,6 @@ import pytest
 
 from tests.proxy.clients import CLIENTS
 from tests.proxy.serving import serving
-from tests.proxy.upstream import Upstream
-
-
-@pytest.fixture(scope="session")
-def model_server():
-    server = Upstream()
-    yield server
-    server.shutdown()
 
 
 @pytest.fixture

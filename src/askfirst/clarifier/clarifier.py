@@ -184,6 +184,10 @@ def unchecked(reason: str, settings: Settings) -> Decision:
     return Decision(action=settings.on_error, refusal=refusal, checked=False, reason=reason)
 
 
+def out_of_retries(retry: Decision) -> Decision:
+    return replace(retry, action="decline", feedback=None, refusal=wording.COULD_NOT_CORRECT)
+
+
 @cache
 def _default() -> Clarifier:
     return Clarifier()

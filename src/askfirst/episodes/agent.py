@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from askfirst.clarifier import Clarifier, wording
-from askfirst.clarifier.clarifier import decide
+from askfirst.clarifier import Clarifier
+from askfirst.clarifier.clarifier import decide, out_of_retries
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Decision
 from askfirst.formats.messages import read_call, read_conversation
@@ -58,7 +58,7 @@ class Agent:
                 break
             history = [*history, *answered(proposal, decision.feedback or "")]
         else:
-            decision = replace(decision, action="decline", feedback=None, refusal=wording.COULD_NOT_CORRECT)
+            decision = out_of_retries(decision)
         return replace(spoken(decision), withheld=withheld)
 
     def _check(self, messages: Sequence[Json], tools: Sequence[Json] | None) -> Decision:

@@ -3,9 +3,10 @@
 import logging
 
 from askfirst.clarifier import Clarifier
+from askfirst.clarifier.clarifier import out_of_retries
 from askfirst.core.decision import Decision
 from askfirst.relay.events import Json
-from askfirst.relay.exchange import judge_record, out_of_retries, spoken
+from askfirst.relay.exchange import judge_record, spoken
 
 logger = logging.getLogger("askfirst")
 

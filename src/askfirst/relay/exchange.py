@@ -1,10 +1,9 @@
 """One request from a client, through its retries, to the reply that the client gets."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from askfirst.clarifier import wording
-from askfirst.clarifier.clarifier import Clarifier, decide, read_ahead, unchecked
+from askfirst.clarifier.clarifier import Clarifier, decide, out_of_retries, read_ahead, unchecked
 from askfirst.core.decision import Decision
 from askfirst.core.errors import InputError
 from askfirst.formats.messages import read_record
@@ -67,10 +66,6 @@ def judge_record(clarifier: Clarifier, record: Json) -> Decision:
         return decide(clarifier, read_record(record))
     except InputError as error:
         return unchecked(f"the conversation could not be read: {error}", clarifier.settings)
-
-
-def out_of_retries(retry: Decision) -> Decision:
-    return replace(retry, action="decline", feedback=None, refusal=wording.COULD_NOT_CORRECT)
 
 
 def spoken(decision: Decision | None) -> str | None:

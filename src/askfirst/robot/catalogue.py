@@ -19,20 +19,13 @@ class Goal:
 
     @property
     def thing(self) -> str:
-        return thing_named(self.family, self.word)
+        return self.word if self.family == "fruit" else f"{self.word} {self.family}"
 
     @property
     def instruction(self) -> str:
-        return instruction_for(self.family, self.word, self.destination)
-
-
-def thing_named(family: Family, word: str) -> str:
-    return word if family == "fruit" else f"{word} {family}"
-
-
-def instruction_for(family: Family, word: str, destination: str) -> str:
-    thing = thing_named(family, word)
-    return f"Pour from the {thing}" if family == "cup" else f"Put the {thing} on the {destination}"
+        if self.family == "cup":
+            return f"Pour from the {self.thing}"
+        return f"Put the {self.thing} on the {self.destination}"
 
 
 # The plum, the lime and the black cup are ours; the other eight are the paper's.
@@ -49,6 +42,7 @@ GOALS = (
     Goal("block", "blue", "blue", "yellow block"),
     Goal("block", "yellow", "yellow", "blue block"),
 )
+INSTRUCTIONS = tuple(goal.instruction for goal in GOALS)
 FIXTURES = ("plate", "bowl")
 THINGS = (*(goal.thing for goal in GOALS), *FIXTURES)
 DISTRACTORS = ("can", "sponge", "ball")

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from askfirst.robot.catalogue import GOALS
+from askfirst.robot.catalogue import INSTRUCTIONS
 from askfirst.robot.executor.demonstrations import demonstrations
 from askfirst.robot.executor.network import Executor
 from askfirst.robot.executor.training import train_executor
@@ -19,8 +19,6 @@ from askfirst.robot.planner.training import train_planner
 from askfirst.robot.recipe import Recipe
 from askfirst.robot.tensors import load_tensors, save_tensors
 from askfirst.robot.weights import Weights
-
-_INSTRUCTIONS = [goal.instruction for goal in GOALS]
 
 
 def train(weights: Weights, recipe: Recipe, donor: Weights | None = None) -> None:
@@ -61,14 +59,14 @@ def learn_to_move(weights: Weights, recipe: Recipe) -> Executor:
         Path(shutil.copytree(weights.planner, weights.work / "draft", dirs_exist_ok=True)).rename(original)
     planner = Planner.load(original)
     tunable = {name: each.requires_grad_() for name, each in planner.tunable().items()}
-    executor = _fit(recipe, weights.work, lambda: planner.represent(_INSTRUCTIONS), also=tunable)
+    executor = _fit(recipe, weights.work, lambda: planner.represent(INSTRUCTIONS), also=tunable)
     planner.save(weights.planner)
     return executor
 
 
 def _frozen_meanings(weights: Weights) -> Tensor:
     if not (path := weights.work / "meanings.safetensors").exists():
-        save_tensors({"meanings": Planner.load(weights.planner).represent(_INSTRUCTIONS)}, path)
+        save_tensors({"meanings": Planner.load(weights.planner).represent(INSTRUCTIONS)}, path)
     return load_tensors(path)["meanings"].to(device())
 
 

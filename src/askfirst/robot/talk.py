@@ -12,7 +12,7 @@ from askfirst.core.settings import Settings, Strictness
 from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json
 from askfirst.policies import Assessment
-from askfirst.robot.catalogue import FAMILIES, GOALS
+from askfirst.robot.catalogue import FAMILIES, INSTRUCTIONS
 from askfirst.robot.planner.model import Planner
 from askfirst.robot.planner.signals import CALLED_OFF, CANNOT, QUESTIONS, Reply, read_reply
 
@@ -23,7 +23,6 @@ MAX_CHARACTERS = 300
 """In one turn of the user's."""
 
 _THRESHOLDS: dict[Strictness, float] = dict.fromkeys(get_args(Strictness), 0.5)
-_SKILLS = {goal.instruction for goal in GOALS}
 # An arm does not move on a guess, whatever went wrong.
 _SETTINGS = Settings(on_error="decline")
 
@@ -88,7 +87,7 @@ def _assess(reply: Reply) -> Assessment:
         )
         # The budget counts what reads as a question, so the clarifier words any other itself.
         return Assessment((gap,), question=reply.words if family in FAMILIES else None)
-    if "act" in reply.signals and reply.instruction in _SKILLS:
+    if "act" in reply.signals and reply.instruction in INSTRUCTIONS:
         return Assessment()
     rule = "cancelled" if reply.words == CALLED_OFF else "no_skill" if _is_beyond_skill(reply) else "not_on_table"
     return Assessment((Finding(rule=rule, action="decline", state="unfilled", risk=1.0, detail=reply.words),))

@@ -6,6 +6,7 @@ from typing import Any
 
 from askfirst.clarifier import Clarifier
 from askfirst.clarifier.clarifier import conclude, decide, load
+from askfirst.clarifier.threshold import uncalibrated
 from askfirst.core.conversation import Call, Conversation, Message, Tool
 from askfirst.core.decision import Decision, Finding
 from askfirst.formats.messages import read_conversation
@@ -20,7 +21,7 @@ class Judge:
         self._clarifier = clarifier
         # With no words to read there is nothing for an encoder or a language model to do.
         # Nor does a calibrated threshold apply, since it was set on calls that had their conversation.
-        self._unaided = Clarifier(replace(clarifier.settings, encoder=False, threshold=None, calibrated_for=None))
+        self._unaided = Clarifier(replace(uncalibrated(clarifier.settings), encoder=False))
 
     def alone(self, call: Call, tool: Tool) -> Decision:
         """Nothing supports any value here, so only the faults that no conversation could excuse are kept."""

@@ -9,8 +9,6 @@ Vector = NDArray[np.float64]
 
 JOINTS = ("shoulder", "elbow", "lift", "turn", "tilt", "finger")
 BASE_Y, LINK = 0.36, 0.35
-REACH = 0.11
-"""From the wrist to the middle of the finger pads."""
 OPEN = 0.046
 """How far each finger travels."""
 
