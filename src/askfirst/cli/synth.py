@@ -21,6 +21,7 @@ _SOURCES = "conversations as check reads them, or SGD, BFCL, xLAM or ShareGPT; f
 _KINDS = {
     "sft": ("dialogues for fine-tuning, with corrected mistakes (AskToAct)", _SOURCES),
     "dpo": ("chosen and rejected trajectories (DiaTool-DPO)", _SOURCES),
+    "calls": ("labelled cases for eval calls: right calls, and twins with one fault", _SOURCES),
     "personas": (
         "model-written dialogues with six kinds of user (ClarifyMT)",
         "opening requests or topics: text, or JSON Lines",
@@ -64,12 +65,16 @@ def add_to(commands: Any) -> None:
             help="JSON Lines; FILE.progress is kept beside it",
         )
         add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
-        add("--limit", type=positive, metavar="N", help="stop at this many rows")
+        rounding = ", rounded up to a whole pair" * (kind == "calls")
+        add("--limit", type=positive, metavar="N", help=f"stop at this many rows{rounding}")
         if kind == "personas":
             add("--topics", action="store_true", help="each line is a topic, for which the model writes requests")
         else:
             _add_row_options(own, kind)
-        _add_model_options(own)
+        if kind == "calls":
+            own.set_defaults(model=None, base_url=None, concurrency=None)
+        else:
+            _add_model_options(own)
         own.set_defaults(run=run)
 
 
@@ -78,9 +83,11 @@ def _add_row_options(parser: argparse.ArgumentParser, kind: str) -> None:
     add("--split", choices=("train", "test", "all"), default="all", help="by tool; a fifth are for test (default: all)")
     if kind == "sft":
         add("--errors", type=_SHARE, default=0.3, metavar="SHARE", help="of rows with a mistake (default: 0.3)")
-    else:
+    elif kind == "dpo":
         add("--stop-at-call", action="store_true", help="leave out the tool's result and the turn after it")
     add("--max-tools", type=positive, metavar="N", help="offer at most this many; called ones always stay")
+    if kind == "calls":
+        return
     add("--no-plan", dest="with_plan", action="store_false", help="leave out the plan and the state of each value")
     add("--no-context", dest="with_context", action="store_false", help="skip requests that follow earlier turns")
     add("--no-encoder", dest="encoder", action="store_false", help="judge likeness by words alone")
@@ -115,7 +122,10 @@ def run(options: argparse.Namespace) -> int:
     )
     settings = {name: value for name, value in vars(options).items() if name in _SHAPE_THE_ROWS}
     settings["inputs"] = [checksum(file) for file in files]
-    items, make = _personas(options, model) if model and options.kind == "personas" else _rows(options, model, settings)
+    if model and options.kind == "personas":
+        items, make = _personas(options, model)
+    else:
+        items, make = _cases(options) if options.kind == "calls" else _rows(options, model, settings)
     concurrency = options.concurrency or (_MODEL_CONCURRENCY if model else 1)
     with open_output(options.output, settings) as output:
         progress = output.progress
@@ -149,6 +159,15 @@ def _rows(options: argparse.Namespace, model: "Model | None", settings: dict[str
     side = None if options.split == "all" else options.split
     jobs = read_jobs(options.inputs, options.seed, side, options.max_tools, options.with_context)
     return jobs, partial(make_dialogue if options.kind == "sft" else make_pair, recipe=recipe)
+
+
+def _cases(options: argparse.Namespace) -> Work:
+    from askfirst.synth.calls import make_cases
+    from askfirst.synth.jobs import read_jobs
+
+    side = None if options.split == "all" else options.split
+    jobs = read_jobs(options.inputs, options.seed, side, options.max_tools, as_spoken=True)
+    return jobs, partial(make_cases, seed=options.seed)
 
 
 def _personas(options: argparse.Namespace, model: "Model") -> Work:

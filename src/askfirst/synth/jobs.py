@@ -29,16 +29,21 @@ class Job:
 
 
 def read_jobs(
-    paths: Sequence[Path], seed: int, side: Side | None, max_tools: int | None, with_context: bool = True
+    paths: Sequence[Path],
+    seed: int,
+    side: Side | None,
+    max_tools: int | None,
+    with_context: bool = True,
+    as_spoken: bool = False,
 ) -> Iterator[Job | Dropped | InputError]:
     """Inputs take turns, so that the first rows are a fair sample."""
-    return in_turn(_jobs(path, seed, side, max_tools, with_context) for path in paths)
+    return in_turn(_jobs(path, seed, side, max_tools, with_context, as_spoken) for path in paths)
 
 
 def _jobs(
-    path: Path, seed: int, side: Side | None, max_tools: int | None, with_context: bool
+    path: Path, seed: int, side: Side | None, max_tools: int | None, with_context: bool, as_spoken: bool
 ) -> Iterator[Job | Dropped | InputError]:
-    items = (on_side(item, side) if isinstance(item, Task) else item for item in read_input(path))
+    items = (on_side(item, side) if isinstance(item, Task) else item for item in read_input(path, as_spoken))
     first = list(islice(items, _READ_AHEAD))
     spares, usual_tools = Spares(item for item in first if isinstance(item, Task)), 1
     for item in chain(first, items):

@@ -37,3 +37,5 @@ class Made:
     """What kind of row it is, for the closing count."""
     notes: dict[str, int] = field(default_factory=dict)
     """What was tried for it and given up."""
+    twin: Json | None = None
+    """A second row, which neither a limit nor a resumed run parts from the first."""

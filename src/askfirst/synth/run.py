@@ -30,6 +30,8 @@ def write_rows(
     while (limit is None or progress.rows < limit) and (outcome := next(outcomes, None)) is not None:
         if isinstance(outcome, Made):
             output.write(outcome.row)
+            if outcome.twin:
+                output.write(outcome.twin)
             progress.kinds.update(outcome.tags)
             progress.given_up.update(outcome.notes)
         elif isinstance(outcome, Dropped):

@@ -20,6 +20,7 @@ from askfirst.formats.sharegpt import read_sharegpt
 from askfirst.formats.xlam import read_xlam
 from askfirst.synth.chat import name_of
 from askfirst.synth.dropped import Dropped
+from askfirst.synth.spoken import spoken_in, spoken_in_sgd
 from askfirst.synth.turns import make_task, requests_in, requests_in_sgd
 
 T = TypeVar("T")
@@ -31,9 +32,9 @@ def read_tasks(path: Path) -> Iterator[Task | InputError]:
     return (item for item in read_input(path) if not isinstance(item, Dropped))
 
 
-def read_input(path: Path) -> Iterator[Task | Dropped | InputError]:
+def read_input(path: Path, as_spoken: bool = False) -> Iterator[Task | Dropped | InputError]:
     """The files of a folder take turns, so that the first tasks are a fair sample."""
-    return in_turn(_File(file).read() for file in files_in(path))
+    return in_turn(_File(file, as_spoken).read() for file in files_in(path))
 
 
 def files_in(path: Path) -> list[Path]:
@@ -52,8 +53,9 @@ def in_turn(streams: Iterator[Iterator[T]]) -> Iterator[T]:
 
 
 class _File:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, as_spoken: bool) -> None:
         self.path = path
+        self._in_log, self._in_sgd = (spoken_in, spoken_in_sgd) if as_spoken else (requests_in, requests_in_sgd)
 
     def read(self) -> Iterator[Task | Dropped | InputError]:
         if self.path.is_dir():
@@ -83,7 +85,7 @@ class _File:
         if "turns" in keys:
             if unknown := [name for name in record["services"] if name not in self._services]:
                 raise InputError(f"the service {unknown[0]!r:.40} is not in a schema.json beside this file")
-            return requests_in_sgd(sgd.read_dialogue(record, self._services))
+            return self._in_sgd(sgd.read_dialogue(record, self._services))
         if "question" in keys:
             return [self._from_bfcl(record)]
         # Ids in these formats may be absent or repeat. The checksum keeps those of different files apart.
@@ -93,7 +95,7 @@ class _File:
         conversation = read_sharegpt(record) if "conversations" in keys else read_record(record)
         if isinstance(label := record.get("label"), dict) and label.get("action", "proceed") != "proceed":
             return [Dropped("the call is labelled as wrong")]
-        return requests_in(name, conversation) if conversation.tools else [Dropped("no tools are given")]
+        return self._in_log(name, conversation) if conversation.tools else [Dropped("no tools are given")]
 
     def _from_bfcl(self, record: dict[str, Any]) -> Task | Dropped:
         if len(record["question"]) > 1 or "initial_config" in record:

@@ -72,7 +72,7 @@ def unrelated(task: Task, spares: Sequence[Json], count: int, encoder: Encoder |
     taboo = stems(" ".join(subjects)) - _SAYS_LITTLE | _FITS_ANYTHING
     found: list[Json] = []
     for tool in spares:
-        own = stems(_about(tool)) - _SAYS_LITTLE
+        own = subject_of(tool)
         if (
             len(found) >= count
             or not own
@@ -83,6 +83,10 @@ def unrelated(task: Task, spares: Sequence[Json], count: int, encoder: Encoder |
         if not encoder or all(encoder.embed(_about(tool))[0] @ encoder.embed(s)[0] < _MOST_ALIKE for s in subjects):
             found.append(tool)
     return found
+
+
+def subject_of(tool: Json) -> frozenset[str]:
+    return stems(_about(tool)) - _SAYS_LITTLE
 
 
 def _about(tool: Json) -> str:

@@ -54,12 +54,18 @@ def requests_in(name: str, conversation: Conversation) -> Iterator[Task | Droppe
         start = end - 1
         while start > 1 and messages[start - 1].is_question and messages[start - 2].role == "user":
             start -= 2
-        if start < 0 or messages[start].role != "user":
-            yield Dropped("the call follows from a tool's result, not from a request")
-        elif any(message.has_attachment for message in messages[:end]):
-            yield Dropped("the request has an attachment")
+        if dropped := unusable(messages, start, end):
+            yield dropped
         else:
             yield _joined(make_task(f"{name}#{end}", conversation, start, end), messages[start:end:2])
+
+
+def unusable(messages: Sequence[Message], start: int, end: int) -> Dropped | None:
+    if start < 0 or messages[start].role != "user":
+        return Dropped("the call follows from a tool's result, not from a request")
+    if any(message.has_attachment for message in messages[:end]):
+        return Dropped("the request has an attachment")
+    return None
 
 
 def requests_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
@@ -74,7 +80,7 @@ def requests_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
         spoken = range(end if start is None else start, end, 2)
         informed = [act for index in spoken for act in dialogue.acts[index] if act["act"] == "INFORM"]
         given = [(act["slot"], value) for act in informed for value in act.get("canonical_values", act["values"])]
-        call, start = _without_defaults(message.calls[0], conversation, dict(given)), None
+        call, start = without_defaults(message.calls[0], conversation, dict(given)), None
         if not spoken or {pair for pair in given if pair[1] != "dontcare"} != set(call.arguments.items()):
             yield Dropped("the request leans on earlier turns, or was corrected")
         else:
@@ -85,7 +91,7 @@ def requests_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
             )
 
 
-def _without_defaults(call: Call, conversation: Conversation, given: dict[str, str]) -> Call:
+def without_defaults(call: Call, conversation: Conversation, given: dict[str, str]) -> Call:
     """SGD's services fill in the defaults, which nobody asked for."""
     tool = conversation.tool(call.name)
     defaults = {name: schema.get("default") for name, schema in tool.parameters["properties"].items()} if tool else {}
