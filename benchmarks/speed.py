@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import askfirst
+from askfirst.core import caches
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.messages import read_conversation
-from askfirst.grounding import caches
 from askfirst.grounding.encoder import Encoder, load_encoder
 
 Case = dict[str, Any]

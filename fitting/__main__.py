@@ -14,7 +14,9 @@ from askfirst.grounding.encoder import load_encoder
 from askfirst.grounding.replies import ReplyReader
 from fitting import vocabulary
 from fitting.cases import WRITTEN, Case, given_and_twins
+from fitting.exercises import option_cases, toolset_cases
 from fitting.mismatches import mismatched, near_misses
+from fitting.pairs import hard_pairs
 from fitting.replies import fit_acts, fit_personas
 from fitting.requests import fit_vagueness
 from fitting.risk import observe
@@ -91,7 +93,8 @@ def all_cases(data: Path) -> list[Case]:
     cases, draw = given_and_twins(data), random.Random(0)
     written, tasks = ([case for case in cases if case.set in sets] for sets in (WRITTEN, ("bfcl",)))
     unfit = (*mismatched("mismatched", written, draw), *near_misses("mismatched", written, draw))
-    return [*cases, *unfit, *mismatched("bfcl", tasks, draw)]
+    exercises = (*option_cases(draw), *toolset_cases(draw), *hard_pairs(data))
+    return [*cases, *unfit, *mismatched("bfcl", tasks, draw), *exercises]
 
 
 def _write(path: Path, weights: dict[str, Any], indent: int | None) -> None:

@@ -16,7 +16,7 @@ from askfirst.formats.bfcl import Task, read_bfcl
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import Dialogue
 from askfirst.synth.split import side_of
-from fitting.heads import sgd_dialogues
+from fitting.heads import DATA, sgd_dialogues
 
 GIVEN = ("real-calls", "long-runs", "dialogues")
 WRITTEN = ("field", "written", "hard", "languages")
@@ -58,6 +58,7 @@ def given_and_twins(data: Path) -> list[Case]:
     paths = [
         *(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN),
         *(TEST_DATA / f"{name}.jsonl" for name in WRITTEN),
+        *(DATA / f"{name}.jsonl" for name in ("everyday", "tricky")),
     ]
     dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)
     tasks = [task for name in BFCL_SETS for task in _training_tasks(data, name)]

@@ -54,9 +54,7 @@ def fit_head(
     """Labels weigh the same however many rows they have, but for `emphasis`."""
     counts, sizes = Counter(name for row in rows for name in row.features), Counter(row.label for row in rows)
     vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform(
-        {n: v for n, v in row.features.items() if counts[n] > 1 or not n.isascii()} for row in rows
-    )
+    matrix = vectorizer.fit_transform({n: v for n, v in row.features.items() if counts[n] > 1} for row in rows)
     if encoder:
         matrix = sparse.hstack([matrix, np.array([encoder.embed(row.text)[0] for row in rows]) * MEANING_SCALE]).tocsr()
     labels = [row.label for row in rows]

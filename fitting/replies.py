@@ -12,7 +12,7 @@ from typing import Any
 from sklearn.metrics import balanced_accuracy_score
 
 from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.languages import GLOSSED
+from askfirst.grounding.languages import ENGLISH, GLOSSED, Language
 from askfirst.grounding.replies import act_features, persona_features
 from askfirst.policies.grounded.requests import SETTLING
 from fitting.heads import DATA, Fitted, Row, fit_head, sgd_dialogues, written_dialogues
@@ -20,19 +20,20 @@ from fitting.heads import DATA, Fitted, Row, fit_head, sgd_dialogues, written_di
 PERSONAS = {name: name for name in ("precise", "refusal", "vague", "off_focus", "contradictory")} | {
     "wrong": "factually_wrong"
 }
-_FROM_SGD = {"accept": 350, "refuse": 120, "delegate": 40, "other": 900}
+_FROM_SGD = {"accept": 350, "refuse": 120, "delegate": 40, "defer": 60, "other": 900}
+_ACTS = {"refusal": "delegate", "vague": "defer"}
 _PRECISE_FROM_SGD = 300
 
 
 def fit_acts(data: Path, encoder: Encoder) -> Fitted:
-    written = [(row["text"], row["kind"]) for row in _table("replies.tsv")]
-    languages = {language.code: language for language in GLOSSED}
+    written = [(row["text"], row["kind"]) for row in _table(ENGLISH)]
     abroad = [
-        Row(row["text"], act_features(row["text"], languages[row["language"]]), row["kind"], row["text"])
-        for row in _table("replies-abroad.tsv")
+        Row(row["text"], act_features(row["text"], language), row["kind"], row["text"])
+        for language in GLOSSED
+        for row in _table(language)
     ]
     open_talk = [
-        (text, "delegate" if persona == "refusal" else "other")
+        (text, _ACTS.get(persona, "other"))
         for dialogue in written_dialogues()[::3]
         for persona, text in dialogue["replies"].items()
     ]
@@ -41,15 +42,15 @@ def fit_acts(data: Path, encoder: Encoder) -> Fitted:
     weights, figures = {}, {}
     for name, used in (("words", None), ("meaning", encoder)):
         # The encoder knows only English.
-        weights[name], guesses = fit_head(rows if used else [*rows, *abroad], used)
+        weights[name], guesses = fit_head(rows if used else [*rows, *abroad], used, penalty=0.7)
         figures[f"{name}_balanced_accuracy"] = _balanced_accuracy(rows[: len(written)], guesses[: len(written)])
         if not used:
             figures["abroad_balanced_accuracy"] = _balanced_accuracy(abroad, guesses[len(rows) :])
     return weights, figures
 
 
-def _table(name: str) -> list[dict[str, str]]:
-    with (DATA / name).open(encoding="utf-8") as file:
+def _table(language: Language) -> list[dict[str, str]]:
+    with (DATA / "replies" / f"{language.code}.tsv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
@@ -121,4 +122,6 @@ def _kind(acts: list[dict[str, Any]]) -> str | None:
         return "accept"
     if names == {"NEGATE", "INFORM"}:
         return "refuse"
-    return "other" if names <= {"INFORM", "INFORM_INTENT", "REQUEST", "REQUEST_ALTS"} else None
+    if names == {"REQUEST"}:
+        return "defer"
+    return "other" if names <= {"INFORM", "INFORM_INTENT", "REQUEST_ALTS"} else None

@@ -1,7 +1,7 @@
 """Fits the risk models and their thresholds.
 
-A label says whether a call is bad, not which value is. So a call's risk is taken to be that of its worst value,
-or of its tool not fitting, and both models are fitted through that.
+A label says whether a call is bad, not which value is. So a call is taken to be bad if the worst doubt on any
+subject holds, and all the models are fitted through that.
 """
 
 from collections.abc import Iterable
@@ -20,15 +20,16 @@ from askfirst.formats.messages import read_conversation
 from askfirst.grounding.matchers.base import Kind
 from askfirst.grounding.replies import ReplyReader
 from askfirst.policies.grounded.review import Review
-from askfirst.policies.grounded.risk import Doubt
+from askfirst.policies.grounded.risk import Doubt, Subject
 from fitting.cases import Case
 from fitting.heads import MEANING_SCALE
 
 Array = NDArray[np.float64]
 
-_GOOD_STOPPED = {"real-calls": 0.007, "dialogues": 0.02, "sgd": 0.021}
-"""The share of good calls that may be stopped on a doubt. Certain faults come on top, at any strictness."""
-_STRICTNESS = {"lenient": 0.4, "balanced": 1.0, "strict": 4.0}
+_ORDINARY = ("real-calls", "long-runs", "dialogues", "sgd")
+"""The sets that are like everyday traffic. They are pooled, since the tail of any one is too thin to cut."""
+_GOOD_STOPPED = {"lenient": 0.005, "balanced": 0.009, "strict": 0.022}
+"""The share of their good calls that may be stopped on a doubt. Certain faults come on top, at any strictness."""
 _SET_WEIGHTS = {
     "real-calls": 1.0,
     "long-runs": 1.0,
@@ -37,19 +38,38 @@ _SET_WEIGHTS = {
     "written": 5.0,
     "hard": 5.0,
     "languages": 3.0,
+    "everyday": 3.0,
+    "tricky": 1.0,
+    "options": 0.3,
+    "toolsets": 0.2,
+    "pairs": 0.2,
     "mismatched": 1.5,
     "sgd": 0.3,
     "bfcl": 0.7,
 }
-_NEUTRAL = {"bias", "required", "optional", "dropped", "foreign", *get_args(Kind)}
+_NEUTRAL = frozenset(get_args(Kind)).union(
+    """among_rows bias borrowed by_meaning carried_over countered dropped foreign opening optional other_field outnamed
+    outranked required stretched unseen""".split()
+)
 _RAISING = frozenset(
-    """placeholder example mistyped rival unsaid_digits proper two_ends other_option named_another nothing_left evaded
-    dropped_plainly only_looks unexplained other_action other_tools_action""".split()
+    """acts_on_question after_question another_nearer apart asked_for asked_to_confirm calls_off clause_off correcting
+    declines dropped_plainly ends_off evaded example forbidden guessed mistyped named_anew named_another narrowed
+    nothing_left only_claim only_looks only_value opposite other_action other_object other_option other_tools_action
+    outdone outworded paired placeholder proper put_off puts_off quoted rival rough says_no set_phrase skipped
+    surely_off trailing turned_down two_ends unexplained unsaid_digits wavering""".split()
 )
 _SIMILARITIES = frozenset(
-    "similarity likeness lead other_option discussed object_alike purpose_alike verb_alike values_alike".split()
+    "similarity likeness lead other_option discussed object_alike purpose_alike verb_alike values_alike"
+    " nearest another_nearer outdone outdoes".split()
 )
-_PENALTY = 0.5
+_PENALTY = 0.7
+SUBJECTS: tuple[Subject, ...] = get_args(Subject)
+_SUSPECTS: dict[str, tuple[Subject, ...]] = {
+    "proceed": (),
+    "ask": ("value", "mention"),
+    "decline": ("fit", "cancellation"),
+    "stop": SUBJECTS,
+}
 
 
 @dataclass(frozen=True)
@@ -75,34 +95,35 @@ def _settled(doubt: Doubt) -> Doubt:
 
 def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, float]]:
     examples = [example for example in examples if not example.is_certain]
-    values, fits = (_Subject(name, examples, with_meaning) for name in ("value", "fit"))
-    actions = np.array([example.case.action for example in examples])
+    subjects = [_Subject(name, examples, with_meaning) for name in SUBJECTS]
     # Several models making one call is some evidence of how common it is, but not one more case each.
     importance = np.array([_SET_WEIGHTS[e.case.set] * e.case.weight**0.5 for e in examples])
-    is_good, is_stop = actions == "proceed", actions == "stop"
-    value_known = importance * ~is_stop * (actions != "decline")
-    fit_known = importance * ~is_stop
-    value_bad, fit_bad = ~is_good, actions == "decline"
+    is_suspect = np.array([[name in _suspects(e.case) for e in examples] for name in SUBJECTS])
+    is_cleared = ~is_suspect
+    # The values of a call that should not be made at all are neither right nor wrong.
+    is_cleared[:2] &= np.array([example.case.action != "decline" for example in examples])
+    is_explained = np.any(is_suspect & [subject.present for subject in subjects], axis=0)
+    ends = np.cumsum([subject.size for subject in subjects])
 
     def loss(parameters: Array) -> tuple[float, Array]:
-        first, second = np.split(parameters, [values.size])
-        (p, worst_value), (q, worst_fit) = values.worst(first), fits.worst(second)
-        either = np.maximum(1 - (1 - p) * (1 - q), 1e-9)
-        total = _entropy(p, value_bad) @ (value_known * values.present) + _entropy(q, fit_bad) @ (
-            fit_known * fits.present
-        )
-        total -= np.log(either) @ (importance * is_stop)
-        shared = importance * is_stop * (1 - either) / either
-        by_value = value_known * (p - value_bad) - shared * p
-        by_fit = fit_known * (q - fit_bad) - shared * q
-        gradient = np.concatenate([worst_value.T @ (by_value * values.present), worst_fit.T @ (by_fit * fits.present)])
+        worst = [subject.worst(own) for subject, own in zip(subjects, np.split(parameters, ends[:-1]), strict=True)]
+        risks = np.minimum([risk for risk, _ in worst], 1 - 1e-9)
+        either = np.maximum(1 - np.prod(1 - risks * is_suspect, axis=0), 1e-9)
+        total = -(np.log(1 - risks * is_cleared).sum(axis=0) + np.log(either) * is_explained) @ importance
+        slopes = importance * risks * (is_cleared - is_suspect * (1 - either) / either)
+        gradient = np.concatenate([signals.T @ slope for (_, signals), slope in zip(worst, slopes, strict=True)])
         return total + _PENALTY * parameters @ parameters / 2, gradient + _PENALTY * parameters
 
-    start = np.zeros(values.size + fits.size)
-    first, second = np.split(
-        optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=values.bounds + fits.bounds).x, [values.size]
-    )
-    return {"value": values.named(first), "fit": fits.named(second)}
+    bounds = [bound for subject in subjects for bound in subject.bounds]
+    best = optimize.minimize(loss, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
+    return {name: s.named(own) for name, s, own in zip(SUBJECTS, subjects, np.split(best, ends[:-1]), strict=True)}
+
+
+def _suspects(case: Case) -> tuple[Subject, ...]:
+    """Where the fault may lie."""
+    if case.action == "retry":
+        return _SUSPECTS["ask"] if case.set in ("bfcl", "options") else ("value", "mention", "fit")
+    return _SUSPECTS[case.action]
 
 
 class _Subject:
@@ -114,7 +135,7 @@ class _Subject:
         self.vectorizer = DictVectorizer()
         rows = ({"bias": 1.0, **doubt.signals, **meaning} for (_, doubt), meaning in zip(doubts, meanings, strict=True))
         self.matrix = self.vectorizer.fit_transform({n: v * _scale(n) for n, v in row.items()} for row in rows)
-        self.owner = np.array([n for n, _ in doubts])
+        self.owner = np.array([n for n, _ in doubts], dtype=int)
         self.size = self.matrix.shape[1]
         self.bounds = [_bounds(name.rpartition(".")[2]) for name in self.vectorizer.feature_names_]
         self.present = np.bincount(self.owner, minlength=len(examples)) > 0
@@ -143,21 +164,12 @@ def _bounds(signal: str) -> tuple[float | None, float | None]:
     return (0, None) if signal in _RAISING else (None, 0)
 
 
-def _entropy(risk: Array, is_bad: NDArray[np.bool_]) -> Array:
-    return -np.log(np.maximum(np.where(is_bad, risk, 1 - risk), 1e-9))
-
-
 def thresholds(scored: Iterable[tuple[Case, float]]) -> dict[str, float]:
-    """From out-of-fold risks: for each strictness, the lowest threshold at which every set keeps to its share."""
-    good = sorted(
-        ((risk, case) for case, risk in scored if case.action == "proceed" and risk < 1), key=lambda pair: -pair[0]
-    )
-
-    def lowest(name: str, share: float) -> float:
-        risks, weights = zip(*((risk, case.weight) for risk, case in good if case.set == name), strict=True)
-        return float(risks[np.searchsorted(np.cumsum(weights) / sum(weights), share, side="right")])
-
+    """From out-of-fold risks: for each strictness, the lowest threshold that keeps to its share."""
+    good = [(risk, case.weight) for case, risk in scored if case.action == "proceed" and case.set in _ORDINARY]
+    risks, weights = zip(*sorted((pair for pair in good if pair[0] < 1), reverse=True), strict=True)
+    stopped = np.cumsum(weights) / sum(weights)
     return {
-        strictness: round(max(lowest(name, share * scale) for name, share in _GOOD_STOPPED.items()) + 0.001, 3)
-        for strictness, scale in _STRICTNESS.items()
+        strictness: round(risks[np.searchsorted(stopped, share, side="right")] + 0.001, 3)
+        for strictness, share in _GOOD_STOPPED.items()
     }

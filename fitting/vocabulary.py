@@ -10,9 +10,10 @@ import numpy as np
 from askfirst.grounding.encoder import Vectors
 from askfirst.grounding.text import STOP_WORDS, fold, stem
 from askfirst.grounding.thesaurus import SCALE
+from fitting.heads import DATA
 from fitting.teachers import THESAURUS, TRANSLATORS, common_words, embed_words, frequencies, unit, with_capitals
 
-_WORDS = {"en": 20_000, "es": 22_000, "de": 24_000, "ko": 16_000, "zh": 20_000}
+_WORDS = {"en": 20_000, "es": 32_000, "de": 40_000, "ko": 30_000, "zh": 45_000}
 _THESAURUS_WORDS = 40_000
 _DIMENSIONS = 192
 _GLOSSES = 4
@@ -24,6 +25,7 @@ _TRUST = (1.0, 0.7)
 """In each of the translators."""
 _NEIGHBOURS = 10
 _NEIGHBOURING = ("es", "de", "fr", "it", "pt", "nl", "pl", "tr", "cs", "sv")
+_RARE = 1e-6
 _AT_HOME = 12
 """A word so many times commoner in another language belongs to that, though English text quotes it."""
 
@@ -73,8 +75,20 @@ def write_lexicons(folder: Path) -> None:
         )
         # Of two words that fold alike, the commoner comes last and stays.
         entries = {fold(word): glosses[word] for word in reversed(listed) if word in glosses}
-        entries |= _places(code)
+        entries |= written_glosses(code) | _places(code)
         _write(folder / f"{code}.tsv", (f"{word}\t{gloss}" for word, gloss in sorted(entries.items())))
+
+
+def written_glosses(code: str) -> dict[str, str]:
+    """Model-written, for the words of everyday requests: a lone word often misleads the translators."""
+    own, in_english = frequencies(code), frequencies("en")
+    lines = (DATA / "glosses" / f"{code}.tsv").read_text("utf-8").splitlines()
+    return {
+        fold(word).replace("ß", "ss"): " ".join(kept)
+        for word, glosses in (line.split("\t") for line in reversed(lines))
+        if word.isalpha() and (kept := [gloss for gloss in glosses.split() if gloss not in STOP_WORDS])
+        if in_english.get(word, 0) < _RARE or own.get(word, 0) > _AT_HOME * in_english[word]
+    }
 
 
 def _places(code: str) -> dict[str, str]:

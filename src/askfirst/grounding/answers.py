@@ -6,15 +6,16 @@ from itertools import pairwise
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.mentions.times import TimeOfDay
 from askfirst.grounding.ordinals import read_pick
+from askfirst.grounding.placement import same_kind
 from askfirst.grounding.replies import has_idiom
 from askfirst.grounding.revisions import is_rejected
 from askfirst.grounding.tables import has_list, listed_texts
-from askfirst.grounding.text import Cover
+from askfirst.grounding.text import Cover, fold
 from askfirst.grounding.transcript import Citation, Source, whole
 
 _PICK = re.compile(
     r"\b(?:first|second|third|last|latter|former|that|this|\w+est|\w+er) (?:one|option)\b|\bthe "
-    r"(?:first|second|third|last|latter|former)\W*$|\boption \w\b"
+    r"(?:first|second|third|last|latter|former)\W*$|\boption \w\b|^\(?[a-d]\W*$"
 )
 _NEGATED = re.compile(r"\b(?:not|no|except|without)\b(?: \w+){0,2} $")
 _LIST_JOINT = re.compile(
@@ -24,14 +25,16 @@ _LIST_JOINT = re.compile(
 _OPEN_LIST = re.compile(r"\b(?:other|such as|for example|e\.g|like)\b.* or |any other")
 _SURE_OF_DELEGATION = 0.75
 _HINT_OF_DELEGATION = 0.25
+_HINT_OF_A_YES = 0.1
 _SHORT_ANSWER = 8
+_GIVEN_UP = 0.6
 
 
 def answer_given(argument: Argument, surely: bool = False) -> Citation | None:
     """The user's own value for this parameter, which no argument uses: asking would be asking twice."""
     transcript = argument.transcript
     for rival in reversed(list(argument.rivals(transcript.request if surely else transcript.users[-6:]))):
-        is_negated = argument.matcher.kind != "flag" and _is_negated(rival)
+        is_negated = argument.matcher.kind != "flag" and (_is_negated(rival) or _is_given_up(argument, rival))
         is_meant = _answers_the_question(argument, rival) or _is_volunteered(argument, rival)
         if is_meant and not is_negated and not _is_for_a_sibling(argument, rival):
             return rival
@@ -40,6 +43,18 @@ def answer_given(argument: Argument, surely: bool = False) -> Citation | None:
 
 def _is_negated(citation: Citation) -> bool:
     return bool(_NEGATED.search(citation.before) and not citation.source.passage.is_foreign) or is_rejected(citation)
+
+
+def _is_given_up(argument: Argument, rival: Citation) -> bool:
+    """The user's last reply is against the value or puts the matter off, and is no new answer."""
+    transcript, reply = argument.transcript, argument.transcript.users[-1]
+    if not reply.prompt or not reply.prompt.passage.questions:
+        return False
+    if rival.source is reply:
+        is_repeated = any(fold(each.text) == fold(rival.text) for each in argument.rivals([reply.prompt]))
+        return transcript.reply(reply).chance("defer", *(("refuse", "cancel") if is_repeated else ())) > _GIVEN_UP
+    is_read_back = any(argument.rivals([reply.prompt]))
+    return is_read_back and (reply.passage.has("another") or transcript.reply(reply).chance("refuse") > _GIVEN_UP)
 
 
 def _answers_the_question(argument: Argument, rival: Citation) -> bool:
@@ -59,7 +74,9 @@ def _is_volunteered(argument: Argument, rival: Citation) -> bool:
 
 def _is_for_a_sibling(argument: Argument, rival: Citation) -> bool:
     own_words = argument.leaf.name_stems
-    return not argument.is_labelled(rival) and any(other.is_labelled(rival, own_words) for other in argument.siblings)
+    is_typed = argument.matcher.kind in ("date", "time")
+    others = same_kind(argument) if is_typed else argument.siblings
+    return not argument.is_labelled(rival) and any(other.is_labelled(rival, own_words) for other in others)
 
 
 def accepted_offer(argument: Argument) -> Citation | None:
@@ -81,7 +98,14 @@ def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
     if argument.matcher.kind == "identifier" and "?" not in offer.passage.folded:
         return False  # an id that was only stated was never put to the user
     is_yes = kind == "accept" or (_raises_no_objection(argument, reply) and not any(argument.rivals([reply])))
-    return is_yes and not (offer.passage.asks_openly and argument.is_asked_in(offer))
+    sentence = offer.passage.sentence(found[-1].span)
+    is_asked = offer.passage.quote(sentence).rstrip().endswith(("?", "？"))
+    if is_asked and offer.passage.has("or", sentence) and argument.matcher.kind != "flag":
+        return False
+    if offer.passage.asks_openly and argument.matcher.kind == "choice" and len(_unused(argument, offer)) > 1:
+        return False
+    is_suggested = kind == "accept" and sentence == offer.passage.sentences[-1] and not is_asked
+    return is_yes and (is_suggested or not (offer.passage.asks_openly and argument.is_asked_in(offer)))
 
 
 def _raises_no_objection(argument: Argument, reply: Source) -> bool:
@@ -93,6 +117,7 @@ def _raises_no_objection(argument: Argument, reply: Source) -> bool:
     objections = ("negative", "pass", "off", "hold", "unsure", "instead")
     return (
         bool(is_put_to_user)
+        and reading.chance("accept") > _HINT_OF_A_YES
         and "?" not in passage.folded
         and not has_idiom(passage.text, passage.language, *objections)
     )

@@ -33,6 +33,7 @@ _TAG = re.compile(r"([a-z]+)(?: (?:number|id|no\.?|name|code))?( is|:| ?=)?(?: o
 _LOOKUPS = frozenset(
     "get list find search read fetch lookup look show view check describe retrieve query inspect".split()
 )
+_CHECKING_IN = re.compile(r"\bcheck (?:in|out)\b|(?<=[a-z] )(?:to|from) (?:\w+ )?list\b")
 # Values are compared with one another, so these keep the time linear in the size of the input.
 _MAX_SAID = 50
 _MAX_RIVALS = 40
@@ -216,7 +217,7 @@ class Batch(list[Argument]):
 
 
 def is_lookup(tool_name: str) -> bool:
-    return not _LOOKUPS.isdisjoint(words(tool_name))
+    return not _LOOKUPS.isdisjoint(_CHECKING_IN.sub("", " ".join(words(tool_name))).split())
 
 
 def direction(citation: Citation) -> str | None:

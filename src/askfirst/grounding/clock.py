@@ -13,7 +13,7 @@ from askfirst.grounding.passage import Passage, read
 
 _NOW = re.compile(
     r"\b(?:today|current (?:local )?(?:date|time)|now|date:|time:|it is|it's|heute|hoy|aujourd|fecha|datum)"
-    r"|오늘|현재|지금|今天|当前|现在|今日"
+    r"|오늘|현재(?! ?(?:사용자|고객|회원|로그인))|지금|今天|当前(?!用户|客户|登录|会员)|现在|今日"
 )
 _ZONE_NAME = re.compile(r"\b[A-Z][a-z]+/[A-Z][A-Za-z_]+(?:/[A-Z][A-Za-z_]+)?")
 _OFFSET = re.compile(r"(?:\b(?:UTC|GMT) ?|T\d\d:\d\d(?::\d\d)?)([-+])(\d\d?)(?::?(\d\d))?\b")

@@ -2,7 +2,8 @@
 
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.contradictions import contradicted
-from askfirst.grounding.placement import borrowed, mispaired, misplaced
+from askfirst.grounding.indecision import carried_over, disputed, undecided
+from askfirst.grounding.placement import borrowed, mispaired, misplaced, shared_by_guess
 from askfirst.grounding.revisions import goes_back, superseded, withdrawn
 from askfirst.grounding.swaps import crossed, inverted
 from askfirst.grounding.transcript import Citation
@@ -17,7 +18,7 @@ def object_to(argument: Argument, own: Citation) -> Verdict | None:
     """`own` is the latest place where the value was stated or offered."""
     if len(argument.batch) > _MAX_COMPARED:
         return None
-    checks = [misplaced, crossed, inverted, mispaired, borrowed]
+    checks = [misplaced, crossed, inverted, mispaired, borrowed, shared_by_guess]
     if not argument.leaf.is_named(_ABOUT_THE_REJECTED) and not goes_back(argument, own):
-        checks = [withdrawn, superseded, contradicted, *checks]
+        checks = [withdrawn, superseded, contradicted, *checks, disputed, undecided, carried_over]
     return next((verdict for check in checks if (verdict := check(argument, own))), None)

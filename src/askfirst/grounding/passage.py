@@ -9,9 +9,9 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
+from askfirst.core import caches
 from askfirst.core.conversation import ASKING
 from askfirst.core.limits import nests_too_deep
-from askfirst.grounding import caches
 from askfirst.grounding.detection import identify
 from askfirst.grounding.languages import ENGLISH, GLOSSED, Language
 from askfirst.grounding.lazy import cached_property
@@ -275,3 +275,9 @@ def read(text: str, around: Language = ENGLISH) -> Passage:
 
 
 caches.on_forgetting(read.cache_clear)
+
+
+def read_stems(description: str, around: Language) -> frozenset[str]:
+    """With glosses, for a tool described in the user's own language."""
+    text = description[:400]
+    return stems(text) if around is ENGLISH and text.isascii() else read(text, around).stems

@@ -1,10 +1,12 @@
 """Values that the user gave, but for another parameter, call or item."""
 
-from askfirst.grounding.arguments import Argument, Verdict, direction
+from askfirst.grounding.arguments import Argument, Verdict, direction, is_lookup
+from askfirst.grounding.matchers import implied
+from askfirst.grounding.matchers.numbers import NumberMatcher
 from askfirst.grounding.mentions.numbers import Quantity
-from askfirst.grounding.text import stems, words
+from askfirst.grounding.text import Span, stems, words
 from askfirst.grounding.thesaurus import Words
-from askfirst.grounding.transcript import Citation
+from askfirst.grounding.transcript import Citation, Source
 
 
 def same_kind(argument: Argument) -> list[Argument]:
@@ -38,7 +40,7 @@ def misplaced(argument: Argument, own: Citation) -> Verdict | None:
 def _is_swap(argument: Argument, other: Argument, own: Citation) -> bool:
     if argument.twins:
         return False
-    counts_the_other = isinstance(own.span, Quantity) and not own.span.unit and {own.span.noun} == other.leaf.name_stems
+    counts_the_other = isinstance(own.span, Quantity) and not own.span.unit and other.leaf.name_stems <= own.sequel
     is_route = argument.end is not None and other.end is not None
     return is_route or counts_the_other or any(argument.is_tagged(citation, other) for citation in other.said)
 
@@ -51,8 +53,7 @@ def mispaired(argument: Argument, own: Citation) -> Verdict | None:
     passage = own.source.passage
     if own.source.role != "user" or passage.has("shared"):
         return None
-    twin_marks = {c.span for twin in twins for other in twin.siblings for c in other.said if c.source is own.source}
-    marks = {c.span for other in argument.siblings for c in other.said if c.source is own.source}
+    marks, twin_marks = _marks([argument], own.source), _marks(twins, own.source)
     clauses = {passage.clause(span) for span in marks - twin_marks}
     home = passage.clause(own.span)
     if len(clauses) != 1 or home in clauses or not any(map(home.contains, twin_marks - marks)):
@@ -66,6 +67,11 @@ def mispaired(argument: Argument, own: Citation) -> Verdict | None:
     return None
 
 
+def _marks(arguments: list[Argument], source: Source) -> set[Span]:
+    """Where the message states the other values of those calls or items."""
+    return {c.span for each in arguments for other in each.siblings for c in other.said if c.source is source}
+
+
 def borrowed(argument: Argument, own: Citation) -> Verdict | None:
     """One mention fills two parameters, and nothing says that they are the same."""
     leaf, request = argument.leaf, argument.transcript.request
@@ -75,8 +81,7 @@ def borrowed(argument: Argument, own: Citation) -> Verdict | None:
         is_shared = other.matcher.text == argument.matcher.text and len(other.said) == 1 and other.said[0].overlaps(own)
         if not is_shared or _claim(argument, other, own) >= _claim(other, argument, own):
             continue
-        is_one_day = argument.matcher.kind == "date" and len(own.source.passage.times) > 1
-        if is_one_day or _names_both(argument, other, own) or any(user.passage.has("shared") for user in request):
+        if _serves_both(argument, other, own) or any(user.passage.has("shared") for user in request):
             continue
         is_given = any(argument.matcher.competes(own, rival) for rival in argument.rivals(request))
         action = "retry" if is_given else argument.action_if_unfilled
@@ -84,6 +89,45 @@ def borrowed(argument: Argument, own: Citation) -> Verdict | None:
         detail = f"the user gave this value for {other.leaf.name}"
         return Verdict("misplaced", action, detail, [own], "unfilled", signals=signals)
     return None
+
+
+def _serves_both(argument: Argument, other: Argument, own: Citation) -> bool:
+    """One day may be a start and an end, and a number may also be that of the people named."""
+    both = (argument, other)
+    if argument.matcher.kind == "date":
+        is_period = any(each.leaf.is_named("end|last|until|to") for each in both) and not direction(own)
+        if len(own.source.passage.times) > 1 or (is_period and _is_whole(argument, own)):
+            return True
+    numbers = [each.matcher.number for each in both if isinstance(each.matcher, NumberMatcher)]
+    is_a_party = argument.matcher.kind == "number" and any(
+        implied.party(number, [], argument.transcript.request) for number in numbers
+    )
+    return is_a_party or _names_both(argument, other, own)
+
+
+def _is_whole(argument: Argument, own: Citation) -> bool:
+    """ "Friday off" starts and ends on Friday, unless more days are spoken of."""
+    passage = own.source.passage
+    is_longer = any(q.unit in ("day", "week", "month") and q.readings[0] > 1 for q in passage.counts)
+    return not (is_longer or any(argument.rivals([own.source])) or passage.has("starting") or own.source.prompt)
+
+
+def shared_by_guess(argument: Argument, own: Citation) -> Verdict | None:
+    """ "750 for Ann, and one for Bo": the value was given before this call's subject came up, and for another's."""
+    passage, is_countable = own.source.passage, argument.matcher.kind in ("number", "choice", "time")
+    if len(argument.said) != 1 or not argument.leaf.is_required or not is_countable:
+        return None
+    twins = [twin for twin in argument.twins if twin.matcher.text == argument.matcher.text]
+    if not twins or own.source.role != "user" or passage.has("shared") or is_lookup(argument.tool.name):
+        return None
+    mine, theirs = _marks([argument], own.source), _marks(twins, own.source)
+    mine, theirs, home = mine - theirs, theirs - mine, passage.clause(own.span)
+    if not mine or any(span.start < home.end for span in mine) or not any(map(home.contains, theirs)):
+        return None
+    follows_theirs = min(span.start for span in theirs) < own.span.start
+    is_apart = all(passage.sentence(span) != passage.sentence(own.span) for span in mine)
+    signals = {"stretched": 1.0, "trailing": float(follows_theirs), "apart": float(is_apart)}
+    return Verdict("misplaced", "ask", "the user gave this value for another call", [own], "unfilled", signals=signals)
 
 
 def _claim(argument: Argument, other: Argument, own: Citation) -> tuple[float, ...]:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, get_args
 
-from askfirst.grounding import caches
+from askfirst.core import caches
 from askfirst.grounding.encoder import Encoder
 from askfirst.grounding.heads import Features, head
 from askfirst.grounding.languages import ENGLISH, GLOSSED, Language
 from askfirst.grounding.lexicon import read_terms
 from askfirst.grounding.text import fold, stems
 
-ReplyKind = Literal["accept", "refuse", "delegate", "cancel", "other"]
+ReplyKind = Literal["accept", "refuse", "delegate", "cancel", "defer", "other"]
 KINDS: tuple[ReplyKind, ...] = get_args(ReplyKind)
 
 _SURE = 0.8
@@ -51,13 +51,13 @@ class Reply:
     def leans_yes(self) -> bool:
         """After a yes-or-no question, a reply need only be likelier a yes than a no."""
         return self.kind == "accept" or (
-            self.kind == "other" and self._of("accept") > max(_HINT, self._of("refuse", "cancel"))
+            self.kind == "other" and self.chance("accept") > max(_HINT, self.chance("refuse", "cancel"))
         )
 
     def leans_to(self, *kinds: ReplyKind) -> bool:
-        return self._of(*kinds) > max(_HINT, 2.5 * self._of("accept"))
+        return self.chance(*kinds) > max(_HINT, 2.5 * self.chance("accept"))
 
-    def _of(self, *kinds: ReplyKind) -> float:
+    def chance(self, *kinds: ReplyKind) -> float:
         return sum(self.odds.get(kind, 0.0) for kind in kinds)
 
 
@@ -130,7 +130,7 @@ class ReplyReader:
         self.encoder = encoder
 
     def read(self, text: str, language: Language = ENGLISH) -> Reply:
-        """What the reply does: accept, refuse, leave the choice open, call the request off, or none of these."""
+        """What the reply does: accept, refuse, leave the choice open, call it all off, put the answer off, or none."""
         reply = self.skim(text, language)
         if reply.confidence >= _SURE or self.encoder is None or language is not ENGLISH:
             return reply

@@ -16,11 +16,14 @@ _ELSE = {
     "place": stems("place location address city destination"),
 }
 _SHORT_REPLY = 8
+_PUT_OFF = 0.9
 _KIND_WORDS = {
     "date": "day date week",
     "time": "time hour slot",
     "number": "amount number figure sum total",
     "identifier": "number id",
+    "email": "email address mailbox",
+    "phone": "number mobile",
 }
 
 
@@ -29,8 +32,13 @@ def _from(argument: Argument, own: Citation) -> list[Source]:
 
 
 def withdrawn(argument: Argument, own: Citation) -> Verdict | None:
+    is_item = any(isinstance(key, int) for key in argument.leaf.path[-1:])
+    if is_item and own.source.role == "user" and (own.follows("excepted_before") or own.precedes("excepted_after")):
+        return Verdict("withdrawn", "retry", "the user wants it left out", [own], "conflict")
     if argument.matcher.kind == "flag" or (len(argument.said) > 1 and argument.twins):
         return None
+    if not is_item:  # in "not silo 1 but 2, as 1 is being cleaned", the reason does not restore it
+        own = next((said for said in argument.said if said.source is own.source and _is_replaced(said)), own)
     withdrawal = own if _rejects(argument, own) else _call_for_another(argument, own) or _pushed_away(argument, own)
     if withdrawal is None:
         return None
@@ -50,6 +58,10 @@ def is_rejected(citation: Citation) -> bool:
         or citation.precedes("rejected_after")
         or citation.precedes("unsuitable_after")
     )
+
+
+def _is_replaced(said: Citation) -> bool:
+    return said.source.prompt is not None and (said.follows("rejected_before") or said.precedes("rejected_after"))
 
 
 def _rejects(argument: Argument, own: Citation) -> bool:
@@ -83,6 +95,8 @@ def _call_for_another(argument: Argument, own: Citation) -> Citation | None:
     for user in _from(argument, own):
         if user not in argument.transcript.request or not (user.prompt or user.passage.has("correction")):
             continue
+        if any(said.source is user and is_rejected(said) for other in argument.siblings for said in other.said):
+            continue
         passage = user.passage
         for found in islice(passage.cue("another").finditer(passage.folded), 20):
             citation, parts = Citation(user, Span(*found.span())), parts_of(found)
@@ -92,15 +106,16 @@ def _call_for_another(argument: Argument, own: Citation) -> Citation | None:
             )
             is_objecting = user.prompt and ("maybe" not in parts or _is_read_back(argument, user))
             is_correcting = is_objecting or passage.has("correction")
-            if citation.order > own.order and thing & _subject(argument) and is_correcting:
+            if citation.order > own.order and thing & subject_of(argument) and is_correcting:
                 return citation
     return None
 
 
-def _subject(argument: Argument) -> frozenset[str]:
+def subject_of(argument: Argument) -> frozenset[str]:
     """The words by which the user may refer to the value."""
     leaf = argument.leaf
-    return stems(f"{leaf.name} {_KIND_WORDS.get(argument.matcher.kind, '')}") | stems(leaf.summary) & {"name"}
+    kind = "email" if "@" in argument.matcher.text else "phone" if leaf.is_named("phone") else argument.matcher.kind
+    return stems(f"{leaf.name} {_KIND_WORDS.get(kind, '')}") | stems(leaf.summary) & {"name"}
 
 
 def _is_read_back(argument: Argument, reply: Source) -> bool:
@@ -134,9 +149,11 @@ def _corrects(argument: Argument, own: Citation, rival: Citation) -> bool:
     passage = rival.source.passage
     clause, sentence = passage.clause(rival.span), passage.sentence(rival.span)
     start = max(own.span.end if own.source is rival.source else 0, min(sentence.start, clause.start - 30), 0)
+    if argument.transcript.reader.skim(passage.text, passage.language).chance("defer") > _PUT_OFF:
+        return False
     has_cue = passage.has("correction", Span(start, clause.end))
     if argument.matcher.kind == "name":
-        return (has_cue and _is_pointed_at(argument, own, rival)) or _is_respelled(own, rival)
+        return (has_cue and is_pointed_at(argument, own, rival)) or _is_respelled(own, rival)
     return has_cue or _counters_read_back(argument, own, rival)
 
 
@@ -146,7 +163,7 @@ def _is_respelled(own: Citation, rival: Citation) -> bool:
     return rival.source is not own.source and rival.source.prompt is not None and any(is_slip)
 
 
-def _is_pointed_at(argument: Argument, own: Citation, rival: Citation) -> bool:
+def is_pointed_at(argument: Argument, own: Citation, rival: Citation) -> bool:
     """Any capitalised word may be a name, so a correction must point right at it."""
     if rival.follows("pointer_before") or rival.precedes("pointer_after"):
         return True

@@ -20,8 +20,9 @@ _COMPOSED = frozenset(
     """answer args arguments body caption cmd command commands comment comments content contents context cron
     description details diff equation explanation expression feedback filter formula function glob heading headline html
     input instructions letter justification keyword keywords markdown memo message messages msg note notes patch pattern
-    plan prompt q queries query question rationale reason reasoning regex reply response script search selector sql
-    statement steps str subject summary tags task term terms text thought thoughts title topic""".split()
+    plan prompt q queries query question rationale rrule reason reasoning regex remark remarks reply response script
+    search selector sql statement steps str subject summary tags task term terms text thought thoughts title
+    topic""".split()
 )
 _SETTINGS = (
     r"limit|offset|page|timeout|retries|retry|top ?[kn]|(?:max|num|number of|n) "
@@ -46,9 +47,12 @@ _SYSTEMS: dict[System, str] = {
     "state": r"states?|province",
 }
 _ANY_SYSTEM = "|".join(_SYSTEMS.values())
+_BARE_CODES: tuple[System, ...] = ("currency", "airport")
 _NUMBER = re.compile(r"[-+$€£]?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?%?")
 _ADDRESS = re.compile(r"[a-z][a-z0-9+]*://.*|[~.]{0,2}/.*|[A-Za-z]:\\.*|[\w.-]+(?:/[\w.*-]*)+|[\w-]+\.[a-z]{1,5}|\.")
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z.+])\S{3,}|\d+(?:-\d+){2,}|\d{3,}-\d{3,}")
+_SENTENCE = re.compile(r" [a-zà-ÿ]+ \S*[a-zà-ÿ]{3}[.!?]$|[。，]|[가-힣] .*[다요][.!]?$")
+_COLOUR = re.compile(r"#[\dA-Fa-f]{6}")
 _LONGEST_NAME = 9
 
 
@@ -63,7 +67,7 @@ def matchers_for(leaf: Leaf, transcript: Transcript, may_compose: bool = True) -
     text = str(leaf.value).strip()
     if isinstance(leaf.value, bool) or (text.lower() in TRUTH and _is_yes_or_no(leaf)):
         return [FlagMatcher(leaf, transcript)]
-    if len(text) < 60 and (system := _system(leaf, text)):
+    if len(text) < 60 and text not in ("on", "off") and (system := _system(leaf, text)):
         return [CodeMatcher(leaf, transcript, system)]
     is_number = _NUMBER.fullmatch(text) is not None
     if (leaf.options and not is_number) or (is_number and text in legend(leaf)):
@@ -73,7 +77,9 @@ def matchers_for(leaf: Leaf, transcript: Transcript, may_compose: bool = True) -
         return calendar
     if is_number and not _is_identifier(leaf, text):
         is_coordinate = leaf.mentions("lat|lon|lng|latitude|longitude|coordinates?")
-        is_setting = leaf.is_named(_SETTINGS) and not leaf.is_named("credit|spend\\w*|price|speed|[cm]?m|ft|in")
+        is_setting = leaf.is_named(_SETTINGS) and not leaf.is_named(
+            "usd|eur|amount|daily|monthly|credit|spend\\w*|price|speed|[cm]?m|ft|in"
+        )
         return [
             NumberMatcher(leaf, transcript, "coordinate" if is_coordinate else "setting" if is_setting else "number")
         ]
@@ -89,7 +95,7 @@ def _for_text(leaf: Leaf, text: str, transcript: Transcript, may_compose: bool) 
         return AddressMatcher(leaf, transcript)
     if _is_identifier(leaf, text) or _CODE.fullmatch(text):
         return IdentifierMatcher(leaf, transcript)
-    if leaf.is_named(_SETTINGS) or any(part == "headers" for part in leaf.path):
+    if (leaf.is_named(_SETTINGS) and not text[0].isdigit()) or any(part == "headers" for part in leaf.path):
         return ChoiceMatcher(leaf, transcript, "setting")
     return NameMatcher(leaf, transcript, "category" if leaf.is_named(_CATEGORIES) else "name")
 
@@ -102,13 +108,19 @@ def _is_yes_or_no(leaf: Leaf) -> bool:
 
 def _is_identifier(leaf: Leaf, text: str) -> bool:
     has_leading_zero = re.fullmatch(r"0\d+|\+\d{7,}", text) is not None
+    is_long = isinstance(leaf.value, str) and text.isdigit() and len(text) > 8
     is_code = (
         (leaf.is_named("code") or leaf.mentions("serial|barcode|digits"))
         and isinstance(leaf.value, str)
         and not text.isalpha()
     )
+    is_numbered = (
+        len(text) > 2 and leaf.name_words[1:][-1:] in (["number"], ["no"], ["nr"]) and isinstance(leaf.value, str)
+    )
     return (
         has_leading_zero
+        or is_numbered
+        or is_long
         or is_code
         or (leaf.is_named(_IDENTIFIERS) and (len(text.split()) < 2 or bool(re.search(r"\d", text))))
     )
@@ -119,8 +131,12 @@ def _is_composed(leaf: Leaf, text: str) -> bool:
     heads = {*leaf.name_words[-1:], *words(noun_phrase)[-1:]}
     if leaf.name_words[-1:] == ["title"] and leaf.mentions("movie|film|book|song|album|track|job|show"):
         return False
-    if heads & _COMPOSED and not leaf.is_named(f"{_IDENTIFIERS}|name"):
+    if leaf.is_named(_IDENTIFIERS):
+        return "\n" in text
+    if (heads & _COMPOSED and not leaf.is_named("name")) or _SENTENCE.search(text):
         return True
+    if _COLOUR.fullmatch(text) and leaf.mentions("colou?r"):
+        return True  # the model works it out from a word
     is_source_code = leaf.is_named("code|source|string") and re.search(r"[\s(=]", text) is not None
     return is_source_code or "\n" in text or (len(text.split()) > _LONGEST_NAME and not leaf.mentions("address"))
 
@@ -130,14 +146,16 @@ def _system(leaf: Leaf, text: str) -> System | None:
         text.isupper() or leaf.is_named(_ANY_SYSTEM) or ((len(text) < 6 or "/" in text) and leaf.mentions(_ANY_SYSTEM))
     ):
         return None
-    for system, pattern in _SYSTEMS.items():
-        is_bare_code = system in ("airport", "currency") and re.fullmatch("[A-Z]{3}", text) and not leaf.description
-        is_hinted = leaf.is_named(pattern) or (leaf.mentions(pattern) and (len(text) < 6 or system == "timezone"))
-        # Two capitals are a country code even where no country has them.
-        is_code = codes_of(text, system) if is_bare_code or is_hinted else None
-        if is_code or (system == "country" and leaf.is_named(pattern) and re.fullmatch("[A-Z]{2}", text)):
-            return system
-    return None
+    hinted = [
+        system
+        for system, pattern in _SYSTEMS.items()
+        if leaf.is_named(pattern) or (leaf.mentions(pattern) and (len(text) < 6 or system == "timezone"))
+    ]
+    # Two capitals are a country code even where no country has them.
+    if "country" in hinted and leaf.is_named(_SYSTEMS["country"]) and re.fullmatch("[A-Z]{2}", text):
+        return "country"
+    bare = _BARE_CODES if re.fullmatch("[A-Z]{3}", text) and not leaf.description else ()
+    return next((system for system in (*hinted, *bare) if codes_of(text, system)), None)
 
 
 def _by_schema(leaf: Leaf, transcript: Transcript) -> Matcher:

@@ -258,5 +258,7 @@ def _explain(error: ValidationError) -> Iterator[Violation]:
         yield Violation(path, keyword, error.message)
     else:
         yield Violation(
-            path, keyword, f"it breaks the schema's rule {keyword}: {json.dumps(expected, default=str)[:300]}"
+            path,
+            keyword,
+            f"it breaks the schema's rule {keyword}: {json.dumps(expected, ensure_ascii=False, default=str)[:300]}",
         )

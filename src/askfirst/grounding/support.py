@@ -1,14 +1,22 @@
 """Traces one argument to its source. Sources rank: the user, results, the system prompt, defaults, offers."""
 
+import re
+from itertools import pairwise
+
 from askfirst.grounding.answers import accepted_offer, answer_given, delegation, offered, passed_over
 from askfirst.grounding.arguments import Argument, Verdict, is_lookup
 from askfirst.grounding.doubts import MAX_CHOICES, doubt, in_results, miscounted, mistyped, options_of, unstated
+from askfirst.grounding.fields import newer_value, other_field
 from askfirst.grounding.mentions.days import Day
 from askfirst.grounding.objections import object_to
-from askfirst.grounding.rows import check_row, newer_value
+from askfirst.grounding.proper_names import proper_names
+from askfirst.grounding.rows import check_row
 from askfirst.grounding.stand_ins import blank_in, is_default, is_non_answer, is_placeholder
 from askfirst.grounding.text import squeeze
-from askfirst.grounding.transcript import whole
+from askfirst.grounding.transcript import Citation, whole
+
+_SURE = 0.8
+_LISTING = re.compile(r"[^:：]*(?:\ws\b[^:]*: (?:[^\d,:()]{1,30}, ){2,}|[:：](?:[^、]{1,12}、){2,})[^\d,:()]{1,50}")
 
 
 def trace(argument: Argument) -> Verdict:
@@ -21,6 +29,7 @@ def trace(argument: Argument) -> Verdict:
     return (
         _from_user(argument)
         or _from_context(argument)
+        or _within_a_range(argument)
         or _delegated(argument)
         or mistyped(argument)
         or miscounted(argument)
@@ -34,7 +43,7 @@ def _left_out(argument: Argument) -> Verdict:
         return Verdict("left_out", "retry", "the schema requires it, if only as null or its default", state="unfilled")
     if not leaf.is_required or leaf.value in ([], {}) or (argument.matcher.kind == "text" and leaf.value == ""):
         return Verdict("empty", detail="no value is needed", state="unfilled")
-    if given := answer_given(argument):
+    if given := answer_given(argument) or _only_answer(argument):
         return Verdict("left_out", "retry", f'it is required, and the user said "{given.text}"', [given], "unfilled")
     if known := in_results(argument):
         return Verdict("left_out", "retry", "it is required, and a tool result gives it", [known], "unfilled")
@@ -47,6 +56,17 @@ def _left_out(argument: Argument) -> Verdict:
     return Verdict(
         "left_out", "ask", "it is required, and nobody gave it", state="unfilled", choices=options_of(argument)
     )
+
+
+def _only_answer(argument: Argument) -> Citation | None:
+    """The reply to an open question, where no value is taken from it and only this one is missing."""
+    transcript, question = argument.transcript, argument.transcript.last_prompt
+    if argument.matcher.kind != "name" or not question or not question.passage.asks_openly:
+        return None
+    reply = whole(transcript.users[-1])
+    is_unused = not argument.batch.used(reply.source).overlaps(reply.span) and any(proper_names(reply.source.passage))
+    is_the_only_gap = not any(other.leaf.is_absent for other in argument.siblings)
+    return reply if is_unused and is_the_only_gap and transcript.reply(reply.source).chance("other") > _SURE else None
 
 
 def _can_be_chosen(argument: Argument) -> bool:
@@ -86,11 +106,16 @@ def _is_only_a_period(argument: Argument) -> bool:
     return (
         is_period
         and argument.leaf.is_required
-        and argument.end is None
+        and (argument.end is None or _is_mid_month(argument))
         and not is_lookup(argument.tool.name)
         and len(argument.matcher.text) > len("YYYY-MM")
         and not argument.matcher.text.endswith("01")
     )
+
+
+def _is_mid_month(argument: Argument) -> bool:
+    said, day = argument.said[-1].span, argument.matcher.text[8:10]
+    return isinstance(said, Day) and said.unit == "month" and "01" < day < "28"
 
 
 def _misread(argument: Argument) -> Verdict | None:
@@ -108,10 +133,13 @@ def _from_context(argument: Argument) -> Verdict | None:
     verdict = None
     if argument.source != "user":
         if found := argument.latest([result for result in transcript.results if not argument.is_echoed_in(result)]):
-            if objection := newer_value(argument, found) or check_row(argument, found) or passed_over(argument):
+            objection = newer_value(argument, found) or other_field(argument, found) or check_row(argument, found)
+            if objection := objection or passed_over(argument):
                 return objection
             verdict = Verdict("tool_result", detail="a tool returned it", citations=[found])
-        elif found := argument.latest(transcript.prompts):
+        elif (found := argument.latest(transcript.prompts)) and not _is_merely_listed(argument, found):
+            if objection := check_row(argument, found):
+                return objection
             verdict = Verdict("system_prompt", detail="the system prompt gives it", citations=[found])
         elif is_default(argument.leaf):
             verdict = Verdict("default", detail="it is the default")
@@ -130,6 +158,28 @@ def _from_context(argument: Argument) -> Verdict | None:
     return verdict
 
 
+def _is_merely_listed(argument: Argument, found: Citation) -> bool:
+    """ "Branches: Harbor, Central, Mill" says what there is, and not which is meant."""
+    passage = found.source.passage
+    sentence = passage.quote(passage.sentence(found.span))
+    is_list = argument.matcher.kind in ("name", "choice") and _LISTING.fullmatch(sentence[:600].strip())
+    return bool(is_list) and not passage.has("standing", passage.sentence(found.span))
+
+
+def _within_a_range(argument: Argument) -> Verdict | None:
+    """An item that a list holds between the ends of "C3 through C7", or of "Monday to Friday"."""
+    if not argument.leaf.path or not isinstance(place := argument.leaf.path[-1], int):
+        return None
+    stated = [twin for twin in argument.twins if twin.said and twin.leaf.path[:-1] == argument.leaf.path[:-1]]
+    for first, last in pairwise(stated):
+        low, high = first.said[-1], last.said[-1]
+        is_between = int(first.leaf.path[-1]) < place < int(last.leaf.path[-1]) and low.source is high.source
+        passage = low.source.passage
+        if is_between and passage.cue("through").fullmatch(passage.folded, low.span.end, high.span.start):
+            return Verdict("derived", detail="it follows from what was said", citations=[low, high])
+    return None
+
+
 def _delegated(argument: Argument) -> Verdict | None:
     if not (leave := delegation(argument)):
         return None
@@ -137,6 +187,7 @@ def _delegated(argument: Argument) -> Verdict | None:
     if len(options) > 1:
         detail = f"the user left the choice open, but among {', '.join(option.text for option in options)}"
         return Verdict("not_offered", "retry", detail, options, "conflict")
-    if argument.matcher.kind == "identifier" or is_placeholder(argument.leaf):
+    is_made_up = argument.leaf.is_named("pin|password|passcode") and not is_lookup(argument.tool.name)
+    if (argument.matcher.kind == "identifier" and not is_made_up) or is_placeholder(argument.leaf):
         return None
     return Verdict("delegated", detail="the user left it to the model", citations=[leave])

@@ -5,13 +5,25 @@ import re
 from askfirst.grounding.arguments import Argument, Verdict, direction
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.placement import same_kind
-from askfirst.grounding.text import Span
+from askfirst.grounding.text import Span, stem, stems
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation
 
 _LABEL_REACH = 22
 """Characters between a number and the word that says what it is."""
 _SYNONYMS = 0.55
+_SAID_AS = {
+    stem(noun): stems(words)
+    for noun, words in {
+        "width": "wide across",
+        "height": "high tall",
+        "length": "long",
+        "depth": "deep",
+        "weight": "weigh heavy",
+        "adults": "grown",
+        "children": "kid child",
+    }.items()
+}
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -42,7 +54,8 @@ def _label(argument: Argument, other: Argument, own: Citation) -> Span | None:
     """The one word of the message that names this parameter and not the other, outright or by a synonym."""
     passage, name = own.source.passage, argument.leaf.name_stems - other.leaf.topic
     terms = passage.terms_in(Span(max(own.span.start - 100, 0), own.span.end + 100))
-    named = [term for term in terms if term.stems & name]
+    said_as = name.union(*(_SAID_AS.get(part, ()) for part in name))
+    named = [term for term in terms if term.stems & said_as]
     if not named and len(name) == 1:
         mine, theirs = Words(name), Words(other.leaf.name_stems)
         is_there = mine.nearest(Words(form for term in terms for form in term.stems)) > _SYNONYMS
@@ -58,11 +71,15 @@ def _gap(first: Span, second: Span) -> int:
 def inverted(argument: Argument, own: Citation) -> Verdict | None:
     """A minimum above its maximum, or a start after its end."""
     leaf = argument.leaf
-    if argument.end != "from" or not leaf.is_named("min|minimum|start|check ?in"):
+    if argument.end == "to" or not leaf.is_named("min|minimum|start|check ?in|pick ?up|departure|depart"):
         return None
     for other in same_kind(argument):
         is_its_end = other.end == "to" and leaf.name_words[1:] == other.leaf.name_words[1:]
-        if other.said and (is_its_end or other.leaf.is_named("check ?out")) and _lies_beyond(argument, other):
+        if (
+            other.said
+            and (is_its_end or other.leaf.is_named("check ?out|return|drop ?off"))
+            and _lies_beyond(argument, other)
+        ):
             return Verdict("misplaced", "retry", f"it lies beyond {other.leaf.name}", [own], "conflict")
     return None
 

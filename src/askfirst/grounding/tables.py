@@ -1,16 +1,21 @@
-"""Finds the lists of records in a tool result."""
+"""Finds the lists of records in a tool result or a system prompt."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
-from askfirst.grounding.languages import parts_of
+from askfirst.grounding.languages import GERMAN, parts_of
 from askfirst.grounding.lazy import cached_property
+from askfirst.grounding.mentions.units import SIZES
 from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import fold, stems
+from askfirst.grounding.text import Span, fold, stems
 
 _MAX_ROWS = 200
+_MAX_LISTED = 12
+_ITEM_END = re.compile(r"[,;.] |[\n、，；。]| (?:and|und|y) ")
+_SENTENCE_END = re.compile(r"\. |[\n。]")
 _PAIR = re.compile("(?=([가-힣一-鿿]{2}))")
 
 
@@ -22,12 +27,18 @@ class Row:
     label: str
     numbered: tuple[str, ...] = ()
     """Small numbers, which tell a row only beside the name of their field: "floor 3"."""
+    amounts: tuple[tuple[str, float], ...] = ()
+    """By the names of their fields."""
+
+    @cached_property
+    def is_dated(self) -> bool:
+        return any(re.search(r"\d{4}-\d\d|\d:\d\d", text) for text in self.fields)
 
     @cached_property
     def stems(self) -> frozenset[str]:
         return frozenset(
             part
-            for part in stems(" ".join((self.value, *self.fields)))
+            for part in stems(" ".join((self.value, *(SIZES.get(text, text) for text in self.fields))))
             if len(part) > 2 or re.fullmatch(r"[a-z]\d|\d[a-z]", part)
         )
 
@@ -39,6 +50,8 @@ class Row:
     def hits(self, passage: Passage) -> frozenset[str]:
         """What the passage has of this row."""
         hits = self.stems & passage.stems | {phrase for phrase in self.numbered if passage.find(phrase)}
+        if passage.language is GERMAN:
+            return hits | {part for part in self.stems if len(part) > 4 and part in passage.folded}  # in a compound
         if passage.language.is_spaced:
             return hits
         surnames = {parts_of(found)["name"] for found in passage.cue("surname").finditer(passage.folded)}
@@ -73,6 +86,24 @@ def rows_around(data: Any, value: str) -> list[Row]:
     return []
 
 
+def rows_in_prose(passage: Passage, ids: list[Span]) -> list[Row]:
+    """One row for each id, with the words around it: "Ava (ST-12) and Mia (ST-40)"."""
+    text = passage.text
+    if not 1 < len({passage.quote(span) for span in ids}) == len(ids) <= _MAX_LISTED:
+        return []
+    gaps = [list(_ITEM_END.finditer(text, first.end, second.start)) for first, second in pairwise(ids)]
+    if not all(gaps):
+        return []
+    cuts = [max(ends, key=lambda end: ("\n" in end[0], ";" in end[0], end.start())).end() for ends in gaps]
+    start = max((end.end() for end in _SENTENCE_END.finditer(text, 0, ids[0].start)), default=0)
+    if text.count(": ", start, ids[0].start) > text.count(": ", cuts[0], ids[1].start):
+        start = text.index(": ", start) + 2  # a heading
+    end = _SENTENCE_END.search(text, ids[-1].end)
+    bounds = pairwise((start, *cuts, end.start() if end else len(text)))
+    items = (re.sub(r"(?:\W+(?:and|und|y))?[\s,;.、，；。]*$", "", text[a:b][:200].lstrip("-* ")) for a, b in bounds)
+    return [Row(passage.quote(span), (item,), item[:80]) for span, item in zip(ids, items, strict=True)]
+
+
 def _tables(data: Any) -> Iterator[list[Any]]:
     children = list(data.values()) if isinstance(data, dict) else data if isinstance(data, list) else []
     if 1 < len(children) <= _MAX_ROWS and (
@@ -101,7 +132,8 @@ def _row(record: dict[str, Any], key: str) -> Row:
     numbered = tuple(
         f"{name.rpartition('_')[2]} {field}" for name, field in others.items() if is_text(field) and len(str(field)) < 3
     )
-    return Row(str(record[key]), fields, label[:80], numbered)
+    amounts = tuple((name.lower(), field) for name, field in others.items() if type(field) in (int, float))
+    return Row(str(record[key]), fields, label[:80], numbered, amounts)
 
 
 def _texts(name: str, field: Any) -> Iterator[str]:

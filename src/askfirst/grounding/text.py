@@ -11,7 +11,7 @@ from typing import Protocol
 
 import Stemmer
 
-from askfirst.grounding import caches
+from askfirst.core import caches
 
 WORD = re.compile(r"[^\W_]+")
 STOP_WORDS = frozenset(

@@ -8,9 +8,9 @@ from askfirst.core.settings import Settings
 from askfirst.grounding.clock import Clock, read_clock
 from askfirst.grounding.languages import ENGLISH, UNREAD, Language
 from askfirst.grounding.lazy import cached_property
-from askfirst.grounding.passage import Passage, read
+from askfirst.grounding.passage import Passage, read, read_stems
 from askfirst.grounding.replies import Reply, ReplyReader
-from askfirst.grounding.text import FILLER, STOP_WORDS, WORD, Span, fold, has_other_script, stem, stems
+from askfirst.grounding.text import FILLER, STOP_WORDS, WORD, Span, fold, has_other_script, stem
 
 _RECENT = 6
 
@@ -123,6 +123,11 @@ class Transcript:
         since = max((result.turn for result in self.results if result.turn < last), default=-1)
         return [user for user in self.users[-_RECENT:] if user.turn > since]
 
+    @property
+    def last_prompt(self) -> Source | None:
+        """The assistant's words that the user's latest message answers."""
+        return self.users[-1].prompt if self.users else None
+
     @cached_property
     def asked(self) -> frozenset[str]:
         """The stems of the request, with those of the assistant's words that it answers."""
@@ -130,9 +135,7 @@ class Transcript:
         return frozenset().union(*(source.passage.stems for source in sources)) - FILLER
 
     def stems_of(self, description: str) -> frozenset[str]:
-        """With glosses, for a tool described in the user's own language."""
-        text = description[:400]
-        return stems(text) if self.language is ENGLISH and text.isascii() else read(text, self.language).stems
+        return read_stems(description, self.language)
 
     def last_run(self, tool: str) -> int:
         """The turn of the tool's latest result, or -1."""

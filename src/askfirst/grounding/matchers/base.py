@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from askfirst.grounding.leaves import Leaf
-from askfirst.grounding.text import Span, fold, has_other_script
+from askfirst.grounding.text import Span, fold, has_other_script, words
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
@@ -72,6 +72,10 @@ class Matcher:
     def meaning(self, spare: Words) -> Signals:
         """How near in meaning the user's words come to it, of those that nothing else accounts for."""
         return {}
+
+    def phrases(self) -> list[str]:
+        """The value in plain words, and after it any that it was chosen over."""
+        return [" ".join(words(self.text))]
 
     def cite(self, sources: Iterable[Source]) -> list[Citation]:
         return [Citation(source, span) for source in sources for span in self.find(source)] if self.text else []

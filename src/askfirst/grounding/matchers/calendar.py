@@ -10,6 +10,7 @@ from askfirst.grounding.matchers.base import Matcher
 from askfirst.grounding.mentions.days import DAYS_IN, Day
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.times import MINUTES_PER_DAY
+from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import Span, stem
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
@@ -54,15 +55,17 @@ class DateMatcher(Matcher):
         ]
 
     def candidates(self, source: Source) -> Iterator[Span]:
+        passage = source.passage
         for day in self._mentions(source):
             is_one_day = not day.is_period or day.day or day.weekday is not None or (day.shift is not None and day.edge)
-            if is_one_day and not source.passage.cue("now").fullmatch(source.passage.folded, day.start, day.end):
+            is_now = passage.cue("now").fullmatch(passage.folded, day.start, day.end)
+            if is_one_day and not is_now and not _is_an_adjective(day, passage):
                 yield day
 
     def suits(self, candidate: Citation) -> bool:
-        return not self.leaf.mentions("birth|dob|born") or bool(
-            _BIRTH & candidate.source.passage.stems_in(candidate.source.passage.clause(candidate.span))
-        )
+        passage = candidate.source.passage
+        is_a_birth = self.leaf.mentions("birth|dob|born")
+        return not is_a_birth or bool(_BIRTH & passage.stems_in(passage.clause(candidate.span)))
 
     def derive(self) -> list[Citation] | None:
         """So many days from another date, or today where the user gave only a time."""
@@ -72,7 +75,7 @@ class DateMatcher(Matcher):
         for gap, length in self._lengths(users):
             for source in reversed(self.transcript.sources[-30:]):
                 for mention in source.passage.dates[-200:] if source.role != "system" else ():
-                    is_anchor = not mention.is_period and not (mention.needs_clock and today is None)
+                    is_anchor = not mention.is_vague and not (mention.needs_clock and today is None)
                     if is_anchor and not length.overlaps(Citation(source, mention)) and self._lies_from(mention, gap):
                         return [Citation(source, mention), length]
             if today and any(abs((day - today).days) == gap for day in self.days) and not self._has_dates():
@@ -194,6 +197,12 @@ class TimeMatcher(Matcher):
 
     def is_readable(self) -> bool:
         return not self.transcript.is_unread or any(any(self.candidates(user)) for user in self.transcript.request)
+
+
+def _is_an_adjective(day: Day, passage: Passage) -> bool:
+    """The "second" of "the second floor"."""
+    ordinals = (q for q in passage.quantities[:40] if q.is_ordinal and q.noun and passage.quote(q).isalpha())
+    return not day.month and any((q.start, q.end) == (day.start, day.end) for q in ordinals)
 
 
 def _whole_days(length: Quantity) -> int:

@@ -7,9 +7,10 @@ from askfirst.grounding.lazy import cached_property
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
 from askfirst.grounding.matchers.names import near_word
-from askfirst.grounding.mentions.units import UNITS
+from askfirst.grounding.mentions.dates import WEEKDAYS
+from askfirst.grounding.mentions.units import SIZES, UNITS
 from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import STOP_WORDS, Span, fold, has_other_script, occurrences, squeeze, stem, stems
+from askfirst.grounding.text import STOP_WORDS, Span, fold, has_other_script, occurrences, squeeze, stem, stems, words
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
@@ -21,7 +22,6 @@ _DIGIT = re.compile(r"\d")
 _MARKED_NUMBER = re.compile(r"[=(:] ?\d")
 _NUMBERED_AFTER = re.compile(r"\b([^\W\d][^,;:.()\d]{1,30}?) ?(?:=|\(|:) ?(\d{1,4})\b")
 _GLOSS = re.compile(r"['\"`]? ?(?:\(|for|=|:|means|-) ?([^,;.)]{1,80})")
-_SIZES = {"XS": "extra small", "S": "small", "M": "medium", "L": "large", "XL": "extra large"}
 _DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30, "quarter": 90, "year": 360}
 _PERIODS = {
     "hourly": 1 / 24,
@@ -45,6 +45,7 @@ _PERIOD = re.compile(
     rf"|\d{{1,14}} times) (?:a|an|per) )"
     rf"(?P<unit>{'|'.join(_DAYS)}|morning|night|[a-z]+day)s?\b|\b(?P<word>{'|'.join(_PERIODS)})\b"
 )
+_THE_SPEAKER = ("user", "self", "me", "mine", "own")
 _MAX_COMPARED_OPTIONS = 24
 _TELLING = 0.3
 """How alike a word and an option must be for the one to point to the other."""
@@ -67,7 +68,7 @@ class ChoiceMatcher(Matcher):
         self.kind = kind
         self.names = {str(option): str(option) for option in leaf.options[:500]} | legend(leaf)
         if {"S", "M", "L"} <= self.names.keys():
-            self.names |= {size: name for size, name in _SIZES.items() if size in self.names}
+            self.names |= {size: name for size, name in SIZES.items() if size in self.names}
         self.names.setdefault(self.text, self.text)
         self.names.pop("", None)
         self._mentions: dict[int, list[tuple[Span, str]]] = {}
@@ -83,6 +84,11 @@ class ChoiceMatcher(Matcher):
     @cached_property
     def _lengths(self) -> dict[str, float]:
         return {option: days for option in self.names if (days := _PERIODS.get(squeeze(option)))}
+
+    @cached_property
+    def _weekdays(self) -> dict[str, int]:
+        days = {o: n for o in self.names for n, day in enumerate(WEEKDAYS) if o.lower() in (day, day[:3])}
+        return days if len(days) > 1 else {}
 
     def _named(self, source: Source) -> list[tuple[Span, str]]:
         if source.turn not in self._mentions:
@@ -102,6 +108,13 @@ class ChoiceMatcher(Matcher):
 
     def _spans(self, option: str, passage: Passage) -> list[Span]:
         name = self.names[option]
+        if option in self._weekdays:
+            named: list[Span] = [day for day in passage.dates if day.weekday == self._weekdays[option]]
+            part_of_week = "weekday" if self._weekdays[option] < WEEKDAYS.index("saturday") else "weekend"
+            is_listed = isinstance(self.leaf.path[-1], int)
+            return named or passage.find(name) or (passage.spans_by_stem.get(part_of_week, []) if is_listed else [])
+        if fold(name) in _THE_SPEAKER and (pronoun := passage.cue("oneself").search(passage.folded)):
+            return passage.find(name) or [Span(*pronoun.span())]
         if fold(name) in STOP_WORDS or len(name) == 1:
             return [
                 span for span in passage.find(name) if passage.quote(span) == name and name not in "aI"
@@ -174,7 +187,8 @@ class ChoiceMatcher(Matcher):
 
     def is_readable(self) -> bool:
         is_lost = self.transcript.is_unread or (self.transcript.is_foreign and not self.leaf.options)
-        is_read = not is_lost and not has_other_script(fold(self.text))
+        is_in_their_script = self.transcript.has_other_script and self.leaf.options
+        is_read = not is_lost and bool(is_in_their_script or not has_other_script(fold(self.text)))
         return is_read or any(self._named(user) for user in self.transcript.request)
 
     def resemblance(self) -> Signals:
@@ -197,8 +211,13 @@ class ChoiceMatcher(Matcher):
             "other_option": max(best_other - own, 0.0) * (best_other > _TELLING),
         }
 
+    def phrases(self) -> list[str]:
+        options = dict.fromkeys((self.text, *self.names))
+        return [" ".join(words(f"{self.names[option]} {self._gloss(option)}")) for option in options]
+
     def _words(self, option: str) -> Words:
-        return Words(self._distinctive.get(option, frozenset()) | stems(self._gloss(option)))
+        glossed = self.transcript.stems_of(option) if self.transcript.is_foreign else frozenset()
+        return Words(self._distinctive.get(option, frozenset()) | glossed | stems(self._gloss(option)))
 
 
 def _clipped(part: str, passage: Passage) -> list[Span]:

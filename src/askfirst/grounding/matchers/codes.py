@@ -1,6 +1,8 @@
 """The standard codes that stand for countries, states, currencies, languages, airports and time zones."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
@@ -12,6 +14,8 @@ from askfirst.grounding.sounds import find_spoken
 from askfirst.grounding.text import STOP_WORDS, Span, fold
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, Transcript, whole
+
+_PEOPLE = re.compile(r"\b(?P<root>[A-Z][a-z]{2,}?)(?:i?an|ese|ish|i)\b")
 
 
 class CodeMatcher(NameMatcher):
@@ -71,7 +75,15 @@ class CodeMatcher(NameMatcher):
             for c in places_of(cities(u.passage), self.system)
             if c.codes & self.codes
         ]
-        return places[-1:] or None
+        return places[-1:] or self._by_its_people(users)
+
+    def _by_its_people(self, users: list[Source]) -> list[Citation] | None:
+        """ "Canadian" or "Japanese"."""
+        for user in reversed(users if self.system == "country" else ()):
+            for found in islice(_PEOPLE.finditer(user.passage.text), 20):
+                if any(codes_of(found["root"] + end, "country") & self.codes for end in ("", "a", "ia", "o", "y", "e")):
+                    return [Citation(user, Span(*found.span()))]
+        return None
 
     def meaning(self, spare: Words) -> Signals:
         return {}

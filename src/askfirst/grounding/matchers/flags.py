@@ -77,14 +77,19 @@ class FlagMatcher(Matcher):
         if not (is_named or is_unclear or (self.leaf.topic - _FILLER) & about):
             return []
         kind = self.transcript.reply(source).kind
+        opening = {name for name in ("yes", "no") if has_idiom(source.message.text, source.passage.language, name)}
         if kind in ("delegate", "other"):
-            opening = {name for name in ("yes", "no") if has_idiom(source.message.text, source.passage.language, name)}
             kind = "accept" if opening == {"yes"} else "refuse" if opening == {"no"} else kind
-        if kind in ("delegate", "other") or (kind == "cancel" and _ABOUT_THE_WHOLE.search(source.passage.folded)):
+        if kind in ("delegate", "defer", "other") or (
+            kind == "cancel" and _ABOUT_THE_WHOLE.search(source.passage.folded)
+        ):
             return []
         question = question.replace("yes or no", "")
         is_opposed = any(asked.cue(cue).search(question) for cue in ("alternatives", "negated_before"))
-        is_plain = is_named and not is_opposed and not self.leaf.is_named(_NEGATIVE_NAME)
+        is_mixed = (
+            kind != "accept" and "no" not in opening and has_idiom(source.message.text, asked.language, "yes", "go")
+        )
+        is_plain = is_named and not (is_opposed or is_mixed or self.leaf.is_named(_NEGATIVE_NAME))
         return [(source.passage.clauses[0], kind == "accept" if is_plain else None)]
 
     def misreading(self) -> tuple[Citation, str] | None:
@@ -116,6 +121,9 @@ class FlagMatcher(Matcher):
     def resemblance(self) -> Signals:
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
         return {"off": float(not self.is_on), "coverage": len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
+
+    def phrases(self) -> list[str]:
+        return [self.leaf.summary]
 
     def meaning(self, spare: Words) -> Signals:
         return {"likeness": Words(self.leaf.topic - _FILLER).nearest(spare)}

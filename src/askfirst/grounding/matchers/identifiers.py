@@ -8,14 +8,15 @@ from rapidfuzz.distance import OSA
 
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
+from askfirst.grounding.mentions.dictation import find_dictated
 from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import WORD, Span, fold, squeeze, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
-PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:[ ().-]{0,2}\d){6,16}(?!\w)", re.ASCII)
+PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:(?: / |[ ()./-]{0,2})\d){6,16}(?!\w)", re.ASCII)
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
-_SPOKEN_MARKS = {"@": " at ", ".": " dot ", "-": " dash ", "_": " underscore "}
+_SPOKEN_MARKS = {"@": "at|arroba", ".": "dot|punto|punkt", "-": "dash|hyphen|guion|minus", "_": "underscore"}
 _LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
 _SEARCHED_RESULTS = 8
 _SEARCHED_WORDS = 300
@@ -27,6 +28,11 @@ def _shape(text: str) -> str:
         + ("0" if re.search(r"\d", text) else "")
         + ("a" if re.search("[a-z]", text) else "")
     )
+
+
+def _may_be_dictated(passage: Passage) -> bool:
+    has_number_words = any(passage.text[number.start].isalpha() for number in passage.quantities[:100])
+    return not passage.language.is_spaced or has_number_words or len(passage.quantities) > 2
 
 
 class IdentifierMatcher(Matcher):
@@ -42,26 +48,28 @@ class IdentifierMatcher(Matcher):
         if found := passage.find_loosely(self.text):
             return found
         if self.is_email:
-            return passage.find_loosely(re.sub(r"[@._-]", lambda mark: _SPOKEN_MARKS[mark[0]], self.text))
+            return self._as_read_out(passage) if source.role == "user" else []
         if self.is_phone:
-            return [span for span in self.candidates(source) if self._is_same_phone(passage.quote(span))]
-        if self.text.isdigit() and len(self.text) < 16 and source.role == "user":
-            whole = [q for q in passage.quantities if int(self.text) in q.readings and not q.is_ordinal]
-            return [*whole] or self._dictated(passage)
-        return []
+            if written := [span for span in self.candidates(source) if self._is_same_phone(passage.quote(span))]:
+                return written
+        return self._as_spoken(passage) if source.role == "user" else []
 
-    def _dictated(self, passage: Passage) -> list[Span]:
-        """Digit by digit, as in speech: "seven four zero, nine nine two"."""
-        numbers = passage.quantities[:100]
-        for first in range(len(numbers)):
-            digits = ""
-            for number in numbers[first:]:
-                digits += f"{number.readings[0]:.0f}"
-                if not self.text.startswith(digits):
-                    break
-                if digits == self.text and number.end - numbers[first].start < 9 * len(digits):
-                    return [Span(numbers[first].start, number.end)]
-        return []
+    def _as_read_out(self, passage: Passage) -> list[Span]:
+        """ "j dot okafor at mill dot example"."""
+        if len(self.text) > 100 or not re.search(r" (?:at|arroba|dot|punto|punkt) ", passage.folded):
+            return []
+        parts = (f"(?:{re.escape(c)}|{_SPOKEN_MARKS[c]})" if c in _SPOKEN_MARKS else re.escape(c) for c in self.folded)
+        return [Span(*found.span()) for found in re.finditer(rf"\b{' ?'.join(parts)}\b", passage.folded)]
+
+    def _as_spoken(self, passage: Passage) -> list[Span]:
+        code = squeeze(self.text)
+        if not code.isascii() and not code[:1].isascii() and code[0] in passage.folded:
+            code = code[1:]  # the province of a Chinese plate
+        if code.isalpha() or not 0 < len(code) < 25 or not code.isascii():
+            return []
+        numbers = passage.quantities
+        whole = [q for q in numbers if self.text.isdecimal() and int(code) in q.readings and not q.is_ordinal]
+        return [*whole] or (find_dictated(code, passage.folded, numbers) if _may_be_dictated(passage) else [])
 
     def _is_same_phone(self, said: str) -> bool:
         """National and international forms differ by a trunk zero and a country code."""
@@ -91,11 +99,23 @@ class IdentifierMatcher(Matcher):
         return self.is_email or self.is_phone or _shape(fold(rival.text)) == _shape(fold(own.text))
 
     def derive(self) -> list[Citation] | None:
-        """A prefix that the description prescribes, before a number that the user gave."""
+        """A prefix that the description or an error prescribes, before a number that the user gave."""
         parts = re.fullmatch(r"([a-z]{1,8})[-_#]?0*(\d{2,})", self.folded)
-        if parts and parts[1] in words(self.leaf.description) + self.leaf.name_words:
+        errors = [r.message.text for r in self.transcript.results[-1:] if "error" in r.passage.folded[:200]]
+        if parts and parts[1] in words(" ".join((self.leaf.description, self.leaf.name, *errors))[:3000]):
             return [Citation(s, span) for s in self.transcript.users for span in s.passage.find(parts[2])][-1:] or None
-        return None
+        if errors and (unpadded := re.sub(r"(?<!\d)0+(?=\d)", "", self.text)) != self.text:
+            return [Citation(s, span) for s in self.transcript.users for span in s.passage.find(unpadded)][-1:] or None
+        return self._respelled()
+
+    def _respelled(self) -> list[Citation] | None:
+        """ "The last digit is a 1", of an id that was given before."""
+        reply = self.transcript.users[-1] if self.transcript.users else None
+        if not reply or not reply.prompt or not reply.passage.has("character") or not (original := self.original()):
+            return None
+        changed = [new for old, new in zip(squeeze(original.text), squeeze(self.text), strict=False) if old != new]
+        said = [Citation(reply, span) for new in changed for span in reply.passage.find(new)[:1]]
+        return [original, *said] if said and len(said) == len(changed) and original.source is not reply else None
 
     def original(self) -> Citation | None:
         letters = squeeze(self.text).encode("ascii", "ignore").decode()
@@ -106,7 +126,8 @@ class IdentifierMatcher(Matcher):
             for span in chain(self.candidates(source), self._spaced_codes(source)):
                 said = squeeze(source.passage.quote(span))
                 pair = (said[-9:], letters[-9:]) if self.is_phone else (said, letters)
-                if 0 < OSA.distance(*pair, score_cutoff=allowed) <= allowed:
+                is_extended = self.kind == "address" and letters.startswith(said)
+                if 0 < OSA.distance(*pair, score_cutoff=allowed) <= allowed and not is_extended:
                     return Citation(source, span)
         return None
 
@@ -126,7 +147,7 @@ class IdentifierMatcher(Matcher):
     def resemblance(self) -> Signals:
         parts = stems(self.text)
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users))
-        return {"all_words": float(bool(parts) and parts <= said)}
+        return {"all_words": float(bool(parts) and parts <= said and not self.is_email)}
 
 
 class AddressMatcher(IdentifierMatcher):

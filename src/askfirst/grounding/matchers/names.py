@@ -39,7 +39,7 @@ class NameMatcher(Matcher):
     @cached_property
     def parts(self) -> frozenset[str]:
         """The words that the user must have said, leaving out those that the parameter supplies itself."""
-        own = stems(self.head)
+        own = frozenset(map(stem, words(self.head))) if "_" in self.head else stems(self.head)
         if has_east_asian(self.head) and (terms := read(self.head, self.transcript.language).terms):
             is_translated = not self.transcript.has_other_script
             own = frozenset(stem(t.glosses[0].lower()) if is_translated and t.glosses else t.stem for t in terms)
@@ -163,9 +163,12 @@ class NameMatcher(Matcher):
         """As a nickname, a name in another language, or the word for a country's people may."""
         if has_east_asian(self.head):
             return len(self.head) > 3 and any(self.head[:2] in user.passage.text for user in users)
-        start, longer = f" {self.head[:3]}", fold(self.head[:6])
-        is_name = self.head[:1].isupper() and self.head[:6].isalpha() and len(longer) > 4
-        return is_name and any(start in user.passage.text or longer in user.passage.folded for user in users)
+        folded, said = fold(self.head), [term.stem for user in users[-1:] for term in user.passage.terms[:40]]
+        if self.head.isalpha() and any(len(word) > 3 and folded.startswith(word) for word in said):
+            return True
+        is_name = self.head[:1].isupper() and self.head[:6].isalpha() and len(folded) > 4
+        start = f" {self.head[:3]}"
+        return is_name and any(start in user.passage.text or folded[:6] in user.passage.folded for user in users)
 
     def meaning(self, spare: Words) -> Signals:
         if self.kind != "category" and (self.text[:1].isupper() or len(self.text) > 40):

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from askfirst.grounding.languages import UNREAD
 from askfirst.grounding.lazy import cached_property
@@ -12,7 +11,7 @@ from askfirst.grounding.matchers import implied
 from askfirst.grounding.matchers.arithmetic import Operand, computed
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
 from askfirst.grounding.mentions.numbers import Quantity
-from askfirst.grounding.mentions.units import DIMENSION, convert, units_named
+from askfirst.grounding.mentions.units import DIMENSION, convert, unit_in_name, units_named
 from askfirst.grounding.passage import Passage, read
 from askfirst.grounding.proper_names import proper_names
 from askfirst.grounding.text import Span, fold, has_readable_numbers, stems
@@ -22,8 +21,8 @@ _CALENDAR_WORDS = r"years?|months?|days?|dates?|hours?|minutes?|times?|ano|seaso
 _MONEY_WORDS = r"amount|price|cost|fee|budget|total|salary|balance|payment|limit|deposit|tip"
 _PEOPLE = stems("people person persons guest party passenger traveller traveler attendee diner participant head")
 _PRONOUNS = ("one", "both", "once", "myself", "ambos", "ambas", "beide")
+_FACTORS = ("twice", "double", "half", "doble", "mitad", "medio", "media", "halb", "halfte")
 _ARTICLES = ("un", "una", "ein", "eine", "einen", "einem", "einer", "一")
-_SUBUNITS = {"hour": "minute", "minute": "second", "stone": "pound", "meter": "centimeter", "money": "cent"}
 _MAX_OPERANDS = 10
 
 
@@ -37,13 +36,24 @@ class NumberMatcher(Matcher):
 
     def find(self, source: Source) -> list[Span]:
         if source.role in ("user", "assistant"):
-            return [quantity for quantity in self._quantities(source) if self._states(quantity)]
+            return [q for q in self._quantities(source) if self._states(q) and not self._is_in_a_code(q, source)]
         if not self._may_occur(source):
             return []
         # Results and prompts are full of small numbers: one counts only next to a fitting word.
         is_distinctive = abs(self.number) > 31 or self.number % 1 != 0
         spans = (q for q in source.passage.quantities if not q.is_embedded and self._states(q))
-        return [span for span in spans if is_distinctive or self._is_on_topic(source, span)]
+        return [
+            span
+            for span in spans
+            if is_distinctive or "." in source.passage.quote(span) or self._is_on_topic(source, span)
+        ]
+
+    def _is_in_a_code(self, quantity: Quantity, source: Source) -> bool:
+        """The 1 of "freezer F1" is no box, though the 2 of "P2" may be a priority."""
+        if not quantity.is_embedded or source.role != "user" or self.number > 9:
+            return False
+        letter = source.passage.folded[quantity.start - 1 : quantity.start]
+        return letter.isalpha() and self.leaf.is_required and not any(w[0] == letter for w in self.leaf.name_words)
 
     def _may_occur(self, source: Source) -> bool:
         """A quick test that saves reading the numbers of most results."""
@@ -51,7 +61,7 @@ class NumberMatcher(Matcher):
         return bool(self.units) or leading_digits in source.passage.folded.replace(",", "")
 
     def _is_on_topic(self, source: Source, span: Span) -> bool:
-        return bool(self.leaf.topic & stems(source.passage.text[max(span.start - 40, 0) : span.end + 16]))
+        return bool(self.leaf.topic & source.passage.stems_in(Span(max(span.start - 40, 0), span.end + 16)))
 
     def _quantities(self, source: Source) -> list[Quantity]:
         return source.passage.quantities if self._is_of_calendar else source.passage.counts
@@ -61,7 +71,16 @@ class NumberMatcher(Matcher):
         return self.leaf.mentions(_CALENDAR_WORDS)
 
     def _states(self, quantity: Quantity) -> bool:
-        return any(self._equals(*reading) for reading in self._readings(quantity))
+        is_equal = any(self._equals(*reading) for reading in self._readings(quantity))
+        return is_equal and not self._measures_another_thing(quantity)
+
+    def _measures_another_thing(self, quantity: Quantity) -> bool:
+        """85 euros are not 85 litres, nor 100 days a budget. But "5m" is metres, minutes or months."""
+        if not quantity.unit or quantity.unit == "meter" or self.leaf.mentions("per"):
+            return False
+        if unit_in_name(self.leaf.name_words):
+            return not any(convert(1, quantity.unit, unit) for unit in self.units)
+        return DIMENSION[quantity.unit] == "time" and not self.units and self.leaf.is_named("price|cost|fee|budget")
 
     def _readings(self, quantity: Quantity) -> Iterator[tuple[float, bool]]:
         """Each value that the words may stand for here, and whether rounding is to be expected."""
@@ -90,7 +109,7 @@ class NumberMatcher(Matcher):
     def candidates(self, source: Source) -> Iterator[Span]:
         for quantity in self._quantities(source):
             word = source.passage.folded[quantity.start : quantity.end]
-            is_pronoun = word in _ARTICLES or (word in _PRONOUNS and not quantity.noun)
+            is_pronoun = word in _ARTICLES or (word in _PRONOUNS and not quantity.noun) or word in _FACTORS
             if not (quantity.is_embedded or quantity.is_ordinal or is_pronoun):
                 yield quantity
 
@@ -133,12 +152,15 @@ class NumberMatcher(Matcher):
         return None
 
     def original(self) -> Citation | None:
-        """A slipped decimal point, or digits out of order."""
+        """A slipped decimal point, a lost sign, or digits out of order."""
         digits = sorted(f"{self.number:f}".replace(".", "").strip("-0"))
         for source in reversed(self.transcript.request):
             for quantity in source.passage.quantities:
                 said = quantity.readings[0]
-                if min(said, abs(self.number)) > 9 and sorted(f"{said:f}".replace(".", "").strip("0")) == digits:
+                is_jumbled = (
+                    min(said, abs(self.number)) > 9 and sorted(f"{said:f}".replace(".", "").strip("0")) == digits
+                )
+                if said != self.number and (is_jumbled or said == -self.number):
                     return Citation(source, quantity)
         return None
 
@@ -147,18 +169,32 @@ class NumberMatcher(Matcher):
         if self.kind == "coordinate":
             return None
         request = self.transcript.request
-        periods = (
-            period
-            for period in implied.periods(request)
-            if isinstance(period.span, Quantity) and self._states(period.span)
-        )
-        worded = self._compound() or implied.on_scale(self.number, self._top(), request) or next(periods, None)
+        worded = next((c for c in self._measures() if isinstance(c.span, Quantity) and self._states(c.span)), None)
+        worded = worded or implied.on_scale(self.number, self._top(), request) or self._on_the_calendar()
         if worded := worded or implied.prefixed(self.number, said) or implied.party(self.number, said, request):
             return [worded]
         if self.number in (0, 1):
             return implied.none_or_one(self.number, self.leaf, request)
-        known = self._operands(self.transcript.results[-3:]) if abs(self.number) > 12 else []
+        context = [*self.transcript.prompts[-1:], *self.transcript.results[-3:]]
+        step = implied.step(request)
+        known = self._operands(context) if abs(self.number) > 12 or step else []
+        said += step
         return computed(self.number, said) or (computed(self.number, [*known, *said[-4:]]) if known else None)
+
+    def _measures(self) -> Iterator[Citation]:
+        """Those that no single number states."""
+        request = self.transcript.request
+        yield from implied.compounds(self.transcript.users[-6:])
+        yield from implied.periods(request)
+        yield from implied.one_and_a_half(request)
+        yield from implied.in_shared_unit(request if self.units else [])
+        if any(DIMENSION[unit] == "time" for unit in self.units) or self.leaf.is_named("duration|length"):
+            yield from implied.lengths(request, self.transcript.clock.today)
+
+    def _on_the_calendar(self) -> Citation | None:
+        if not self.leaf.is_named("month|year"):
+            return None
+        return implied.of_the_calendar(self.number, self.leaf, self.transcript.request, self.transcript.clock.today)
 
     def total(self, parts: list[Citation]) -> float | None:
         """The sum of several amounts in one unit, where the user or the parameter asks for one."""
@@ -172,25 +208,6 @@ class NumberMatcher(Matcher):
             if is_wanted and not said.has("correction")
             else None
         )
-
-    def _compound(self) -> Citation | None:
-        """One measure in two units: "11 stone 4", "1h30", "forty dollars and fifty cents"."""
-        for user in reversed(self.transcript.users[-6:]):
-            for large, small in pairwise(user.passage.quantities):
-                unit = small.unit or _SUBUNITS.get(large.unit or "")
-                if (
-                    large.unit
-                    and unit
-                    and user.passage.folded[large.end : small.start].strip(" ,") in ("", "and", "y", "con", "und")
-                ):
-                    # The 五 of 十八块五 counts tenths.
-                    count = small.readings[0] * (
-                        10 if user.passage.folded[large.end - 1] == "块" and small.readings[0] < 10 else 1
-                    )
-                    totals = tuple(large.readings[0] + part for part in convert(count, unit, large.unit))
-                    if self._states(both := Quantity(large.start, small.end, totals, large.unit)):
-                        return Citation(user, both)
-        return None
 
     def _top(self) -> float:
         """The highest value that the parameter takes, or 0."""
@@ -217,12 +234,22 @@ class NumberMatcher(Matcher):
         return gave_figures or not any(any(proper_names(passage)) for passage in request)
 
     def resemblance(self) -> Signals:
-        return {"zero": float(self.number == 0), "one": float(self.number == 1)}
+        return {"zero": float(self.number == 0), "one": float(self.number == 1 and not self._is_plural())}
+
+    def _is_plural(self) -> bool:
+        """Whoever asks for "tickets" has not asked for one."""
+        passages = (user.passage for user in self.transcript.request)
+        said = (
+            p.folded[s.start : s.end] for p in passages for w in self.leaf.topic for s in p.spans_by_stem.get(w, ())
+        )
+        return any(word.endswith("s") for word in said)
 
 
 def counts(number: Citation, leaf: Leaf) -> bool:
     """Whether the word after a number is what the parameter counts."""
     things = leaf.topic | _PEOPLE if leaf.topic & _PEOPLE else leaf.topic
+    if things >= _PEOPLE and number.after.startswith(" of us"):
+        return True
     return bool(number.sequel & things) or (isinstance(number.span, Quantity) and number.span.noun in things)
 
 

@@ -20,6 +20,7 @@ Names = Iterator[tuple[str, str]]
 _LOCALES = ("en", "es", "de", "fr", "pt", "it", "nl")
 _LONGEST_NAME = 5
 _TOKEN = re.compile(r"[^\W\d_가-힣一-鿿]+|[$€£¥₹₩]")
+_NUMERAL = r"[\d십백천만억十百千万]"
 _ATTRIBUTES: dict[System, str] = {"country": "territories", "currency": "currencies", "language": "languages"}
 _AIRPORT_FILLER = re.compile(r"\b(?:international|regional|municipal|airport|field|county|national|air|base)\b")
 _EVERYDAY_NAMES: dict[System, dict[str, str]] = {
@@ -113,8 +114,11 @@ def _own_names(system: System, language: Language) -> tuple[dict[str, frozenset[
     known, official = frozenset().union(*_table(system).values()), getattr(Locale(language.code), _ATTRIBUTES[system])
     names = {fold(name): code for code, name in official.items() if code in known and not language.is_spaced}
     names |= by_spelling(language.data.get(_ATTRIBUTES[system], {}))
-    codes = {name: frozenset(listed.split()) for name, listed in names.items() if len(name) > 1}
-    return codes, re.compile(f"(?<![a-z가-힣])(?:{any_of(codes)})(?![a-z])")
+    codes = {name: frozenset(listed.split()) for name, listed in names.items()}
+    # A single syllable, such as 엔, is a currency only after an amount.
+    words = any_of(name for name in codes if len(name) > 1)
+    after_amount = rf"(?:(?<={_NUMERAL})|(?<={_NUMERAL} ))(?:{any_of(codes if system == 'currency' else ())})"
+    return codes, re.compile(f"(?:(?<![a-z가-힣])(?:{words})|{after_amount})(?![a-z])")
 
 
 def places_of(cities: list[Code], system: System) -> list[Code]:

@@ -17,7 +17,7 @@ from askfirst.grounding.text import fold
 _LANGUAGES = ("es", "de", "fr", "pt", "it", "nl", "id", "ru", "ja")
 """Those whose month and day names are tried where the language is not known."""
 _MONTHS = "january february march april may june july august september october november december".split()
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _RELATIVE_DAYS = {
     **dict.fromkeys(("today", "tonight", "now", "this morning", "this afternoon", "this evening"), 0),
     "tomorrow": 1,
@@ -63,7 +63,7 @@ _ENGLISH = (
     r"(?:{month}{year}|(?:{direction} )?month)",
     rf"(?<![a-z])(?P<holiday>{any_of(_HOLIDAYS)})(?![a-z]){{year}}",
     *_WITH_A_MONTH,
-    r"\b{day} (?:of )?(?:the )?{direction}? ?(?P<unit>month)",
+    r"\b(?=\d+(?:st|nd|rd|th| of)){day} (?:of )?(?:the )?{direction}? ?(?P<unit>month)",
     r"\b(?P<week_after>a week (?:on|from)) {weekday}",
     r"{weekday} (?P<week_after>week)\b",
     rf"\b{_COUNT} (?:from|after) (?P<base>today|now|tomorrow)|\b(?P<anchor>today|tomorrow) week\b",
@@ -72,10 +72,11 @@ _ENGLISH = (
     r"\b{direction} (?P<unit>week),? (?:on )?{weekday}",
     r"(?:\b{direction} )?{weekday}(?P<again> after next)?",
     "{relative}",
-    rf"\b{_EDGE}(?:{{direction}} )?(?P<unit>weekend|week|month|quarter|year)\b(?P<again> after next)?",
+    rf"\b{_EDGE}(?:{{direction}} (?:calendar |full )?)?(?P<unit>weekend|week|month|quarter|year)\b"
+    r"(?P<again> after next)?",
     rf"\b{_EDGE}{{month}}{{year}}",
     r"\b(?:q(?P<quarter>[1-4])(?: (?:of )?(?P<year>20\d\d))?|(?P<whole_year>(?:19|20)\d\d))\b",
-    r"\b(?=\d+(?:st|nd|rd|th)\b){day}\b(?! (?:0*1\b|option|floor|street|avenue|ave\b|st\b|class|row))",
+    r"\b(?=\d+(?:st|nd|rd|th)\b){day}\b(?!-hand| (?:0*1\b|hand\b|option|floor|street|avenue|ave\b|st\b|class|row))",
 )
 _LAST_RESORTS = ("{weekday}", "{relative}", "{month}{year}", r"(?<!\d)(?P<whole_year>(?:19|20)\d\d)(?!\d)")
 _PLACEHOLDER = re.compile(r"\{([a-z]+)\}")
@@ -242,13 +243,13 @@ def _grammar(language: Language) -> _Grammar:
 def _names(language: Language) -> tuple[dict[str, int], dict[str, int], dict[str, int]]:
     """Of months, of weekdays, and of days near today."""
     months = {name: n for n, name in enumerate(_MONTHS, start=1)}
-    weekdays, relative = {name: n for n, name in enumerate(_WEEKDAYS)}, dict(_RELATIVE_DAYS)
+    weekdays, relative = {name: n for n, name in enumerate(WEEKDAYS)}, dict(_RELATIVE_DAYS)
     if language not in GLOSSED:
         months |= {name[:3]: n for name, n in months.items()} | {"sept": 9}
         weekdays |= {"mon": 0, "tue": 1, "tues": 1, "wed": 2, "thu": 3, "thurs": 3, "fri": 4, "sat": 5}
     for code in () if language is ENGLISH else (language.code,) if language in GLOSSED else _LANGUAGES:
         info = import_module(f"dateparser.data.date_translation_data.{code}").info
-        for table, names, first in ((months, _MONTHS, 1), (weekdays, _WEEKDAYS, 0)):
+        for table, names, first in ((months, _MONTHS, 1), (weekdays, WEEKDAYS, 0)):
             for number, name in enumerate(names, start=first):
                 for word in map(fold, info[name]):
                     if (len(word) > (3 if word.isascii() else 1) or word == "mai") and not word[0].isdigit():

@@ -10,6 +10,7 @@ from askfirst.grounding.text import Span
 
 DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 _JOINTS = ("", "the", "den", "der", "dem", "dia")
+_SEARCHED_DAYS = 1200
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -64,6 +65,12 @@ class Day(Span):
         if self.weekday is not None and self.nth is None:
             return -7 <= (value - today).days <= 7
         return self.year is not None or abs((value - today).days) <= (366 if self.month else 92)
+
+    def soonest(self, since: date, today: date | None = None) -> date | None:
+        """The first day that fits, within three years."""
+        start = since.toordinal()
+        days = map(date.fromordinal, range(start, min(start + _SEARCHED_DAYS, date.max.toordinal())))
+        return next((day for day in days if self.fits(day, today or since)), None)
 
     def _is_at_edge(self, value: date) -> bool:
         if self.edge is None or self.unit not in _MONTHS_IN:

@@ -45,12 +45,13 @@ _IDIOMS = {
 }
 _IDIOM = re.compile(
     rf"\b(?:({'|'.join(_IDIOMS)})(?: (?:of )?an?\b| of\b)?"
-    r"|an?(?= (?:minute|hour|day|week|fortnight|month|year|grand|lakh)\b))\b"
+    r"|an?(?= (?:minute|hour|day|week|fortnight|month|year|grand|lakh)\b)|(?=hour and a ))\b"
 )
 _FEET_AND_INCHES = re.compile(
     r"""(?:'| ?(?:ft|foot|feet),? ) ?(1[01]|\d)(?:"|''| ?in(?:ch(?:es)?)?\b|(?![\d.]\d?\w))"""
 )
-_MINUS = re.compile(r"(?:(?:[a-z,:=] |[(\[=])-|(?<!\d )\b(?:minus|negative) )$")
+_MINUS = re.compile(r"(?:(?:[a-z,:=] |[(\[=])-|(?<!\d )\b(?:minus|negative) |영하 ?|마이너스 ?|零下|负)$")
+_BELOW_ZERO = re.compile(r"(?: ?(?:°|degrees?|grados?|grad))? (?:below(?= zero|\W*$|[,.])|bajo cero|unter null)")
 _CURRENCY_CODE = re.compile(r"\b(?:usd|eur|gbp|cad|aud|chf) $")
 _NOUN = re.compile(r"[ -]?([一-鿿가-힣]|[^\W\d_]+)")
 _MAY_SPELL_A_NUMBER = re.compile(
@@ -140,7 +141,8 @@ def _readings(digits: str, has_decimal_comma: bool) -> tuple[float, ...]:
         whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})"
         if re.fullmatch(rf"{whole}(?:[{mark}]\d+)?(?:e[-+]?\d+)?", digits):
             readings.append(float(re.sub(group, "", digits).replace(",", ".")))
-    if not has_decimal_comma and re.fullmatch(r"[1-9]\d{0,2},\d{3}", digits):
+    # Nobody ends three decimals with a zero.
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d\d0" if has_decimal_comma else r"[1-9]\d{0,2},\d{3}", digits):
         return (readings[0],)
     return tuple(dict.fromkeys(readings))
 
@@ -191,7 +193,7 @@ def _completed(quantity: Quantity, folded: str, language: Language) -> Quantity:
     elif inches := _FEET_AND_INCHES.match(folded, end):
         readings, unit, unit_end = (readings[0] * 12 + int(inches[1]),), "inch", inches.end()
     noun = _NOUN.match(folded, end)
-    if _MINUS.search(folded, max(start - 16, 0), start) or folded.startswith(" below zero", unit_end):
+    if _MINUS.search(folded, max(start - 16, 0), start) or _BELOW_ZERO.match(folded, unit_end):
         readings = tuple(-reading for reading in readings)
     is_noun = noun and noun[1] not in language.function_words and not re.match("[으로이요]", noun[1])
     start -= is_signed and folded[start - 1] != " "

@@ -25,14 +25,16 @@ _PATTERNS = [
         rf"(?<![\d:.]){_HOUR}(?:[. -](?:oh? )?0*(?P<minute>[0-5]\d))?(?= ?(?:{_MERIDIEM}|o.? ?clock|uhr|(?:in the|at"
         rf"|this) {_DAY_PART}|tonight))",
         rf"\b{_HOUR}(?P<minute>[0-5]\d)(?= ?(?:{_MERIDIEM}|hours|hrs))",
+        r"(?:(?<=\buntil )|(?<=\bat ))(?P<hour>1[0-8]|2[1-3])(?P<minute>00|30)\b(?! ?[a-z]{2})",
         r"(?<=\bat )0(?P<hour>[1-9])(?P<minute>[0-5]\d)\b",
         rf"(?<![\d:.]){_HOUR} ?時(?!間) ?(?:(?P<minute>[0-5]?\d) ?分?|(?P<part>半))?",
         rf"\b{_DAY_PART},? (?:at |around )?{_HOUR}(?:[. ]0*(?P<minute>[0-5]\d))?{_NOT_A_TIME}",
     )
 ]
 _BARE_HOUR = re.compile(
-    rf"(?:\b(?:at|by|around|until|till|from|to|between|and|before|after|las?|um|as|alle|time|for|it|that) |-|^)"
-    rf"{_HOUR}(?:[. ](?:oh? )?0*(?P<minute>[0-5]\d))?(?:{_NOT_A_TIME}|(?=-\d\d? ?{_MERIDIEM}))"
+    r"(?:\b(?:at|by|around|until|till|from|to|between|and|before|after|las?|um|von|bis|ab|zwischen"
+    r"|as|alle|time|for|it|that) |-|^)"
+    rf"{_HOUR}(?:[. ](?:oh? )?0*(?P<minute>[0-5]\d)(?! ?(?:k?g|ml|mg)\b))?(?:{_NOT_A_TIME}|(?=-\d\d? ?{_MERIDIEM}))"
 )
 _NAMED = re.compile(
     r"\b(?:(?P<part>half|quarter|0+[12]?[05]|[1-5]?\d(?= (?!to)| minutes))"
@@ -93,7 +95,7 @@ def _clock_times(text: str, language: Language) -> Iterator[TimeOfDay]:
             suffix = _SUFFIX.match(text, found.end())
             meridiem = (suffix and suffix[1]) or ""
             part = parts.get("part") or parts.get("minute") or "0"
-            if parts.get("back") == "to" and part.isdigit() and not _is_minutes_to(found, text):
+            if parts.get("back") in ("to", "till") and part.isdigit() and not _is_minutes_to(found, text):
                 continue  # "9 to 5" is a range
             minutes = _minutes(part)
             hours = _hours(found, meridiem, language)

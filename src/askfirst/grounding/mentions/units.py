@@ -24,7 +24,7 @@ _SPELLINGS = {
         "milligram": "mg",
         "gram": "g",
         "kilogram": "kg kgs kilo kilos",
-        "tonne": "",
+        "tonne": "t",
         "pound": "lb lbs",
         "ounce": "oz",
         "stone": "",
@@ -46,8 +46,13 @@ _SPELLINGS = {
         "liter": "l litre litres",
         "gallon": "gal",
         "pint": "",
+        "quart": "",
+        "cup": "",
+        "tablespoon": "tbsp",
+        "teaspoon": "tsp",
+        "hectoliter": "hl hectolitre hectolitres",
     },
-    "area": {"hectare": "ha", "acre": ""},
+    "area": {"hectare": "ha", "acre": "", "mu": ""},
     "speed": {"kph": "km/h kmh", "mph": "", "mps": "m/s", "knot": ""},
     "temperature": {"celsius": "°c centigrade", "fahrenheit": "°f", "kelvin": ""},
     "data": {
@@ -61,11 +66,14 @@ _SPELLINGS = {
         "gibibyte": "gib",
         "tebibyte": "tib",
     },
-    "power": {"watt": "", "kilowatt": "kw"},
-    "pressure": {"psi": "", "bar": "", "kilopascal": "kpa"},
+    "power": {"watt": "w", "kilowatt": "kw", "megawatt": "mw"},
+    "energy": {"watt_hour": "wh", "kilowatt_hour": "kwh", "megawatt_hour": "mwh"},
+    "frequency": {"hertz": "hz", "kilohertz": "khz", "megahertz": "mhz", "gigahertz": "ghz"},
+    "pressure": {"psi": "", "bar": "", "kilopascal": "kpa", "megapascal": "mpa", "millibar": "mbar hpa"},
     "money": {
         "money": "$ € £ ₹ dollar dollars buck bucks euro euros usd eur gbp cad aud chf quid rupees pesos",
         "cent": "¢ pence pennies",
+        "micro": "",
     },
     "share": {"percent": "% pct percentage"},
 }
@@ -76,9 +84,14 @@ UNITS = {
     for unit, others in units.items()
     for spelling in (unit, f"{unit}s", *others.split())
 }
+SIZES = {"XS": "extra small", "S": "small", "M": "medium", "L": "large", "XL": "extra large"}
+_IN_MONEY = {"money": 1, "cent": 100, "micro": 1_000_000}
+_SUFFIXES = {"c": "celsius", "f": "fahrenheit", "s": "second", "fen": "cent"}
+"""What is a unit only at the end of a parameter's name."""
 _COMPOUNDS = {"kilometer hour": "kph", "mile hour": "mph", "meter second": "mps"}
 _UNIT = re.compile(
-    r"\s?-?(?:(?:°\s?|degrees?\s?|deg\s?|(?<=\d))(c|f|celsius|fahrenheit)(?![a-z\d])|(km/h|m/s|[%$€£₹¢]|[a-zμ]+))"
+    r"\s?-?(?:more |extra |additional )?(?:(?:°\s?|degrees?\s?|deg\s?|(?<=\d))(c|f|celsius|fahrenheit)(?![a-z\d])"
+    r"|(km/h|m/s|[%$€£₹¢]|[a-zμ]+))"
 )
 _RATE = re.compile(r"(?: per | an? |/)([a-z]+)")
 _NAMED = re.compile(r"(?:\bin|\bnumber of|\bor|\(|^)\s?(?:whole |(?:us|euro|usd|eur) (?=[a-z]))?(?=(.{1,40}))")
@@ -114,11 +127,18 @@ def units_named(name_words: list[str], folded_description: str, language: Langua
     if _MINOR_UNIT.search(folded_description) or name_words[-1:] == ["minor"]:
         return ["cent"]
     described = [unit_at(found[1], 0)[0] for found in _NAMED.finditer(folded_description)]
-    named = [UNITS.get(word) for word in name_words[-1:] if len(word) > 1 and word != "min"]
     if "units" in language.data:
         starts = (found.end() for found in _NAMED_ABROAD.finditer(folded_description))
         described += [unit_at(folded_description, start, language)[0] for start in starts]
-    return list(dict.fromkeys(unit for unit in (*named, *described) if unit))
+    return list(dict.fromkeys(unit for unit in (unit_in_name(name_words), *described) if unit))
+
+
+def unit_in_name(name_words: list[str]) -> str | None:
+    last = "".join(name_words[-1:])
+    is_a_place_in = name_words[-2:-1] == ["of"] and not last.endswith("s")  # as in day_of_month
+    if last == "min" or is_a_place_in or len("".join(name_words)) < 2:
+        return None
+    return _SUFFIXES.get(last) or UNITS.get(last)
 
 
 def convert(amount: float, unit: str, target: str) -> list[float]:
@@ -130,7 +150,7 @@ def convert(amount: float, unit: str, target: str) -> list[float]:
     if unit == target:
         return [amount]
     if DIMENSION[unit] == "money":
-        return [amount * 100 if target == "cent" else amount / 100]
+        return [amount * _IN_MONEY[target] / _IN_MONEY[unit]]
     return [amount * scale + offset for scale, offset in _conversions(unit, target)]
 
 
@@ -156,4 +176,5 @@ def _registry() -> Any:
 
     registry: Any = pint.UnitRegistry()
     registry.define("catty = 500 * gram")
+    registry.define("mu = hectare / 15")
     return registry

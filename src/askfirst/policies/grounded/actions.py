@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cache
 
 from askfirst.grounding.languages import ENGLISH
+from askfirst.grounding.lexicon import Term
 from askfirst.grounding.text import Span, stems
 from askfirst.grounding.transcript import Citation, Source
 
@@ -16,15 +17,39 @@ def commanded(user: Source) -> list[Actions]:
         return []  # "when was it paid?" commands nothing
     kinds = _kinds()
     verbs = (term for term in user.passage.terms[-80:] if term.likeliest in kinds)
-    return [
-        kinds[v.likeliest] for v in verbs if v.glosses or Citation(user, Span(v.start, v.end)).follows("command_before")
-    ]
+    return [kinds[verb.likeliest] for verb in verbs if _is_a_command(verb, user)]
+
+
+def first_command(user: Source) -> Span | None:
+    verbs = (term for term in user.passage.terms[-80:] if is_action(term.likeliest) and _is_a_command(term, user))
+    return next((Span(verb.start, verb.end) for verb in verbs), None)
 
 
 def offered(about: frozenset[str]) -> Actions:
     """From the stems of a tool's name and description."""
     kinds = _kinds()
     return frozenset().union(*(kinds[word] for word in about & kinds.keys()))
+
+
+def opposition(does: frozenset[str], user: Source) -> float:
+    """1 where the user commands the undoing of what a tool does and not that as well, and less for a mere mention."""
+    for own, opposite in _opposites():
+        if does & own and not does & opposite:
+            named = [term for term in user.passage.terms[-80:] if term.likeliest in own | opposite]
+            wanted = [term for term in named if _is_a_command(term, user)]
+            if named and not any(term.likeliest in own for term in wanted or named):
+                return 1.0 if wanted else 0.5
+    return 0.0
+
+
+def _is_a_command(verb: Term, user: Source) -> bool:
+    return bool(verb.glosses) or Citation(user, Span(verb.start, verb.end)).follows("command_before")
+
+
+@cache
+def _opposites() -> list[tuple[frozenset[str], frozenset[str]]]:
+    pairs = [(stems(one), stems(other)) for one, other in ENGLISH.data["opposites"].items()]
+    return [*pairs, *((other, one) for one, other in pairs)]
 
 
 @cache

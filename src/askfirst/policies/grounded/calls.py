@@ -5,22 +5,21 @@ import re
 from rapidfuzz import fuzz, process
 
 from askfirst.core.conversation import Call, Tool
-from askfirst.grounding.arguments import Verdict
+from askfirst.grounding.arguments import Batch, Verdict
 from askfirst.grounding.passage import Passage
 from askfirst.grounding.text import words
 from askfirst.grounding.transcript import Transcript
-from askfirst.policies.grounded.fit import better_tool
+from askfirst.policies.grounded.rivals import Rival, best_rival
 
 _NEAR_NAME = 70
-_CLEAR_LEAD = 0.6
 _AGAIN = re.compile(r"\b(?:again|another|each|same|times|repeat\w*)\b")
 
 
 def unknown_tool(call: Call, tools: tuple[Tool, ...], transcript: Transcript) -> Verdict:
     names = {tool.name: " ".join(words(tool.name)) for tool in tools}
     near = process.extractOne(" ".join(words(call.name)), names, scorer=fuzz.token_sort_ratio, score_cutoff=_NEAR_NAME)
-    fitting, lead = better_tool(Tool(""), tools, transcript)
-    if meant := (near[2] if near else fitting.name if fitting and lead >= _CLEAR_LEAD else None):
+    fitting = best_rival(Tool(""), tools, transcript, Batch())
+    if meant := (near[2] if near else fitting.tool.name if fitting and fitting.is_better else None):
         return Verdict("unknown_tool", "retry", f"there is no such tool; the nearest is {meant}", state="conflict")
     return Verdict("unknown_tool", "decline", "there is no such tool, and none like it", state="conflict")
 
@@ -44,9 +43,10 @@ def _is_plural(request: Passage) -> bool:
     )
 
 
-def poor_fit(tool: Tool, better: Tool | None, lead: float, is_beside_better: bool) -> Verdict:
-    if is_beside_better:
+def poor_fit(tool: Tool, rival: Rival | None, is_twin_wanted: bool, calls: tuple[Call, ...]) -> Verdict:
+    """`is_twin_wanted` says that the user commanded what another tool does to the same thing."""
+    if rival and (rival.lead > 0 or is_twin_wanted) and any(call.name == rival.tool.name for call in calls):
         return Verdict("wrong_tool", "retry", "it does not do what was asked, so leave this call out", state="conflict")
-    if better and lead >= _CLEAR_LEAD:
-        return Verdict("wrong_tool", "retry", f"{better.name} fits the request better", state="conflict")
+    if rival and (rival.is_better or (is_twin_wanted and (rival.margin > 0 or rival.lead > 0))):
+        return Verdict("wrong_tool", "retry", f"{rival.tool.name} fits the request better", state="conflict")
     return Verdict("wrong_tool", "decline", f"{tool.name} does not do what was asked", state="conflict")

@@ -1,18 +1,22 @@
 """Whether the user has called the request off."""
 
 import re
+from dataclasses import replace
 
 from askfirst.core.conversation import Tool
 from askfirst.grounding.arguments import Argument, Verdict, is_lookup
+from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.objections import object_to
 from askfirst.grounding.replies import has_idiom
 from askfirst.grounding.text import fold, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript, whole
+from askfirst.policies.grounded.actions import commanded, offered
+from askfirst.policies.grounded.purposes import purpose
 
-_SURE_OF_CANCELLATION = 0.6
-_SURE_OF_A_HINT = 0.75
-_SURE_OF_AFTERTHOUGHT = 0.9
-_AGAINST = ("off", "hold", "no", "pass", "negative", "bare_stop")
+_SURE = 0.8
+_HINT = 0.2
+_BRIEF = 3
+_AGAINST = ("off", "hold", "bare_stop")
 _TYPED = ("date", "time", "choice", "identifier")
 _UNDOING = stems(
     "cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe"
@@ -26,8 +30,11 @@ def cancellation(
 ) -> Verdict | None:
     """The user's last words call the request off, and neither supply a value nor ask for an undoing."""
     user = _last_to_matter(transcript)
-    said = user and (_forbidding(user, called) or _calling_off(user, transcript) or _withholding(user, arguments))
-    if not said or _repeats_the_order(said, called, tools) or any(_is_amended(each, said) for each in arguments):
+    said = user and (_forbidding(user, called) or _calling_off(user, transcript))
+    if not said or _repeats_the_order(said, called, tools):
+        return None
+    is_amended = any(_is_amended(argument, said) for argument in arguments)
+    if is_amended and (not said.source.prompt or transcript.reply(said.source).chance("cancel") < _SURE):
         return None
     if _turns_down_an_offer(said.source, arguments):
         return None
@@ -36,7 +43,43 @@ def cancellation(
     passage, can_undo = said.source.passage, _UNDOING & stems(" ".join((*called, *may_follow)))
     if can_undo and _UNDOING & passage.stems_in(said.span) - {"abort"} and not passage.has("never_mind"):
         return None
-    return Verdict("cancelled", "decline", "the user called it off", [said], "conflict")
+    verdict = Verdict("cancelled", "decline", "the user called it off", [said], "conflict")
+    signals = _signals(said, transcript, [tool for tool in tools if tool.name in called], arguments)
+    signals["amended"] = float(is_amended)
+    is_brief = signals["set_phrase"] and passage.length <= _BRIEF
+    is_plain = signals["calls_off"] > _SURE and (is_brief or not called) and not (signals["gives_value"] or is_amended)
+    if is_plain or _forbidding(said.source, called):
+        return verdict
+    return replace(verdict, signals=signals) if called else None
+
+
+def _signals(said: Citation, transcript: Transcript, called: list[Tool], arguments: list[Argument]) -> Signals:
+    user, passage = said.source, said.source.passage
+    is_opening = _is_opening(user, transcript)
+    reply = transcript.reader.skim(said.text, passage.language) if is_opening else transcript.reply(user)
+    is_confirming = _is_asked_to_confirm(user, arguments)
+    wanted = frozenset().union(*commanded(user))
+    is_commanded = not is_opening and any(wanted & offered(purpose(tool, transcript)) for tool in called)
+    is_changing = any(any(a.rivals([user])) for a in arguments if a.matcher.kind in _TYPED)
+    has_value = is_changing or any(citation.source is user for a in arguments for citation in a.said)
+    return {
+        "calls_off": reply.chance("cancel"),
+        "surely_off": reply.chance("cancel") ** 6,
+        "clause_off": max(_by_clause(user, transcript)),
+        "declines": float(_is_closed(user.prompt) and not has_value) * reply.chance("cancel", "refuse"),
+        "puts_off": is_confirming * reply.chance("defer"),
+        "after_question": float(_is_closed(user.prompt)),
+        "ends_off": _closing(user, transcript)[1],
+        "set_phrase": float(has_idiom(said.text, passage.language, *_AGAINST)),
+        "asked_to_confirm": float(is_confirming),
+        "says_no": is_confirming * reply.chance("refuse"),
+        "accepting": reply.chance("accept"),
+        "gives_value": float(not is_opening and any(a.said and a.said[0].source is user for a in arguments)),
+        "changes_value": float(is_changing),
+        "commands_it": float(is_commanded),
+        "shown_result": float(bool(transcript.results) and all(is_lookup(tool.name) for tool in called)),
+        "opening": float(is_opening),
+    }
 
 
 def _forbidding(user: Source, called: list[str]) -> Citation | None:
@@ -71,56 +114,65 @@ def _last_to_matter(transcript: Transcript) -> Source | None:
     return None
 
 
+def _is_opening(user: Source, transcript: Transcript) -> bool:
+    return not user.prompt and user is transcript.users[0]
+
+
 def _calling_off(user: Source, transcript: Transcript) -> Citation | None:
-    if user.prompt or user is not transcript.users[0]:
-        reply = transcript.reply(user)
-        is_off = reply.kind == "cancel" or (reply.kind == "refuse" and _is_no_go(user))
-        is_spelled_out = is_off and has_idiom(user.message.text, user.passage.language, *_AGAINST)
-        if not is_off or reply.confidence < (_SURE_OF_CANCELLATION if is_spelled_out else _SURE_OF_A_HINT):
-            return None
-        if _WAVING_ASIDE.match(user.passage.folded) or user.passage.has("going_back"):
-            return None
-        # A value that is mentioned on the way to calling it off is no amendment.
-        closing = Citation(user, user.passage.clauses[-1]) if user.passage.clauses else whole(user)
-        last = transcript.reader.skim(closing.text, user.passage.language)
-        return closing if last.kind == "cancel" and last.confidence >= _SURE_OF_AFTERTHOUGHT else whole(user)
-    if len(user.passage.sentences) < 2:
-        return None
-    afterthought = Citation(user, user.passage.sentences[-1])
-    if not has_idiom(afterthought.text, user.passage.language, "off", "hold", "bare_stop"):
-        return None
-    reply = transcript.reader.skim(afterthought.text, user.passage.language)
-    return afterthought if reply.kind == "cancel" and reply.confidence >= _SURE_OF_AFTERTHOUGHT else None
-
-
-def _withholding(user: Source, arguments: list[Argument]) -> Citation | None:
-    """Asked to confirm the call, the user explains why not, and neither agrees nor changes a value."""
-    question, passage = user.prompt, user.passage
-    if not arguments or not question or not question.passage.questions or question.passage.asks_openly:
-        return None
-    transcript, asked = arguments[0].transcript, question.passage.questions[-1]
-    if user is not transcript.sources[-1] or passage.folded.endswith("?") or passage.has("going_back"):
+    """The words that may do so. In the request itself, that takes a sentence with a set phrase."""
+    passage = user.passage
+    if _is_opening(user, transcript):
+        sentences = [Citation(user, span) for span in passage.sentences[-1:] if len(passage.sentences) > 1]
+        return next((said for said in sentences if has_idiom(said.text, passage.language, *_AGAINST)), None)
+    if _WAVING_ASIDE.match(passage.folded) or passage.has("going_back"):
         return None
     reply = transcript.reply(user)
-    is_go_ahead = question.passage.cue("go_ahead").search(asked) and not question.passage.has("alternatives")
-    is_off = reply.leans_to("cancel", "refuse") if is_go_ahead and passage.length > 2 else reply.leans_to("cancel")
-    if not is_off or has_idiom(passage.text, passage.language, "yes", "go", "instead", "unsure"):
+    is_put_off = (
+        _is_closed(user.prompt)
+        and reply.chance("defer") > _SURE
+        and has_idiom(passage.text, passage.language, *_AGAINST)
+    )
+    is_partly_off = _is_closed(user.prompt) and reply.kind != "accept" and max(_by_clause(user, transcript)) > _SURE
+    if reply.chance("cancel", "refuse") < _HINT and not (is_put_off or is_partly_off):
         return None
-    read_back = any(argument.matcher.cite([question]) for argument in arguments)
-    is_changing = any(any(argument.rivals([user])) for argument in arguments if argument.matcher.kind in _TYPED)
-    return whole(user) if (is_go_ahead or read_back) and not is_changing else None
+    # A value that is mentioned on the way to calling it off is no amendment.
+    closing, chance = _closing(user, transcript)
+    return closing if chance > _SURE else whole(user)
+
+
+def _by_clause(user: Source, transcript: Transcript) -> list[float]:
+    """For each of the first clauses, the chance that it is a no."""
+    passage = user.passage
+    clauses = (
+        transcript.reader.skim(passage.quote(clause).strip(), passage.language) for clause in passage.clauses[:6]
+    )
+    return [clause.chance("cancel", "refuse") for clause in clauses]
+
+
+def _closing(user: Source, transcript: Transcript) -> tuple[Citation, float]:
+    """The last clause, and the chance that it calls the request off."""
+    closing = Citation(user, user.passage.clauses[-1])
+    return closing, transcript.reader.skim(closing.text, user.passage.language).chance("cancel")
+
+
+def _is_closed(question: Source | None) -> bool:
+    return bool(question and question.passage.questions and not question.passage.asks_openly)
+
+
+def _is_asked_to_confirm(user: Source, arguments: list[Argument]) -> bool:
+    question = user.prompt
+    if not question or not _is_closed(question):
+        return False
+    asked = question.passage.questions[-1]
+    if question.passage.cue("or").search(asked) or any(a.is_asked_in(question) and not a.said for a in arguments):
+        return False
+    return bool(question.passage.cue("go_ahead").search(asked)) or any(a.matcher.cite([question]) for a in arguments)
 
 
 def _turns_down_an_offer(user: Source, arguments: list[Argument]) -> bool:
     """A no to a value that the assistant put forward leaves the request standing."""
     offers = (a for a in arguments if user.prompt and not a.said and a.matcher.cite([user.prompt]))
     return any(offer.transcript.reply(user).kind == "refuse" for offer in offers)
-
-
-def _is_no_go(user: Source) -> bool:
-    """A plain no stops the call only in answer to "shall I go ahead?"."""
-    asked = user.prompt.passage if user.prompt else None
-    return bool(asked and asked.cue("go_ahead").search(asked.folded[-80:])) and user.passage.length < 4
 
 
 def _is_amended(argument: Argument, said: Citation) -> bool:

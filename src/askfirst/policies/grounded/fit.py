@@ -1,49 +1,49 @@
 """Signals of whether a tool suits the request at all."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 from askfirst.core.conversation import Tool
 from askfirst.grounding.arguments import Argument, Batch, is_lookup
-from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.languages import GLOSSED, UNREAD
+from askfirst.grounding.languages import UNREAD
+from askfirst.grounding.lexicon import Term
 from askfirst.grounding.matchers.base import Signals
-from askfirst.grounding.passage import Passage, read
-from askfirst.grounding.text import FILLER, stems, words
+from askfirst.grounding.passage import read
+from askfirst.grounding.text import FILLER, Span, stems
 from askfirst.grounding.thesaurus import Words
-from askfirst.grounding.transcript import Transcript
-from askfirst.policies.grounded.actions import commanded, is_action, offered
+from askfirst.grounding.transcript import Citation, Transcript
+from askfirst.policies.grounded.actions import commanded, first_command, is_action, offered, opposition
+from askfirst.policies.grounded.purposes import named, purpose, verbs
 
-_LONGEST_TEXT = 180
-"""The encoder's time grows with the text, and a request mostly starts with its point."""
-
-
-def purpose(tool: Tool, transcript: Transcript) -> frozenset[str]:
-    return _name(tool, transcript) | transcript.stems_of(tool.description) - FILLER
+_OBJECTIONS = ("other_action", "other_tools_action", "forbidden", "opposite")
+_SAME = 0.6
 
 
-def better_tool(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript) -> tuple[Tool | None, float]:
-    """The other tool whose words best match the request, and by how much it leads."""
-    asked, name = transcript.asked, _name(tool, transcript)
-    if tools == (tool,) or (name and name <= asked):
-        return None, 0.0
+def open_actions(
+    tool: Tool, tools: tuple[Tool, ...], arguments: list[Argument], transcript: Transcript
+) -> Signals | None:
+    """How the tool's action compares with the user's commands, or None where its fit needs no weighing."""
+    if not transcript.request or not _is_readable(tool, transcript):
+        return None
+    # A call that goes on from a result is a step of the model's own, unless the user commanded another.
+    is_a_step = _follows_result(transcript)
+    if is_a_step and is_lookup(tool.name):
+        return None
+    signals = _action_signals(tool, tools, transcript)
+    if not _is_opposed(signals) and (is_a_step or _takes_up_result(arguments, transcript)):
+        return None
+    if _passes_request_on(arguments, transcript) and (transcript.is_foreign or not signals.get("only_looks")):
+        return None
+    return None if _is_evident(tool, signals, transcript) and not _has_twin_named(tool, tools, transcript) else signals
 
-    def score(candidate: Tool) -> float:
-        shared = len(asked & purpose(candidate, transcript)) + len(asked & _name(candidate, transcript))
-        return shared / math.sqrt(len(asked) + 2)
 
-    best = max((other for other in tools[:256] if other.name != tool.name), key=score, default=None)
-    return best, (score(best) - score(tool) if best else 0.0)
-
-
-def is_readable(tool: Tool, transcript: Transcript) -> bool:
+def _is_readable(tool: Tool, transcript: Transcript) -> bool:
     """Fit is judged in the languages that are read, and not where the request may lie in an attachment."""
     is_unread = not tool.description.isascii() and read(tool.description[:400]).language is UNREAD
     return not (is_unread or transcript.is_unread or transcript.has_attachment)
 
 
-def passes_request_on(arguments: list[Argument], transcript: Transcript) -> bool:
+def _passes_request_on(arguments: list[Argument], transcript: Transcript) -> bool:
     """A search, a query or a command written from the request: such tools are made to fit nearly anything."""
     needed = [argument.matcher for argument in arguments if argument.leaf.is_required]
     is_open = all(
@@ -52,7 +52,7 @@ def passes_request_on(arguments: list[Argument], transcript: Transcript) -> bool
     return is_open and any(stems(m.text[:2000]) & transcript.asked for m in needed)
 
 
-def takes_up_result(arguments: list[Argument], transcript: Transcript) -> bool:
+def _takes_up_result(arguments: list[Argument], transcript: Transcript) -> bool:
     """An id, or every value, was in a result that was just put to the user: the request lies further back."""
     listing = transcript.users[-1].prompt
     if not arguments or not listing or not transcript.results:
@@ -62,39 +62,83 @@ def takes_up_result(arguments: list[Argument], transcript: Transcript) -> bool:
     return is_picked or (len(returned) == len(arguments) and all(a.matcher.cite([listing]) for a in arguments))
 
 
-def is_evident(tool: Tool, actions: Signals, transcript: Transcript) -> bool:
+def _is_evident(tool: Tool, actions: Signals, transcript: Transcript) -> bool:
     """The user named what the tool is about, and commanded nothing else. Many calls need no closer look."""
-    things = {word for word in _things(_name(tool, transcript)) if not word.isdigit()}
+    things = {word for word in _things(named(tool, transcript)) if not word.isdigit()}
     is_named = bool(things) and 3 * len(things & transcript.asked) >= 2 * len(things)
     is_described = len(purpose(tool, transcript) & transcript.asked) > 2
-    return (is_named or is_described) and not actions.get("other_action") and not actions.get("other_tools_action")
+    return (is_named or is_described) and not _is_opposed(actions)
+
+
+def _is_opposed(actions: Signals) -> bool:
+    return any(map(actions.get, _OBJECTIONS))
+
+
+def _has_twin_named(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript) -> bool:
+    """Another tool acts on the same thing, and the user did not use this one's verb."""
+    name = named(tool, transcript)
+    if _only_looks(tool) or name <= transcript.asked:
+        return False
+    return any(other.name != tool.name and name & named(other, transcript) for other in tools[:256])
 
 
 def word_signals(tool: Tool, arguments: list[Argument], transcript: Transcript, batch: Batch) -> Signals:
-    asked, aim, name = transcript.asked, purpose(tool, transcript), _name(tool, transcript)
+    asked, aim, name = transcript.asked, purpose(tool, transcript), named(tool, transcript)
     passed = stems(" ".join(text[:200] for a in arguments for text in (a.matcher.text, *(c.text for c in a.said[-1:]))))
     vocabulary = aim | stems(" ".join(_schema_texts(tool.parameters))[:2000]) - FILLER
-    terms = [term for term in batch.unused_terms(transcript) if FILLER.isdisjoint(term.stems)]
+    terms = [term for term in batch.unused_terms(transcript) if FILLER.isdisjoint(term.stems) and term.stem.isalpha()]
     rest = [term for term in terms if vocabulary.isdisjoint(term.stems)]
-    said, unsaid, known, named = Words(asked), Words(term.likeliest for term in rest), Words(vocabulary), Words(name)
+    said, unsaid, known = Words(asked), Words(term.likeliest for term in rest), Words(vocabulary)
+    does, is_looking = Words(verbs(tool, transcript)), _only_looks(tool)
+    is_question = transcript.request[-1].passage.asks_openly
     spoken, things = {term.stem for term in terms} | passed & asked, _things(name)
     facts = [a for a in arguments if a.matcher.text and a.matcher.kind not in ("text", "flag", "setting")]
+    guesses = [a for a in facts if not _has_counterpart(a)]
     return {
         "object_alike": Words(things).found_in(said) if things else 0.5,
         "purpose_alike": Words(aim).found_in(said),
-        "verb_alike": named.nearest(Words(term.likeliest for term in terms)),
+        "verb_alike": does.nearest(Words(form for term in terms for form in term.stems)) if does else 0.5,
+        "answers_question": float(is_question and is_looking),
+        "acts_on_question": float(is_question and not is_looking and bool(offered(verbs(tool, transcript)))),
+        "other_object": _strangeness_of_object(rest, known, transcript),
+        "passes_on": float(_passes_request_on(arguments, transcript)),
+        "after_result": float(_follows_result(transcript)),
+        "takes_up_result": float(_takes_up_result(arguments, transcript)),
+        "guessed": sum(a.leaf.is_required for a in guesses) / max(len(facts), 1),
         "values_alike": Words(passed).gist_like(known),
         "request_used": 1 - len({term.stem for term in rest}) / max(len(spoken), 1),
         "unexplained": min(unsaid.strangeness_to(known), 1.0),
-        "several_values": float(sum(map(_has_counterpart, facts)) > 1),
+        "several_values": float(len(facts) - len(guesses) > 1),
         "named_value": float(any(map(_is_named, facts))),
         "foreign": float(transcript.is_foreign),
         "replying": float(transcript.users[-1].prompt is not None),
     }
 
 
-def action_signals(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript) -> Signals:
+def _strangeness_of_object(rest: list[Term], known: Words, transcript: Transcript) -> float:
+    """How far the tool is from what the user commands it for: the flight of "book me a flight"."""
+    user = transcript.request[-1]
+    if user.passage.is_foreign or not (verb := first_command(user)):
+        return 0.0
+    after = user.passage.terms_in(Span(verb.end, user.passage.clause(verb).end))
+    following = [term for term in after if term.stem not in FILLER][:2]
+    things = Words(term.stem for term in following if term in rest)
+    is_known = any(term not in rest and Words([term.stem]).nearest(known) > _SAME for term in following)
+    return max(1 - things.nearest(known) / _SAME, 0.0) if things and not is_known else 0.0
+
+
+def _follows_result(transcript: Transcript) -> bool:
+    return bool(transcript.results) and transcript.results[-1].turn > transcript.users[-1].turn
+
+
+def _action_signals(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript) -> Signals:
     """A look-up may lead to another tool that does what the user commands."""
+    if _is_forbidden(tool, transcript):
+        return {"forbidden": 1.0}
+    does = verbs(tool, transcript)
+    opposite = opposition(does, transcript.request[-1])
+    if opposite and not any(does & user.passage.stems for user in transcript.request[:-1]):
+        return {"opposite": opposite}
     commands = [actions for user in transcript.request for actions in commanded(user)]
     if not commands:
         return {"mere_statement": float(not any(user.passage.has("requesting") for user in transcript.request))}
@@ -102,32 +146,25 @@ def action_signals(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript) 
     if own & wanted:
         return {"same_action": 1.0}
     if others := [other for other in tools[:256] if offered(purpose(other, transcript)) & wanted]:
-        things = _things(_name(tool, transcript) | transcript.asked)
-        is_its_twin = any(things & _name(other, transcript) for other in others)
+        things = _things(named(tool, transcript) | transcript.asked)
+        is_its_twin = any(things & named(other, transcript) for other in others)
         return {"other_tools_action": float(is_its_twin and bool(own) and not is_lookup(tool.name))}
-    only_looks = is_lookup(f"{tool.name} {tool.description.partition(' ')[0]}")
+    only_looks = _only_looks(tool)
     if only_looks and any(user.passage.has("looking") for user in transcript.request):
         return {}
     return {"other_action": 1.0, "only_looks": float(only_looks)}
 
 
-def meaning_signals(tool: Tool, transcript: Transcript, encoder: Encoder) -> Signals:
-    about = read(" ".join(tool.description.split()[:20]), transcript.language)
-    offer = encoder.embed(f"{' '.join(words(tool.name)[-6:])}: {_in_english(about)}")[0]
-    said = {_in_english(user.passage) for user in (transcript.request[0], transcript.request[-1])}
-    return {"similarity": max(float(encoder.embed(text)[0] @ offer) for text in said)}
+def _is_forbidden(tool: Tool, transcript: Transcript) -> bool:
+    """ "Don't delete it, just move it": the user names what the tool does only to rule it out."""
+    user, own = transcript.request[-1], verbs(tool, transcript)
+    spans = [span for verb in own for span in user.passage.spans_by_stem.get(verb, ())[:5]]
+    mentions = [Citation(user, span) for span in spans]
+    return bool(mentions) and all(m.follows("forbidden_before") or m.precedes("forbidden_after") for m in mentions)
 
 
-def _in_english(passage: Passage) -> str:
-    """Word for word, since the encoder knows only English."""
-    if not passage.is_foreign:
-        return passage.text[:_LONGEST_TEXT]
-    known = (term for term in passage.terms[:25] if term.glosses or term.stem.isascii())
-    return " ".join(term.glosses[0] if term.glosses else term.stem for term in known)
-
-
-def _name(tool: Tool, transcript: Transcript) -> frozenset[str]:
-    return transcript.stems_of(" ".join(words(tool.name)) if transcript.language in GLOSSED else tool.name) - FILLER
+def _only_looks(tool: Tool) -> bool:
+    return is_lookup(f"{tool.name} {tool.description.partition(' ')[0]}")
 
 
 def _things(said: frozenset[str]) -> set[str]:
@@ -141,10 +178,12 @@ def _is_named(argument: Argument) -> bool:
 
 
 def _has_counterpart(argument: Argument) -> bool:
-    """The user gave such a value, whether or not the model got it right."""
+    """Such a value was given, whether or not the model got it right."""
     is_typed = argument.matcher.kind in ("date", "time", "code", "choice")
-    is_slip = not argument.said and argument.matcher.kind == "identifier" and argument.matcher.original()
-    return bool(argument.said or is_slip) or (is_typed and any(argument.rivals(argument.transcript.request)))
+    transcript = argument.transcript
+    if argument.said or argument.latest([*transcript.prompts, *transcript.results]):
+        return True
+    return (is_typed or argument.matcher.kind == "identifier") and any(argument.rivals(transcript.request))
 
 
 def _schema_texts(schema: Any) -> Iterator[str]:

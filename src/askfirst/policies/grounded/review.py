@@ -16,10 +16,11 @@ from askfirst.grounding.schema import UnusableSchemaError, Validator, Violation
 from askfirst.grounding.stand_ins import is_default
 from askfirst.grounding.support import trace
 from askfirst.grounding.transcript import Transcript
-from askfirst.policies.grounded import calls, fit
+from askfirst.policies.grounded import calls, fit, meaning
 from askfirst.policies.grounded.cancellation import cancellation
 from askfirst.policies.grounded.findings import Reporter
-from askfirst.policies.grounded.risk import Doubt, Pending, value_signals
+from askfirst.policies.grounded.risk import Doubt, Pending, by_kind, value_signals
+from askfirst.policies.grounded.rivals import best_rival
 
 _MAX_TRACED = 200
 """Each value is sought in the whole conversation, so their number is bounded."""
@@ -54,7 +55,8 @@ class Review:
         tools = self.conversation.tools or ()
         is_open = names or self.conversation.messages[-1].role == "user"
         if is_open and (cancelled := cancellation(self.transcript, names, tools, self.batch)):
-            yield self.reporter.on_call(None, "", cancelled), None
+            doubt = Doubt("cancellation", cancelled.signals) if cancelled.signals else None
+            yield self.reporter.on_call(None, "", cancelled), doubt
         elif not self.proposals:
             self.unchecked = "the last message holds no tool call"
         for proposal in self.proposals:
@@ -106,30 +108,26 @@ class Review:
         return leaves
 
     def _fit(self, proposal: _Proposal) -> Iterator[Pending]:
-        """A call that goes on from a tool result is a step of the model's own, which no request need name."""
-        tool, transcript = proposal.tool, self.transcript
-        if not tool or not transcript.request or proposal.is_cut_short:
-            return
-        if transcript.results and transcript.results[-1].turn > transcript.users[-1].turn:
-            return
+        tool, transcript, tools = proposal.tool, self.transcript, self.conversation.tools or ()
         arguments = [argument for parts in proposal.arguments.values() for argument in parts]
-        if not fit.is_readable(tool, transcript) or fit.passes_request_on(arguments, transcript):
+        if (
+            not tool
+            or proposal.is_cut_short
+            or (signals := fit.open_actions(tool, tools, arguments, transcript)) is None
+        ):
             return
-        if fit.takes_up_result(arguments, transcript):
-            return
-        signals = fit.action_signals(tool, self.conversation.tools or (), transcript)
-        if fit.is_evident(tool, signals, transcript):
-            return
+        is_twin_wanted = any(map(signals.get, ("other_tools_action", "forbidden", "opposite")))
+        if transcript.is_foreign:
+            signals = by_kind(signals, "abroad")  # a gloss does not show that a verb is a command
         signals |= fit.word_signals(tool, arguments, transcript, self.batch)
-        better, lead = fit.better_tool(tool, self.conversation.tools or (), transcript)
-        lead += signals.get("other_tools_action", 0.0)
-        is_also_called = better is not None and any(call.name == better.name for call in self.conversation.calls)
-        verdict = calls.poor_fit(tool, better, lead, is_beside_better=is_also_called and lead > 0)
-        meaning = partial(fit.meaning_signals, tool, transcript, self.encoder) if self.encoder else None
-        yield (
-            self.reporter.on_call(proposal.index, tool.name, verdict),
-            Doubt("fit", signals, meaning),
-        )
+        rival = best_rival(tool, tools, transcript, self.batch)
+        verdict = calls.poor_fit(tool, rival, is_twin_wanted, self.conversation.calls)
+        stated = {argument.leaf.path[:1] for argument in arguments if argument.said and argument.leaf.is_required}
+        other = None
+        if rival and rival.stands_in_for(tool, self.conversation.calls, len(stated)):
+            signals, other = signals | rival.signals, rival.tool
+        closer = partial(meaning.of_tool, tool, other, transcript, self.encoder) if self.encoder else None
+        yield self.reporter.on_call(proposal.index, tool.name, verdict), Doubt("fit", signals, closer)
 
     def _values(self, proposal: _Proposal) -> Iterator[Pending]:
         violations = {violation.path: violation for violation in proposal.violations if violation.keyword != "required"}
@@ -174,10 +172,17 @@ class Review:
             )
 
     def _stop(self, argument: Argument, verdict: Verdict) -> Pending:
-        if verdict.signals is None or (argument.source == "user" and "borrowed" not in verdict.signals):
-            return self.reporter.on_value(argument, verdict), None
-        signals = value_signals(verdict.signals, argument.matcher.kind, argument.leaf.is_required)
-        return self.reporter.on_value(argument, verdict), Doubt("value", signals)
+        finding = self.reporter.on_value(argument, verdict)
+        is_mentioned = bool(argument.said) or verdict.rule in ("ambiguous", "wrong_row")
+        if verdict.signals is None or (argument.source == "user" and not is_mentioned):
+            return finding, None
+        if is_mentioned:
+            return finding, Doubt("mention", verdict.signals)
+        kind, encoder = argument.matcher.kind, self.encoder
+        signals = value_signals(verdict.signals, kind, argument.leaf.is_required)
+        if not (encoder and "likeness" in verdict.signals and argument.spare and argument.leaf.is_required):
+            return finding, Doubt("value", signals)
+        return finding, Doubt("value", signals, lambda: by_kind(meaning.of_value(argument, encoder), kind))
 
 
 def _broken(violation: Violation) -> Verdict:

@@ -11,8 +11,9 @@ from typing import Any, Literal
 from askfirst.core.decision import Finding
 from askfirst.grounding.matchers.base import Signals
 
-Subject = Literal["value", "fit"]
-UNSURE = (0.65, 0.8)
+Subject = Literal["value", "mention", "fit", "cancellation"]
+"""A value that nobody gave, one that the user may not have meant, the tool, and the request as a whole."""
+UNSURE = {"value": (0.3, 0.9), "fit": (0.5, 0.85)}
 """The band of risk, by words alone, in which the encoder is worth its time."""
 _SETTLED = 0.8
 """A value of this risk stops the call by itself."""
@@ -40,6 +41,10 @@ def value_signals(signals: Signals, kind: str, is_required: bool) -> Signals:
     }
 
 
+def by_kind(signals: Signals, kind: str) -> Signals:
+    return {f"{kind}.{name}": value for name, value in signals.items()}
+
+
 def logistic(weights: Mapping[str, float], signals: Signals) -> float:
     score = weights["bias"] + sum(weights.get(name, 0.0) * value for name, value in signals.items())
     return min(round(1 / (1 + math.exp(-score)), 3), 0.999)  # 1 is kept for certain faults
@@ -54,7 +59,7 @@ def weigh(pending: Iterable[Pending], weights: Mapping[str, Any], has_encoder: b
     is_open = has_encoder and all(risk < _SETTLED for _, doubt, risk in weighed if not (doubt and doubt.meaning))
     findings = []
     for finding, doubt, risk in weighed:
-        if is_open and doubt and doubt.meaning and UNSURE[0] < risk < UNSURE[1]:
+        if is_open and doubt and doubt.meaning and UNSURE[doubt.subject][0] < risk < UNSURE[doubt.subject][1]:
             risk = logistic(weights["meaning"][doubt.subject], {**doubt.signals, **doubt.meaning()})
         findings.append(replace(finding, risk=risk) if doubt else finding)
     return tuple(findings)
