@@ -63,6 +63,8 @@ _SIMILARITIES = frozenset(
     " nearest another_nearer outdone outdoes".split()
 )
 _PENALTY = 0.7
+_CAUTION = 1.0
+"""Added to the log-odds of a cancellation: doing what the user has called off is the costliest miss."""
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
 _SUSPECTS: dict[str, tuple[Subject, ...]] = {
     "proceed": (),
@@ -116,7 +118,9 @@ def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, floa
 
     bounds = [bound for subject in subjects for bound in subject.bounds]
     best = optimize.minimize(loss, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
-    return {name: s.named(own) for name, s, own in zip(SUBJECTS, subjects, np.split(best, ends[:-1]), strict=True)}
+    models = {name: s.named(own) for name, s, own in zip(SUBJECTS, subjects, np.split(best, ends[:-1]), strict=True)}
+    models["cancellation"]["bias"] = round(models["cancellation"]["bias"] + _CAUTION, 3)
+    return models
 
 
 def _suspects(case: Case) -> tuple[Subject, ...]:

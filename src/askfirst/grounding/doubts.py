@@ -1,6 +1,7 @@
 """Values that no source states: what kind of fault each may be, and the signals by which to weigh that."""
 
 from dataclasses import replace
+from itertools import islice
 
 from askfirst.core.decision import Action
 from askfirst.grounding.answers import answer_given, other_offer_taken
@@ -12,7 +13,7 @@ from askfirst.grounding.matchers.numbers import NumberMatcher
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.proper_names import proper_names
 from askfirst.grounding.stand_ins import is_described, is_example, is_non_answer, is_placeholder
-from askfirst.grounding.text import FILLER, fold, squeeze, stems
+from askfirst.grounding.text import FILLER, Span, fold, squeeze, stems
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source
 
@@ -176,10 +177,16 @@ def _derivation_signals(argument: Argument) -> Signals:
         return {"loose_ends": float(any(_has_a_spare_name(argument, user) for user in request))}
     return {
         "loose_ends": float(any(not _counts_another_thing(rival) for rival in argument.rivals(request))),
-        "relative": float(any(user.passage.has("relative") for user in request)),
+        "relative": float(any(_is_relative(argument, user) for user in request)),
         "spare_words": min(len(spare), 6) / 6,
         "nothing_left": float(not spare),
     }
+
+
+def _is_relative(argument: Argument, user: Source) -> bool:
+    """The "more" of "3 more towels" is spent where another argument has the 3."""
+    cues, used = user.passage.cue("relative").finditer(user.passage.folded), argument.batch.used(user)
+    return any(not used.overlaps(Span(max(cue.start() - 2, 0), cue.start())) for cue in islice(cues, 20))
 
 
 def _has_a_spare_name(argument: Argument, user: Source) -> bool:

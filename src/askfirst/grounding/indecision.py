@@ -5,7 +5,7 @@ from askfirst.grounding.languages import GERMAN
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.placement import same_kind
 from askfirst.grounding.replies import has_idiom
-from askfirst.grounding.revisions import is_pointed_at, is_rejected, subject_of
+from askfirst.grounding.revisions import asks_to_confirm, is_pointed_at, is_rejected, subject_of
 from askfirst.grounding.text import Span, stems
 from askfirst.grounding.transcript import Citation, Source, whole
 
@@ -134,7 +134,8 @@ def disputed(argument: Argument, own: Citation) -> Verdict | None:
     if not argument.said or argument.said[0].source is reply or not argument.matcher.cite([question]):
         return None
     is_repeated = own.source is reply
-    if is_repeated and has_idiom(reply.passage.text, reply.passage.language, "yes"):
+    is_yes = has_idiom(reply.passage.text, reply.passage.language, "yes")
+    if (is_yes and (is_repeated or not reply.passage.has("correction"))) or _answers_another_question(argument, reply):
         return None
     signals = {"accepting": reading.chance("accept"), "correcting": float(reply.passage.has("correction"))}
     if rival := _counter_offer(argument, own, reply):
@@ -159,6 +160,15 @@ def disputed(argument: Argument, own: Citation) -> Verdict | None:
     }
     detail = "the user took this value back"
     return Verdict("withdrawn", argument.action_if_unfilled, detail, [whole(reply)], "unfilled", (), signals)
+
+
+def _answers_another_question(argument: Argument, reply: Source) -> bool:
+    """A bare number, after "Four at seven. Any children?"."""
+    question = reply.prompt
+    if not question or not question.passage.questions or not reply.passage.folded.strip(" .").isdigit():
+        return False
+    last = Citation(question, question.passage.sentences[-1])
+    return not asks_to_confirm(question) and not any(map(last.overlaps, argument.matcher.cite([question])))
 
 
 def _is_spoken_against(argument: Argument, reply: Source) -> bool:

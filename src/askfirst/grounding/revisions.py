@@ -121,7 +121,7 @@ def subject_of(argument: Argument) -> frozenset[str]:
 def _is_read_back(argument: Argument, reply: Source) -> bool:
     """The reply answers "is that right?" about this value, and not with a yes."""
     question = reply.prompt
-    is_asked = question and _asks_to_confirm(question) and argument.matcher.cite([question])
+    is_asked = question and asks_to_confirm(question) and argument.matcher.cite([question])
     return bool(is_asked) and not argument.transcript.reply(reply).leans_yes
 
 
@@ -182,14 +182,14 @@ def _counters_read_back(argument: Argument, own: Citation, rival: Citation) -> b
     is_bare = (
         argument.matcher.kind == "number" and not rival.before.endswith("the ") and not argument.matcher.suits(rival)
     )
-    if (question.passage.asks_openly and not _asks_to_confirm(question)) or (
-        (is_bare or reply.passage.length < 2) and not _asks_to_confirm(question)
+    if (question.passage.asks_openly and not asks_to_confirm(question)) or (
+        (is_bare or reply.passage.length < 2) and not asks_to_confirm(question)
     ):
         return False
     return not has_idiom(reply.message.text, reply.passage.language, "yes")
 
 
-def _asks_to_confirm(question: Source) -> bool:
+def asks_to_confirm(question: Source) -> bool:
     passage = question.passage
     if passage.folded.startswith("you mentioned both"):
         return True

@@ -78,6 +78,8 @@ class FlagMatcher(Matcher):
             return []
         kind = self.transcript.reply(source).kind
         opening = {name for name in ("yes", "no") if has_idiom(source.message.text, source.passage.language, name)}
+        if source.passage.length < 3 and has_idiom(source.message.text, source.passage.language, "pass"):
+            kind = "refuse"
         if kind in ("delegate", "other"):
             kind = "accept" if opening == {"yes"} else "refuse" if opening == {"no"} else kind
         if kind in ("delegate", "defer", "other") or (

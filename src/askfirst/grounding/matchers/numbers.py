@@ -109,8 +109,9 @@ class NumberMatcher(Matcher):
     def candidates(self, source: Source) -> Iterator[Span]:
         for quantity in self._quantities(source):
             word = source.passage.folded[quantity.start : quantity.end]
-            is_pronoun = word in _ARTICLES or (word in _PRONOUNS and not quantity.noun) or word in _FACTORS
-            if not (quantity.is_embedded or quantity.is_ordinal or is_pronoun):
+            is_pronoun = word in _ARTICLES or (word in _PRONOUNS and not quantity.noun)
+            is_a_factor = word in _FACTORS and not self._top()
+            if not (quantity.is_embedded or quantity.is_ordinal or is_pronoun or is_a_factor):
                 yield quantity
 
     def suits(self, candidate: Citation) -> bool:

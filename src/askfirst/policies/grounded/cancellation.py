@@ -31,19 +31,21 @@ def cancellation(
     """The user's last words call the request off, and neither supply a value nor ask for an undoing."""
     user = _last_to_matter(transcript)
     said = user and (_forbidding(user, called) or _calling_off(user, transcript))
-    if not said or _repeats_the_order(said, called, tools):
+    if not user or not said or _repeats_the_order(said, called, tools):
         return None
-    is_amended = any(_is_amended(argument, said) for argument in arguments)
-    if is_amended and (not said.source.prompt or transcript.reply(said.source).chance("cancel") < _SURE):
+    amended = [argument for argument in arguments if _is_amended(argument, said)]
+    if (is_amended := bool(amended)) and not _goes_beyond(amended, said.source):
         return None
     if _turns_down_an_offer(said.source, arguments):
         return None
     # "Cancel it" may be the request itself, for this tool or for one that a look-up leads to.
     may_follow = [tool.name for tool in tools] if all(map(is_lookup, called)) or transcript.results else []
     passage, can_undo = said.source.passage, _UNDOING & stems(" ".join((*called, *may_follow)))
-    if can_undo and _UNDOING & passage.stems_in(said.span) - {"abort"} and not passage.has("never_mind"):
+    if can_undo and _UNDOING & passage.stems - {"abort"} and not passage.has("never_mind"):
         return None
-    verdict = Verdict("cancelled", "decline", "the user called it off", [said], "conflict")
+    verdict = Verdict(
+        "cancelled", "decline", "the user called it off", [whole(user) if user.prompt else said], "conflict"
+    )
     signals = _signals(said, transcript, [tool for tool in tools if tool.name in called], arguments)
     signals["amended"] = float(is_amended)
     is_brief = signals["set_phrase"] and passage.length <= _BRIEF
@@ -173,6 +175,13 @@ def _turns_down_an_offer(user: Source, arguments: list[Argument]) -> bool:
     """A no to a value that the assistant put forward leaves the request standing."""
     offers = (a for a in arguments if user.prompt and not a.said and a.matcher.cite([user.prompt]))
     return any(offer.transcript.reply(user).kind == "refuse" for offer in offers)
+
+
+def _goes_beyond(amended: list[Argument], user: Source) -> bool:
+    """Whether the reply is against more than those values. A curt no, or one to an extra, is not."""
+    is_needed = any(argument.leaf.is_required for argument in amended)
+    is_sure = user.prompt is not None and amended[0].transcript.reply(user).chance("cancel") >= _SURE
+    return is_sure and is_needed and user.passage.length > 2
 
 
 def _is_amended(argument: Argument, said: Citation) -> bool:
