@@ -19,6 +19,7 @@ from askfirst.formats.messages import read_conversation
 from askfirst.grounding.encoder import Encoder, load_encoder
 
 Case = dict[str, Any]
+_STRETCH = 50
 
 
 def forget(encoder: Encoder) -> None:
@@ -43,11 +44,15 @@ def per_check(cases: list[Case], encoder: Encoder) -> dict[str, float]:
     checks = [partial(askfirst.check, case["messages"], case["tools"]) for case in cases]
     for check in checks:
         check()
-    one_pass = partial(encoder.embed, "word " * 30)  # 32 tokens with the two markers
+    one_pass = partial(encoder.run, ("word " * 30,))  # 32 tokens with the two markers
     # Interleaved, so that a change in the machine's speed falls on both alike.
-    costs, passes = zip(
-        *((cold_milliseconds(c, encoder), cold_milliseconds(one_pass, encoder)) for c in checks), strict=True
-    )
+    costs, passes = zip(*((cold_milliseconds(c, encoder), milliseconds(one_pass)) for c in checks), strict=True)
+    # As in a log or a server, where a tool or a system prompt that comes again is not read again.
+    forget(encoder)
+    swept, swept_passes = 0.0, []
+    for start in range(0, len(checks), _STRETCH):
+        swept += sum(map(milliseconds, checks[start : start + _STRETCH]))
+        swept_passes += [milliseconds(one_pass) for _ in range(5)]
     return {
         "cases": len(cases),
         "mean_ms": statistics.mean(costs),
@@ -55,6 +60,8 @@ def per_check(cases: list[Case], encoder: Encoder) -> dict[str, float]:
         "p99_ms": sorted(costs)[len(costs) * 99 // 100],
         "encoder_pass_ms": statistics.mean(passes),
         "mean_in_passes": statistics.mean(costs) / statistics.mean(passes),
+        "one_sweep_mean_ms": swept / len(cases),
+        "one_sweep_in_passes": swept / len(cases) / statistics.mean(swept_passes),
     }
 
 

@@ -118,7 +118,8 @@ def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, floa
 
     bounds = [bound for subject in subjects for bound in subject.bounds]
     best = optimize.minimize(loss, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
-    models = {name: s.named(own) for name, s, own in zip(SUBJECTS, subjects, np.split(best, ends[:-1]), strict=True)}
+    fitted = zip(SUBJECTS, subjects, np.split(best, ends[:-1]), strict=True)
+    models: dict[str, dict[str, float]] = {name: subject.named(own) for name, subject, own in fitted}
     models["cancellation"]["bias"] = round(models["cancellation"]["bias"] + _CAUTION, 3)
     return models
 

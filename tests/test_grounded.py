@@ -341,6 +341,12 @@ SCENARIOS = [
     (PAY, "Manda cento e vinte reais para o Rui", {"proceed": ("Rui", 120)}),
     (HOTELS, "Find hotels in Turin.", {"proceed": "Turin", "retry": ("Turin", 200)}),
     (HOTELS, "Find hotels in Turin.", {"retry": ("Turin", None, "Centro")}),
+    (TABLE, ["Book a table at 7pm.", "For how many?", "4 or 6, I'll have to check."], {"ask": (4, "19:00")}),
+    (TABLE, [*READ_BACK, "No, six of us."], {"proceed": (6, "19:00"), "retry": (4, "19:00")}),
+    (TRACK, "Track order K seven four two nine.", {"proceed": "K7429"}),
+    (EMAIL, "Email j dot okafor at mill dot example to say hi.", {"proceed": ("j.okafor@mill.example", "Hi")}),
+    (STAY, "Book a room from 3 April.", {"ask": ("2027-04-03", "2027-04-03")}),
+    (ASSIGN, ["Take the task away from u_5521, unassign it."], {"decline": "u_5521"}),
     (HOTELS, "Find hotels in Turin under 150, I'm bringing my dog.", {"proceed": ("Turin", 150, None, True)}),
 ]
 CASES = [
@@ -382,3 +388,22 @@ def test_a_stray_call_beside_a_fitting_one_goes_back_to_the_model(encoder):
     decision = askfirst.Clarifier().check([user("Renew the parking permit for KL-4821."), proposed], tools)
     assert decision.action == "retry"
     assert "tide_table: it does not do what was asked" in decision.feedback
+
+
+@pytest.mark.parametrize(
+    ("text", "seats", "action"),
+    [
+        ("Hold seats C3 through C6.", ["C3", "C4", "C5", "C6"], "proceed"),
+        ("Hold seats C3 and C6.", ["C3", "C4", "C6"], "ask"),
+        ("Hold seats C3 through C5, except C4.", ["C3", "C4", "C5"], "retry"),
+    ],
+)
+def test_a_list_may_fill_a_range(text, seats, action):
+    hold = tool("hold_seats", "Hold seats", seats={"type": "array", "items": {"type": "string"}})
+    assert askfirst.check([user(text), call("hold_seats", seats=seats)], [hold]).action == action
+
+
+def test_a_current_users_birthday_is_not_today():
+    prompt = system("当前用户：陈静，生日1990年5月4日。今天是2027年3月10日。")
+    messages = [prompt, user("帮我预约明天的参观。"), call("book_visit", date="2027-03-11")]
+    assert askfirst.check(messages, [VISIT]).action == "proceed"

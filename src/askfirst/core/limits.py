@@ -19,6 +19,8 @@ MAX_NESTING = 64
 MAX_VALUES = 5_000
 """Argument values in one batch of calls."""
 
+_CONTAINERS = (dict, list, tuple)
+
 
 def count_items(text: str | bytes, start: int = 0) -> int:
     """About how many JSON values the text holds, without parsing it. Marks inside strings count too."""
@@ -28,13 +30,18 @@ def count_items(text: str | bytes, start: int = 0) -> int:
 
 
 def nests_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(MAX_NESTING + 1):
-        # Keyed by identity, so that a structure that contains itself cannot multiply.
-        containers = {id(item): item for item in level if isinstance(item, dict | list | tuple)}.values()
-        if not containers:
+    level = [value] if isinstance(value, _CONTAINERS) else []
+    for _ in range(MAX_NESTING):
+        level = [
+            child
+            for item in level
+            for child in (item.values() if isinstance(item, dict) else item)
+            if isinstance(child, _CONTAINERS)
+        ]
+        if not level:
             return False
-        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
+        if len(level) > MAX_NESTING:  # a structure that contains itself must not multiply
+            level = list({id(item): item for item in level}.values())
     return True
 
 

@@ -98,7 +98,7 @@ class Settings:
                 raise InputError(f"timezone must be a name like 'Europe/Oslo', not {self.timezone!r}") from None
 
     def tool(self, name: str) -> ToolRule:
-        return self.tools.get(name) or ToolRule()
+        return self.tools.get(name) or _NO_RULE
 
 
 def _require_rules(name: str, rules: Any, kind: type) -> None:
@@ -110,3 +110,6 @@ def _require_one_of(name: str, value: Any, allowed: tuple[Any, ...]) -> None:
     if value not in allowed:
         options = ", ".join(repr(option) for option in allowed if option is not None)
         raise InputError(f"{name} must be one of {options}, not {value!r}")
+
+
+_NO_RULE = ToolRule()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from askfirst.core import caches
 from askfirst.core.conversation import Call, Conversation, Message, Role
 from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_MESSAGES, MAX_NESTING, MAX_TEXT_CHARACTERS, nests_too_deep
@@ -20,6 +21,7 @@ _ROLES: dict[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
+_LONGEST_KEPT = 2000
 _NOT_CONTENT = ("tool_use", "tool_result", "thinking", "redacted_thinking")
 _CALL_ITEMS = ("function_call", "custom_tool_call")
 _RESULT_ITEMS = ("function_call_output", "custom_tool_call_output", "mcp_call")
@@ -32,6 +34,9 @@ def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = Non
     read = [Message("system", _content(system)[0])] if system else []
     in_batch = False
     for position, item in enumerate(map(as_plain, items)):
+        if not in_batch and (plain := _plain_message(item, position)):
+            read.append(plain)
+            continue
         try:
             for message in _messages(item, position):
                 # The Responses API lists each call of a batch, and the text beside them, as an item of its own.
@@ -99,6 +104,20 @@ _DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 def _joined(first: Message, second: Message) -> Message:
     text = "\n".join(filter(None, (first.text, second.text)))
     return replace(first, text=text, calls=first.calls + second.calls)
+
+
+def _plain_message(item: Any, position: int) -> Message | None:
+    """Most are a role and a text, and were there at the conversation's last check."""
+    if type(item) is not dict or len(item) != 2:
+        return None
+    role, text = item.get("role"), item.get("content")
+    is_plain = role in ("user", "assistant") and type(text) is str and 0 < len(text) < _LONGEST_KEPT
+    return _spoken(role, text, position) if is_plain else None
+
+
+@caches.recent(4096)
+def _spoken(role: Role, text: str, position: int) -> Message:
+    return Message(role, as_text(text), position=position)
 
 
 def _messages(item: Any, position: int) -> Iterator[Message]:

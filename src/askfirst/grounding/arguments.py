@@ -62,13 +62,9 @@ class Argument:
     source: ValueSource | None = None
     batch: "Batch" = field(default_factory=lambda: Batch(), repr=False)
 
-    @property
-    def leaf(self) -> Leaf:
-        return self.matcher.leaf
-
-    @property
-    def transcript(self) -> Transcript:
-        return self.matcher.transcript
+    def __post_init__(self) -> None:
+        self.leaf: Leaf = self.matcher.leaf
+        self.transcript: Transcript = self.matcher.transcript
 
     @cached_property
     def said(self) -> list[Citation]:

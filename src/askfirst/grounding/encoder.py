@@ -40,13 +40,13 @@ class Encoder:
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._tokenizer.no_padding()
         # 8-bit activations are scaled by batch, so a vector is reproducible only within the same batch.
-        self.cached_batch = lru_cache(maxsize=2048)(self._run)
+        self.cached_batch = lru_cache(maxsize=2048)(self.run)
 
     def embed(self, *texts: str) -> Vectors:
         """One unit vector for each text."""
         return self.cached_batch(tuple(text[: _MAX_TOKENS * 8].encode("utf-8", "replace").decode() for text in texts))
 
-    def _run(self, texts: tuple[str, ...]) -> Vectors:
+    def run(self, texts: tuple[str, ...]) -> Vectors:
         encodings = [self._tokenizer.encode(text) for text in texts]
         ids = np.zeros((len(texts), max(len(encoding.ids) for encoding in encodings)), dtype=np.int64)
         for row, encoding in zip(ids, encodings, strict=True):

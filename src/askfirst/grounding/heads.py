@@ -28,8 +28,10 @@ class Head:
         rows = [row if value == 1 else [weight * value for weight in row] for row, value in known if row]
         meaning = [] if vector is None else [(self._meaning @ vector).tolist()]
         scores = list(map(math.fsum, zip(self._bias, *rows, *meaning, strict=True)))
-        odds = [math.exp(score - max(scores)) for score in scores]
-        return {label: each / sum(odds) for label, each in zip(self.labels, odds, strict=True)}
+        top = max(scores)
+        odds = [math.exp(score - top) for score in scores]
+        total = sum(odds)
+        return {label: each / total for label, each in zip(self.labels, odds, strict=True)}
 
 
 @cache

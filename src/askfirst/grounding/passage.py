@@ -23,8 +23,11 @@ from askfirst.grounding.mentions.numbers import Quantity, digitize, read_number_
 from askfirst.grounding.mentions.times import TimeOfDay, read_times
 from askfirst.grounding.text import Cover, Span, fold, has_east_asian, occurrences, squeeze, stems
 
-_SENTENCE_END = re.compile(r"(?<!\b[ap]\.m)(?<!\b(?:mr|ms|dr|st))[.!?]\s+|\n+|。|[!?](?=[^\x00-\x7f])")
-_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,;]\s+|[,;](?=[^\x00-\x7f])|(?<=[^\x00-\x7f])[,;]")
+# Each starts with its marks and looks behind afterwards, so that the search skips all other characters at once.
+_AFTER_A_STOP = r"(?<=[.!?])(?<!\b[ap]\.m.)(?<!\b(?:mr|ms|dr|st).)\s+|(?<=\n)\n*|(?<=。)|(?<=[!?])(?=[^\x00-\x7f])"
+_AFTER_A_COMMA = r"(?<=[,;])(?:\s+|(?=[^\x00-\x7f])|(?<=[^\x00-\x7f].))"
+_SENTENCE_END = re.compile(rf"[.!?\n。](?:{_AFTER_A_STOP})")
+_CLAUSE_END = re.compile(rf"[.!?\n。,;](?:{_AFTER_A_STOP}|{_AFTER_A_COMMA})")
 _CLOSE_READING = 20_000
 """Of a longer text, numbers, dates and codes are read only this far in from either end."""
 
@@ -34,6 +37,7 @@ class Passage:
         self.text, self._around_language = text, around
         self.folded = fold(text)
         self._cues: dict[str, bool] = {}
+        self._spans: dict[tuple[re.Pattern[str], re.Pattern[str] | None], list[Span]] = {}
         self._codes: dict[System, list[Code]] = {}
 
     @cached_property
@@ -70,6 +74,13 @@ class Passage:
             return []
         pattern = r"(?<![a-z0-9])" + r"[\W_]{0,3}".join(letters) + r"(?![a-z0-9])"
         return [Span(*found.span()) for found in re.finditer(pattern, self.folded)]
+
+    def spans_of(self, pattern: re.Pattern[str], holding: re.Pattern[str] | None = None) -> list[Span]:
+        """Where the pattern matches, and the second one matches within that."""
+        if (pattern, holding) not in self._spans:
+            found = (each for each in pattern.finditer(self.folded) if not holding or holding.match(each[0]))
+            self._spans[pattern, holding] = [Span(*each.span()) for each in found]
+        return self._spans[pattern, holding]
 
     def quote(self, span: Span) -> str:
         return self.text[span.start : span.end]

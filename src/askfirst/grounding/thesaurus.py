@@ -22,7 +22,10 @@ class Words:
     def __init__(self, stems: Iterable[str]) -> None:
         ranks = _ranks()
         self.rows = sorted({ranks[stem] for stem in stems if stem in ranks})
-        self.vectors: Vectors = _table().take(self.rows, axis=0) * _UNSCALE
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        return _table().take(self.rows, axis=0) * _UNSCALE
 
     def __bool__(self) -> bool:
         return bool(self.rows)

@@ -28,9 +28,8 @@ class Source:
     calls: tuple[Call, ...] = ()
     """For a tool result, the call behind it, or the whole batch where ids do not tell."""
 
-    @property
-    def role(self) -> Role:
-        return self.message.role
+    def __post_init__(self) -> None:
+        self.role: Role = self.message.role
 
     @cached_property
     def passage(self) -> Passage:

@@ -16,6 +16,7 @@ from askfirst.grounding.transcript import Citation, Source, Transcript
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
 PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:(?: / |[ ()./-]{0,2})\d){6,16}(?!\w)", re.ASCII)
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
+_CODE_MARK, _ADDRESS_MARK = re.compile(r"(?=...).*?(?:\d|[a-z][-_][a-z])"), re.compile(r"(?=...).*[./]")
 _SPOKEN_MARKS = {"@": "at|arroba", ".": "dot|punto|punkt", "-": "dash|hyphen|guion|minus", "_": "underscore"}
 _LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
 _SEARCHED_RESULTS = 8
@@ -77,13 +78,9 @@ class IdentifierMatcher(Matcher):
         return len(shorter) >= 7 and longer.endswith(shorter) and len(longer) - len(shorter) <= 3
 
     def candidates(self, source: Source) -> Iterator[Span]:
-        pattern = EMAIL if self.is_email else PHONE if self.is_phone else _TOKEN
-        for found in pattern.finditer(source.passage.folded):
-            is_code = len(found[0]) > 2 and re.search(
-                r"[./]" if self.kind == "address" else r"\d|[a-z][-_][a-z]", found[0]
-            )
-            if pattern is not _TOKEN or is_code:
-                yield Span(*found.span())
+        if self.is_email or self.is_phone:
+            return iter(source.passage.spans_of(EMAIL if self.is_email else PHONE))
+        return iter(source.passage.spans_of(_TOKEN, holding=_ADDRESS_MARK if self.kind == "address" else _CODE_MARK))
 
     def suits(self, candidate: Citation) -> bool:
         said = fold(candidate.text)

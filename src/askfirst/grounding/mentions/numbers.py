@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 from text_to_num import Token, find_numbers
 
@@ -54,9 +55,11 @@ _MINUS = re.compile(r"(?:(?:[a-z,:=] |[(\[=])-|(?<!\d )\b(?:minus|negative) |영
 _BELOW_ZERO = re.compile(r"(?: ?(?:°|degrees?|grados?|grad))? (?:below(?= zero|\W*$|[,.])|bajo cero|unter null)")
 _CURRENCY_CODE = re.compile(r"\b(?:usd|eur|gbp|cad|aud|chf) $")
 _NOUN = re.compile(r"[ -]?([一-鿿가-힣]|[^\W\d_]+)")
-_MAY_SPELL_A_NUMBER = re.compile(
-    r"(?i)\b(?:zero|oh?\b|nought|one|tw[oe]|th[io]|three|fou?r[ty]|four|fi[vfr]|six|se[vc][eo]n|eig|nin|ten|elev|hund|[mb]illi)"
+_NUMBER_WORD = (
+    r"(?:zero|oh?\b|nought|one|tw[oe]|th(?:ir|ou|ree)|fou?r[ty]|four|fi[vfr]|six|se[vc][eo]n|eig|nin|ten|elev|hund"
+    r"|[mb]illi)[^\W\d_]*"
 )
+_NUMBER_RUN = re.compile(rf"(?i)\b{_NUMBER_WORD}(?:[\s-]+(?:(?:and|point)\s+)?{_NUMBER_WORD})*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,11 +83,11 @@ class _Word(Token):  # type: ignore[misc]
 
 
 def read_number_words(text: str, language: Language) -> list[Quantity]:
-    if language not in _WORD_READERS and not _MAY_SPELL_A_NUMBER.search(text):
-        return []
-    tokens = [_Word(match) for match in _TOKEN.finditer(text)]
+    """The library calls back for each word, so in English it is shown only those around a likely number."""
+    runs = [(0, len(text))] if language in _WORD_READERS else [run.span() for run in _NUMBER_RUN.finditer(text)]
     found = {}
-    for code in _WORD_READERS.get(language, ("en",)):
+    for run, code in product(runs, _WORD_READERS.get(language, ("en",))):
+        tokens = [_Word(match) for match in _TOKEN.finditer(text, *run)]
         for number in find_numbers(tokens, code, 0):
             start, end = tokens[number.start].match.start(), tokens[number.end - 1].match.end()
             found[start, end, number.value] = Quantity(start, end, (number.value,), is_ordinal=number.is_ordinal)

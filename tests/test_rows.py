@@ -1,0 +1,62 @@
+"""Values that come from one of several rows, or from one of a record's fields."""
+
+import pytest
+
+import askfirst
+from tests.chat import assistant, call, result, system, tool, user
+
+CANCEL = tool("cancel_booking", "Cancel a booking", booking_id="ID of the booking")
+BOOKINGS = [
+    {"booking_id": "BK-4471", "room": "Aurora", "date": "2027-03-12", "start": "09:30", "price": 80},
+    {"booking_id": "BK-9026", "room": "Borealis", "date": "2027-03-15", "start": "14:00", "price": 45},
+]
+
+
+def decide(request, booking_id, listing=BOOKINGS):
+    messages = [system("Today is Wednesday, 2027-03-10."), user(request), call("list_bookings"), result(listing)]
+    return askfirst.check([*messages, call("cancel_booking", booking_id=booking_id)], [CANCEL])
+
+
+@pytest.mark.parametrize(
+    ("words", "meant", "other"),
+    [
+        ("my booking of Aurora", "BK-4471", "BK-9026"),
+        ("my booking on Friday", "BK-4471", "BK-9026"),
+        ("my booking at 2pm", "BK-9026", "BK-4471"),
+        ("the booking ending in 9026", "BK-9026", "BK-4471"),
+    ],
+)
+def test_a_clue_picks_one_row(words, meant, other):
+    assert decide(f"Cancel {words}.", meant).action == "proceed"
+    wrong = decide(f"Cancel {words}.", other)
+    assert wrong.action == "retry"
+    assert meant in wrong.feedback
+
+
+def test_with_no_clue_the_user_is_offered_the_rows():
+    decision = decide("Cancel my booking.", "BK-4471")
+    assert decision.action == "ask"
+    assert "Aurora" in decision.question and "Borealis" in decision.question
+
+
+def test_a_lone_row_needs_no_clue():
+    assert decide("Cancel my booking.", "BK-4471", BOOKINGS[:1]).action == "proceed"
+
+
+def test_an_id_from_another_field_of_the_record_is_sent_back():
+    record = {"booking_id": "BK-4471", "invoice_id": "IN-5530", "room": "Aurora"}
+    assert decide("Cancel my booking.", "BK-4471", record).action == "proceed"
+    assert "BK-4471" in decide("Cancel my booking.", "IN-5530", record).feedback
+
+
+@pytest.mark.parametrize(("booking_id", "action"), [("BK-9026", "proceed"), ("BK-4471", "retry")])
+def test_the_assistants_own_words_for_a_row_are_clues(booking_id, action):
+    messages = [
+        user("Cancel one of my bookings."),
+        call("list_bookings"),
+        result(BOOKINGS),
+        assistant("You have Aurora for the workshop, and Borealis for the interview. Which one?"),
+        user("The interview."),
+        call("cancel_booking", booking_id=booking_id),
+    ]
+    assert askfirst.check(messages, [CANCEL]).action == action
