@@ -33,12 +33,12 @@ _GOOD_STOPPED = {"lenient": 0.005, "balanced": 0.009, "strict": 0.022}
 _SET_WEIGHTS = {
     "real-calls": 1.0,
     "long-runs": 1.0,
-    "dialogues": 1.5,
+    "dialogues": 2.5,
     "field": 5.0,
     "written": 5.0,
     "hard": 5.0,
     "languages": 3.0,
-    "everyday": 3.0,
+    "everyday": 2.0,
     "tricky": 1.0,
     "options": 0.3,
     "toolsets": 0.2,
@@ -52,11 +52,11 @@ _NEUTRAL = frozenset(get_args(Kind)).union(
     outranked required stretched unseen""".split()
 )
 _RAISING = frozenset(
-    """acts_on_question after_question another_nearer apart asked_for asked_to_confirm calls_off clause_off correcting
-    declines dropped_plainly ends_off evaded example forbidden guessed mistyped named_anew named_another narrowed
-    nothing_left only_claim only_looks only_value opposite other_action other_object other_option other_tools_action
-    outdone outworded paired placeholder proper put_off puts_off quoted rival rough says_no set_phrase skipped
-    surely_off trailing turned_down two_ends unexplained unsaid_digits wavering""".split()
+    """acts_on_question after_pause after_question another_nearer apart asked_for asked_to_confirm calls_off clause_off
+    correcting declines dropped_plainly ends_off evaded example forbidden guessed mistyped named_anew named_another
+    narrowed no_question nothing_left only_claim only_looks only_value opposite other_action other_object other_option
+    other_tools_action outdone outworded paired placeholder proper put_off puts_off quoted rival rough says_no
+    set_phrase skipped surely_off trailing turned_down two_ends unexplained unsaid_digits wavering""".split()
 )
 _SIMILARITIES = frozenset(
     "similarity likeness lead other_option discussed object_alike purpose_alike verb_alike values_alike"

@@ -10,7 +10,7 @@ from askfirst.grounding.placement import same_kind
 from askfirst.grounding.replies import has_idiom
 from askfirst.grounding.revisions import is_rejected
 from askfirst.grounding.tables import has_list, listed_texts
-from askfirst.grounding.text import Cover, fold
+from askfirst.grounding.text import Cover, fold, words
 from askfirst.grounding.transcript import Citation, Source, whole
 
 _PICK = re.compile(
@@ -20,7 +20,7 @@ _PICK = re.compile(
 _NEGATED = re.compile(r"\b(?:not|no|except|without)\b(?: \w+){0,2} $")
 _LIST_JOINT = re.compile(
     r"\W*(?:or|and|[oyu]|oder|und|[가-힣]{0,3}(?: 또는| 아니면)?|[和或]者?|还是)?\W*"
-    r"(?:(?:a )?las?|el|um|am|오[전후]|[上下]午|晚上)?\W*"
+    r"(?:[a-f][).]|(?:a )?las?|el|um|am|오[전후]|[上下]午|晚上)?\W*"
 )
 _OPEN_LIST = re.compile(r"\b(?:other|such as|for example|e\.g|like)\b.* or |any other")
 _SURE_OF_DELEGATION = 0.75
@@ -95,8 +95,10 @@ def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
         return True
     # "OK" does not answer "Which zone: north or south?".
     offer = found[-1].source
-    if argument.matcher.kind == "identifier" and "?" not in offer.passage.folded:
+    if argument.matcher.kind == "identifier" and ("?" not in offer.passage.folded or offer.passage.asks_openly):
         return False  # an id that was only stated was never put to the user
+    if _rejects_a_part(argument, reply):
+        return False
     is_yes = kind == "accept" or (_raises_no_objection(argument, reply) and not any(argument.rivals([reply])))
     sentence = offer.passage.sentence(found[-1].span)
     is_asked = offer.passage.quote(sentence).rstrip().endswith(("?", "？"))
@@ -106,6 +108,12 @@ def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
         return False
     is_suggested = kind == "accept" and sentence == offer.passage.sentences[-1] and not is_asked
     return is_yes and (is_suggested or not (offer.passage.asks_openly and argument.is_asked_in(offer)))
+
+
+def _rejects_a_part(argument: Argument, reply: Source) -> bool:
+    """ "It's 27, not 72", of a street address."""
+    figures = [part for part in words(argument.matcher.text)[:12] if part.isdigit()]
+    return any(is_rejected(Citation(reply, span)) for part in figures for span in reply.passage.find(part))
 
 
 def _raises_no_objection(argument: Argument, reply: Source) -> bool:
@@ -224,11 +232,27 @@ def offered(argument: Argument, user: Source) -> list[Citation]:
     question, last = user.prompt, argument.transcript.sources[-1]
     if argument.matcher.kind in ("flag", "choice"):
         return []
+    if last is user and question and (relayed := _relayed(argument, question)):
+        return relayed
     if last.role == "tool" and has_list(last.passage.data) and argument.matcher.kind != "name":
         return [Citation(last, span) for span in argument.matcher.candidates(last)]
     if last.role == "tool" and (listed := listed_texts(last.passage.data)):
         return [Citation(last, span) for text in listed for span in last.passage.find(text)[:1]]
     return _unused(argument, question) if question and _is_closed_list(question.passage.folded) else []
+
+
+def _relayed(argument: Argument, question: Source) -> list[Citation]:
+    """A plain list from the result that came just before the question."""
+    result = next(reversed(argument.transcript.results), None)
+    if not result or result.turn != question.turn - 1 or not (listed := listed_texts(result.passage.data)):
+        return []
+    spans = [span for text in listed for span in result.passage.find(text)[:1]]
+    of_its_kind = (
+        argument.matcher.kind == "name"
+        or any(argument.matcher.candidates(result))
+        or argument.matcher.kind == "identifier"
+    )
+    return [Citation(result, span) for span in spans] if of_its_kind else []
 
 
 def _is_closed_list(question: str) -> bool:

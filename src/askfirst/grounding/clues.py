@@ -17,6 +17,7 @@ Clues = dict[Row, frozenset[str]]
 _MAX_COMPARED = 20
 _ISO_DAY = re.compile(r"\b(\d{4})-(\d\d)(?:-(\d\d))?")
 _CLOCK = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)")
+_SHORT_YEAR = re.compile(r"(?<= ')\d\d\b|\b\d\d(?=년생|年生)")
 _NOON = 12 * 60
 _PRICE = re.compile(r"price|cost|fare|fee|rent|total")
 
@@ -87,9 +88,12 @@ def _falls_on(said: Day, days: list[date], today: date | None, text: str, passag
 
 
 def _by_ending(row: Row, passage: Passage) -> list[str]:
-    """ "The one ending 26"."""
+    """ "The one ending 26", or "born in '58"."""
     endings = (found["digits"] for found in passage.cue("last_digits").finditer(passage.folded[:2000]))
-    return [digits for digits in endings if any(text.endswith(digits) for text in (row.value, *row.fields))]
+    years = (
+        short for short in _SHORT_YEAR.findall(passage.folded[:2000]) if f"{short}-" in (t[2:5] for t in row.fields)
+    )
+    return [*years, *(digits for digits in endings if any(text.endswith(digits) for text in (row.value, *row.fields)))]
 
 
 def ranked_first(rows: list[Row], user: Source) -> Row | None:

@@ -97,7 +97,10 @@ def _near_miss(argument: Argument) -> Citation | None:
         return None
     left = list(argument.rivals(argument.transcript.request))
     amount = left[0].span if len(left) == 1 else None
-    return left[0] if isinstance(amount, Quantity) and 0.75 < amount.readings[0] / matcher.number < 1.33 else None
+    if not isinstance(amount, Quantity):
+        return None
+    reach = 1.33 if left[0].source.passage.has("relative") else 1.8
+    return left[0] if 1 / reach < amount.readings[0] / matcher.number < reach else None
 
 
 def _other_end(argument: Argument) -> Citation | None:
@@ -202,7 +205,7 @@ def _paraphrase_signals(argument: Argument) -> Signals:
     """Whether the value may have been given in other words."""
     transcript, spare = argument.transcript, argument.spare
     return {
-        **argument.matcher.meaning(Words(form for term in spare for form in term.stems)),
+        **argument.matcher.meaning(Words(form for term in spare for form in term.stems), stems(argument.tool.name)),
         "spare_words": min(len(spare), 4) / 4,
         "nothing_left": float(not spare and len(transcript.users) == 1),
         "foreign": float(transcript.is_foreign),

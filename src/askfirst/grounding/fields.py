@@ -1,13 +1,15 @@
-"""A value that a tool did return, but in another field, or before it returned a newer one."""
+"""A value that a tool did return, but in another field, as one not to be had, or before it returned a newer one."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from askfirst.grounding.arguments import Argument, Verdict
+from askfirst.grounding.arguments import Argument, Verdict, is_lookup
+from askfirst.grounding.languages import ENGLISH
+from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.tables import is_text
 from askfirst.grounding.text import fold, stems, words
-from askfirst.grounding.transcript import Citation
+from askfirst.grounding.transcript import Citation, Transcript
 
 _MAX_ITEMS = 200
 
@@ -28,7 +30,7 @@ def newer_value(argument: Argument, found: Citation) -> Verdict | None:
 
 
 def other_field(argument: Argument, found: Citation) -> Verdict | None:
-    """The record has a field of the parameter's very name, and the id is from one that the user did not speak of."""
+    """The result has a field of the parameter's very name, and the id is from one that the user did not speak of."""
     leaf, passage, value = argument.leaf, found.source.passage, fold(argument.matcher.text)
     if leaf.name_words[-1:] != ["id"] or argument.twins or len(passage.find(value)) > 1:
         return None
@@ -37,14 +39,57 @@ def other_field(argument: Argument, found: Citation) -> Verdict | None:
         if key is None:
             continue
         names = (leaf.name_words, *([] if "id" in words(key) else [["id"]]))
-        right = next((field for name, field in record.items() if words(name) in names and is_text(field)), None)
-        is_meant = not argument.transcript.asked.isdisjoint(stems(key) - leaf.name_stems - {"id"})
-        if right is None or fold(str(right)) == value or is_meant:
+        fields = (pair for inner in _records(record) for pair in inner.items() if inner is record or pair[0] != "id")
+        right = next((str(field) for name, field in fields if words(name) in names and is_text(field)), None)
+        if right is None or fold(right) == value or words(key) == leaf.name_words:
             return None
-        cited = [Citation(found.source, span) for span in passage.find(str(right))[:1]]
+        # A manager's id may be meant for `user_id`, if it is of the same series.
+        is_spoken_of = not argument.transcript.asked.isdisjoint(stems(key) - leaf.name_stems - {"id"})
+        if is_spoken_of and (fold(right)[:2] == value[:2] or right.isdigit()):
+            return None
+        cited = [Citation(found.source, span) for span in passage.find(right)[:1]]
         detail = f'it is from the result\'s {key}, and the {leaf.name} there is "{right}"'
         return Verdict("wrong_row", "retry", detail, [*cited, found], "conflict", signals={"other_field": 1.0})
     return None
+
+
+def name_for_id(argument: Argument) -> Verdict | None:
+    """The user's name for a thing was passed as its id, which the result just fetched has beside that name."""
+    last = argument.transcript.sources[-1]
+    if last.role != "tool" or argument.leaf.name_words[-1:] != ["id"] or argument.leaf.mentions("names?"):
+        return None
+    found = None if any(map(str.isdigit, argument.matcher.text)) else argument.latest([last])
+    return found and other_field(argument, found)
+
+
+def not_to_be_had(argument: Argument, found: Citation) -> Verdict | None:
+    """The model's own pick is listed as sold out, or costs more than the user allowed."""
+    value, transcript = fold(argument.matcher.text), argument.transcript
+    if is_lookup(argument.tool.name) or found.source is not transcript.sources[-1]:
+        return None
+    for record in _records(found.source.passage.data):
+        for key, field in record.items():
+            if isinstance(field, list) and _is_a_bar(key) and value in (fold(str(item)) for item in field):
+                return Verdict("not_offered", "retry", f"the result lists it under {key}", [found], "conflict")
+        if value in (fold(str(field)) for field in record.values() if is_text(field)):
+            limit = _limit_broken(record, transcript)
+            return limit and Verdict("wrong_row", "retry", f'it is over "{limit.text}"', [limit, found], "conflict")
+    return None
+
+
+def _is_a_bar(key: str) -> bool:
+    return ENGLISH.cues["unavailable"].search(" ".join(words(key))) is not None
+
+
+def _limit_broken(record: dict[str, Any], transcript: Transcript) -> Citation | None:
+    prices = [field for key, field in record.items() if words(key) in (["price"], ["cost"], ["fare"])]
+    sums = (Citation(user, q) for user in transcript.request for q in user.passage.quantities if q.unit == "money")
+    limits = [said for said in sums if said.follows("at_most_before")]
+    if len(prices) != 1 or len(limits) != 1 or type(prices[0]) not in (int, float):
+        return None
+    (limit,), (price,) = limits, prices
+    # Far above it, the price may be in cents.
+    return limit if isinstance(limit.span, Quantity) and 1 < price / (limit.span.readings[0] or 1) < 10 else None
 
 
 def _records(data: Any) -> Iterator[dict[str, Any]]:

@@ -147,7 +147,12 @@ def disputed(argument: Argument, own: Citation) -> Verdict | None:
             "only_claim": float(not any(any(other.rivals([reply])) for other in same_kind(argument))),
         }
         return Verdict("stale", "retry", f'the user later said "{rival.text}"', [rival, own], "conflict", (), signals)
-    against, is_named = reading.chance("refuse", "defer"), _is_spoken_against(argument, reply)
+    is_named = _is_spoken_against(argument, reply)
+    # A question about the value, or a search for more like it, takes nothing back.
+    is_curious = reply.passage.text.rstrip().endswith(("?", "？")) or is_lookup(argument.tool.name)
+    if is_curious and not reply.passage.has("negative") and not signals["correcting"]:
+        return None
+    against = reading.chance("refuse", "defer")
     others = [o for o in argument.siblings if o.matcher.cite([question]) or any(c.source is reply for c in o.said)]
     if (against < _HINT and not signals["correcting"]) or not (is_repeated or is_named or not others):
         return None

@@ -13,6 +13,7 @@ from askfirst.grounding.transcript import Citation, Source
 T = TypeVar("T")
 
 _WHICH = re.compile(r"^wh(?:ich|o)\b|\b(?:cual|quien|welche\w?)\b|어느|어떤|哪")
+_LETTER = re.compile(r"(?i)(?:option )?\(?([a-f])\)?(?:[,.]? (?:please|thanks|then))?\W*")
 _BARE_DIGIT = re.compile(r"(?P<number>[1-9])\W*")
 
 
@@ -35,7 +36,12 @@ def read_pick(user: Source) -> Pick | None:
     passage, listing = user.passage, user.prompt.passage
     if (digit := _BARE_DIGIT.fullmatch(passage.folded)) and _asks_for_a_place(user.prompt, digit["number"]):
         return Pick(Citation(user, Span(0, 1)), int(digit["number"]) - 1)
+    if (letter := _LETTER.fullmatch(passage.text.strip())) and re.search(rf"(?i)\b{letter[1]}[).:]", listing.text):
+        return Pick(Citation(user, Span(*letter.span(1))), ord(letter[1].lower()) - ord("a"))
     places = list(passage.cue("place").finditer(passage.folded))
+    places = places or [
+        found for found in passage.cue("place").finditer(passage.digitized) if "number" in parts_of(found)
+    ]
     if len(places) != 1:
         return None
     (place,) = places

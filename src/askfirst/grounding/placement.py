@@ -51,7 +51,7 @@ def mispaired(argument: Argument, own: Citation) -> Verdict | None:
     if not twins or argument.matcher.kind not in ("number", "date", "time", "choice") or len(argument.said) > 1:
         return None
     passage = own.source.passage
-    if own.source.role != "user" or passage.has("shared"):
+    if own.source.role != "user" or passage.has("shared", passage.sentence(own.span)):
         return None
     marks, twin_marks = _marks([argument], own.source), _marks(twins, own.source)
     clauses = {passage.clause(span) for span in marks - twin_marks}

@@ -129,7 +129,7 @@ def _is_identifier(leaf: Leaf, text: str) -> bool:
 def _is_composed(leaf: Leaf, text: str) -> bool:
     noun_phrase = re.split(r" (?:of|for|to|in|on|that|which|where|used|with|from) ", leaf.summary)[0]
     heads = {*leaf.name_words[-1:], *words(noun_phrase)[-1:]}
-    if leaf.name_words[-1:] == ["title"] and leaf.mentions("movie|film|book|song|album|track|job|show"):
+    if "title" in heads and leaf.mentions("movie|film|book|song|album|track|job|show"):
         return False
     if leaf.is_named(_IDENTIFIERS):
         return "\n" in text

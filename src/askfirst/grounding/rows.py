@@ -116,7 +116,7 @@ def _by_description(
             return None
     if is_lookup(argument.tool.name):
         return None  # looking at one of several rows does no harm
-    if not users or users[-1].passage.has("one_of"):
+    if not users or (users[-1].passage.has("one_of") and not users[-1].passage.has("looking")):
         return _question(left, found)
     signals = {"narrowed": float(left is not rows), **_open_signals(argument, left, own, users[-1], found.source)}
     if signals["other_option"] > _CLEARLY_NEARER:
@@ -159,13 +159,15 @@ def _open_signals(argument: Argument, rows: list[Row], own: Row, user: Source, l
     said = Words(form for term in left_over for form in term.stems)
     theirs = frozenset().union(*(row.stems for row in rows if row.value != own.value))
     lead = Words(own.stems - theirs).nearest(said) - Words(theirs - own.stems).nearest(said)
+    is_worded = len({tuple(re.findall(r"[^\W\d_]{2,}", " ".join(row.fields))) for row in rows}) > 1
     question = user.prompt.passage if user.prompt and user.turn > listing.turn else None
     is_asked = bool(question and question.questions and (question.asks_openly or question.has("or")))
     is_unsure = has_idiom(passage.text, passage.language, "unsure") or passage.text.rstrip().endswith(("?", "？"))
     return {
         "among_rows": 1.0,
         "nothing_left": float(not left_over),
-        "spare_words": min(len(left_over), 4) / 4,
+        "spare_words": min(len(left_over), 4) / 4 * is_worded,
+        "spare_beside_figures": min(len(left_over), 4) / 4 * (not is_worded),
         "lead": max(lead, 0.0),
         "other_option": max(-lead, 0.0),
         "asked_for": float(is_asked),

@@ -6,7 +6,7 @@ from itertools import pairwise
 from askfirst.grounding.answers import accepted_offer, answer_given, delegation, offered, passed_over
 from askfirst.grounding.arguments import Argument, Verdict, is_lookup
 from askfirst.grounding.doubts import MAX_CHOICES, doubt, in_results, miscounted, mistyped, options_of, unstated
-from askfirst.grounding.fields import newer_value, other_field
+from askfirst.grounding.fields import name_for_id, newer_value, not_to_be_had, other_field
 from askfirst.grounding.mentions.days import Day
 from askfirst.grounding.objections import object_to
 from askfirst.grounding.proper_names import proper_names
@@ -88,7 +88,7 @@ def _from_user(argument: Argument) -> Verdict | None:
     own = argument.said[-1]
     if is_non_answer(argument.leaf) and not argument.leaf.options:
         return None
-    objection = object_to(argument, own)
+    objection = object_to(argument, own) or name_for_id(argument)
     if objection and not (
         (offer := accepted_offer(argument)) and all(offer.order > cited.order for cited in objection.citations)
     ):
@@ -133,7 +133,8 @@ def _from_context(argument: Argument) -> Verdict | None:
     verdict = None
     if argument.source != "user":
         if found := argument.latest([result for result in transcript.results if not argument.is_echoed_in(result)]):
-            objection = newer_value(argument, found) or other_field(argument, found) or check_row(argument, found)
+            checks = (newer_value, other_field, not_to_be_had, check_row)
+            objection = next((verdict for check in checks if (verdict := check(argument, found))), None)
             if objection := objection or passed_over(argument):
                 return objection
             verdict = Verdict("tool_result", detail="a tool returned it", citations=[found])
@@ -167,13 +168,11 @@ def _is_merely_listed(argument: Argument, found: Citation) -> bool:
 
 
 def _within_a_range(argument: Argument) -> Verdict | None:
-    """An item that a list holds between the ends of "C3 through C7", or of "Monday to Friday"."""
-    if not argument.leaf.path or not isinstance(place := argument.leaf.path[-1], int):
-        return None
-    stated = [twin for twin in argument.twins if twin.said and twin.leaf.path[:-1] == argument.leaf.path[:-1]]
-    for first, last in pairwise(stated):
+    """An item or a call between the ends of "C3 through C7", or of "Monday to Friday"."""
+    place = argument.batch.index
+    for first, last in pairwise(twin for twin in argument.twins if twin.said):
         low, high = first.said[-1], last.said[-1]
-        is_between = int(first.leaf.path[-1]) < place < int(last.leaf.path[-1]) and low.source is high.source
+        is_between = place(first) < place(argument) < place(last) and low.source is high.source
         passage = low.source.passage
         if is_between and passage.cue("through").fullmatch(passage.folded, low.span.end, high.span.start):
             return Verdict("derived", detail="it follows from what was said", citations=[low, high])

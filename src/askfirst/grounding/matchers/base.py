@@ -69,8 +69,11 @@ class Matcher:
         """How near the conversation comes to a value that it does not state."""
         return {}
 
-    def meaning(self, spare: Words) -> Signals:
-        """How near in meaning the user's words come to it, of those that nothing else accounts for."""
+    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
+        """How near in meaning the user's words come to it, of those that nothing else accounts for.
+
+        `tool` has the stems of the tool's name, which any request for it comes near.
+        """
         return {}
 
     def phrases(self) -> list[str]:

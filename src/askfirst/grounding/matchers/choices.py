@@ -201,7 +201,7 @@ class ChoiceMatcher(Matcher):
         spans = occurrences(option, self.leaf.description) if self.names.get(option) == option else ()
         return next((found[1] for span in spans if (found := _GLOSS.match(self.leaf.description, span.end))), "")
 
-    def meaning(self, spare: Words) -> Signals:
+    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
         others = [option for option in self.names if option != self.text][:_MAX_COMPARED_OPTIONS]
         own, *rest = (self._words(option).nearest(spare) for option in (self.text, *others))
         best_other = max(rest, default=0.0)

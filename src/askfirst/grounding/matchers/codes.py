@@ -85,5 +85,5 @@ class CodeMatcher(NameMatcher):
                     return [Citation(user, Span(*found.span()))]
         return None
 
-    def meaning(self, spare: Words) -> Signals:
+    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
         return {}

@@ -80,6 +80,8 @@ class FlagMatcher(Matcher):
         opening = {name for name in ("yes", "no") if has_idiom(source.message.text, source.passage.language, name)}
         if source.passage.length < 3 and has_idiom(source.message.text, source.passage.language, "pass"):
             kind = "refuse"
+        if kind == "refuse" and opening == {"yes"} and not any(map(source.passage.has, ("contrast", "negative"))):
+            kind = "accept"
         if kind in ("delegate", "other"):
             kind = "accept" if opening == {"yes"} else "refuse" if opening == {"no"} else kind
         if kind in ("delegate", "defer", "other") or (
@@ -91,7 +93,8 @@ class FlagMatcher(Matcher):
         is_mixed = (
             kind != "accept" and "no" not in opening and has_idiom(source.message.text, asked.language, "yes", "go")
         )
-        is_plain = is_named and not (is_opposed or is_mixed or self.leaf.is_named(_NEGATIVE_NAME))
+        is_the_matter = is_named or len((self.leaf.topic - _FILLER) & about) > 1
+        is_plain = is_the_matter and not (is_opposed or is_mixed or self.leaf.is_named(_NEGATIVE_NAME))
         return [(source.passage.clauses[0], kind == "accept" if is_plain else None)]
 
     def misreading(self) -> tuple[Citation, str] | None:
@@ -127,5 +130,5 @@ class FlagMatcher(Matcher):
     def phrases(self) -> list[str]:
         return [self.leaf.summary]
 
-    def meaning(self, spare: Words) -> Signals:
-        return {"likeness": Words(self.leaf.topic - _FILLER).nearest(spare)}
+    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
+        return {"likeness": Words(self.leaf.topic - _FILLER - tool).nearest(spare)}

@@ -131,6 +131,8 @@ class IdentifierMatcher(Matcher):
     def _spaced_codes(self, source: Source) -> Iterator[Span]:
         """Runs of as many words as the value has parts: a plate or an IBAN is written with spaces."""
         size = len(WORD.findall(self.text))
+        if source.role == "user" and self.text.isdecimal():
+            yield from source.passage.spans_of(PHONE)
         if source.role != "user" or size < 2 or self.kind == "address":
             return
         tokens = list(islice(WORD.finditer(source.passage.folded), _SEARCHED_WORDS))

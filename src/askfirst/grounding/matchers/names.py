@@ -170,10 +170,10 @@ class NameMatcher(Matcher):
         start = f" {self.head[:3]}"
         return is_name and any(start in user.passage.text or folded[:6] in user.passage.folded for user in users)
 
-    def meaning(self, spare: Words) -> Signals:
+    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
         if self.kind != "category" and (self.text[:1].isupper() or len(self.text) > 40):
             return {}  # that one name is like another is no support for it
-        return {"likeness": Words(self.parts).nearest(spare)}
+        return {"likeness": Words(self.parts - tool or self.parts).nearest(spare)}
 
 
 def _is_local_name(said: list[str], city: list[str]) -> bool:

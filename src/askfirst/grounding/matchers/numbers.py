@@ -10,6 +10,7 @@ from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers import implied
 from askfirst.grounding.matchers.arithmetic import Operand, computed
 from askfirst.grounding.matchers.base import Kind, Matcher, Signals
+from askfirst.grounding.mentions.dictation import find_dictated
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.mentions.units import DIMENSION, convert, unit_in_name, units_named
 from askfirst.grounding.passage import Passage, read
@@ -24,6 +25,7 @@ _PRONOUNS = ("one", "both", "once", "myself", "ambos", "ambas", "beide")
 _FACTORS = ("twice", "double", "half", "doble", "mitad", "medio", "media", "halb", "halfte")
 _ARTICLES = ("un", "una", "ein", "eine", "einen", "einem", "einer", "一")
 _MAX_OPERANDS = 10
+_LONG_NUMBER = 5
 
 
 class NumberMatcher(Matcher):
@@ -36,7 +38,8 @@ class NumberMatcher(Matcher):
 
     def find(self, source: Source) -> list[Span]:
         if source.role in ("user", "assistant"):
-            return [q for q in self._quantities(source) if self._states(q) and not self._is_in_a_code(q, source)]
+            stated = [q for q in self._quantities(source) if self._states(q) and not self._is_in_a_code(q, source)]
+            return [*stated] or self._as_a_label(source.passage)
         if not self._may_occur(source):
             return []
         # Results and prompts are full of small numbers: one counts only next to a fitting word.
@@ -47,6 +50,15 @@ class NumberMatcher(Matcher):
             for span in spans
             if is_distinctive or "." in source.passage.quote(span) or self._is_on_topic(source, span)
         ]
+
+    def _as_a_label(self, passage: Passage) -> list[Span]:
+        """The 2 of "court 2 tonight" is no time, and a long number may be spaced or read out digit by digit."""
+        if not self.text.isdecimal() or not passage.quantities:
+            return []
+        if len(self.text) < _LONG_NUMBER:
+            named = passage.find(f"{self.leaf.name_words[0]} {self.text}") if self.leaf.name_words else []
+            return [q for q in passage.quantities if any(span.end == q.end for span in named)]
+        return find_dictated(self.text, passage.folded, passage.quantities)
 
     def _is_in_a_code(self, quantity: Quantity, source: Source) -> bool:
         """The 1 of "freezer F1" is no box, though the 2 of "P2" may be a priority."""

@@ -169,6 +169,7 @@ def _own_idioms(language: Language) -> tuple[dict[str, str], re.Pattern[str]]:
 def _completed(quantity: Quantity, folded: str, language: Language) -> Quantity:
     """Takes in what follows the number: a fraction, a scale, a unit and a noun."""
     start, end, readings = quantity.start, quantity.end, quantity.readings
+    end += 2 * folded.startswith(",-", end)  # no cents, as in "15,- €"
     if power := _POWER.match(folded, end):
         readings, end = (readings[0] * 10.0 ** int(power[1]),), power.end()
     if (fraction := _FRACTION.match(folded, end)) and fraction[1]:
@@ -186,6 +187,8 @@ def _completed(quantity: Quantity, folded: str, language: Language) -> Quantity:
             readings, end = (*scaled, *readings), scale.end()
         else:
             readings = (*readings, *scaled)
+        if scale[1] in ("grand", "million") and (half := language.cues["and_a_half"].match(folded, end)):
+            readings, end = (readings[0] + _SCALES[scale[1]] / 2,), half.end()
     unit, unit_end = (
         ("money", end) if is_money else (quantity.unit, end) if quantity.unit else unit_at(folded, end, language)
     )

@@ -104,7 +104,8 @@ def _clock_times(text: str, language: Language) -> Iterator[TimeOfDay]:
             )
             start = _hour_start(found) if pattern is _BARE_HOUR or re.match("s? |la", found[0]) else found.start()
             end = suffix.end() if suffix and suffix[0].strip() else found.end()
-            yield TimeOfDay(start, end, readings, is_certain=pattern is not _BARE_HOUR)
+            is_placed = found[0].startswith("at ") and len(hours) == 1 and 0 < int(value_of(found["hour"])) < 12
+            yield TimeOfDay(start, end, readings, is_certain=pattern is not _BARE_HOUR or is_placed)
 
 
 def _is_minutes_to(found: re.Match[str], text: str) -> bool:

@@ -33,7 +33,8 @@ def offered(about: frozenset[str]) -> Actions:
 
 def opposition(does: frozenset[str], user: Source) -> float:
     """1 where the user commands the undoing of what a tool does and not that as well, and less for a mere mention."""
-    for own, opposite in _opposites():
+    undone = frozenset(f"{prefix}{verb}" for verb in does for prefix in ("un", "de") if len(verb) > 3)
+    for own, opposite in (*_opposites(), (does, undone)):
         if does & own and not does & opposite:
             named = [term for term in user.passage.terms[-80:] if term.likeliest in own | opposite]
             wanted = [term for term in named if _is_a_command(term, user)]

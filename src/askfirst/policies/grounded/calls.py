@@ -5,23 +5,34 @@ import re
 from rapidfuzz import fuzz, process
 
 from askfirst.core.conversation import Call, Tool
-from askfirst.grounding.arguments import Batch, Verdict
+from askfirst.grounding.arguments import Batch, Verdict, is_lookup
 from askfirst.grounding.passage import Passage
-from askfirst.grounding.text import words
+from askfirst.grounding.text import stems, words
 from askfirst.grounding.transcript import Transcript
-from askfirst.policies.grounded.rivals import Rival, best_rival
+from askfirst.policies.grounded.actions import offered
+from askfirst.policies.grounded.purposes import purpose
+from askfirst.policies.grounded.rivals import Rival, best_rival, listed
 
-_NEAR_NAME = 70
+_NEAR_NAME = 74
 _AGAIN = re.compile(r"\b(?:again|another|each|same|times|repeat\w*)\b")
 
 
 def unknown_tool(call: Call, tools: tuple[Tool, ...], transcript: Transcript) -> Verdict:
     names = {tool.name: " ".join(words(tool.name)) for tool in tools}
     near = process.extractOne(" ".join(words(call.name)), names, scorer=fuzz.token_sort_ratio, score_cutoff=_NEAR_NAME)
-    fitting = best_rival(Tool(""), tools, transcript, Batch())
-    if meant := (near[2] if near else fitting.tool.name if fitting and fitting.is_better else None):
+    if meant := near[2] if near else _stand_in(call, tools, transcript):
         return Verdict("unknown_tool", "retry", f"there is no such tool; the nearest is {meant}", state="conflict")
     return Verdict("unknown_tool", "decline", "there is no such tool, and none like it", state="conflict")
+
+
+def _stand_in(call: Call, tools: tuple[Tool, ...], transcript: Transcript) -> str | None:
+    """A tool that does what the made-up name says, and takes the same arguments or suits the request."""
+    does = offered(stems(" ".join(words(call.name)[:1])))
+    able = tuple(tool for tool in tools if not does or does & offered(purpose(tool, transcript)))
+    if (rival := best_rival(Tool(""), able, transcript, Batch())) and rival.is_better:
+        return rival.tool.name
+    alike = (tool for tool in able if call.arguments and listed(tool, "properties") == set(call.arguments))
+    return next((tool.name for tool in alike if is_lookup(tool.name) == (not does)), None)
 
 
 def malformed(call: Call, earlier: tuple[Call, ...], transcript: Transcript) -> Verdict | None:

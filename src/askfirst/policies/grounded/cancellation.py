@@ -12,6 +12,7 @@ from askfirst.grounding.text import fold, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript, whole
 from askfirst.policies.grounded.actions import commanded, offered
 from askfirst.policies.grounded.purposes import purpose
+from askfirst.policies.grounded.rivals import listed
 
 _SURE = 0.8
 _HINT = 0.2
@@ -22,6 +23,7 @@ _UNDOING = stems(
     "cancel stop delete remove abort terminate end close void revoke pause hold drop discard unsubscribe"
     " disable kill undo"
 )
+_NO_ORDER = frozenset(("nothing", "later", "no", "that", "request", "everything"))
 _WAVING_ASIDE = re.compile(r"never ?mind (?:about )?the \w+, (?!i\b|we\b|it\b|that\b|thank|don|no)")
 
 
@@ -48,7 +50,7 @@ def cancellation(
     )
     signals = _signals(said, transcript, [tool for tool in tools if tool.name in called], arguments)
     signals["amended"] = float(is_amended)
-    is_brief = signals["set_phrase"] and passage.length <= _BRIEF
+    is_brief = signals["set_phrase"] and passage.length <= _BRIEF and not signals["about_an_extra"]
     is_plain = signals["calls_off"] > _SURE and (is_brief or not called) and not (signals["gives_value"] or is_amended)
     if is_plain or _forbidding(said.source, called):
         return verdict
@@ -81,7 +83,32 @@ def _signals(said: Citation, transcript: Transcript, called: list[Tool], argumen
         "commands_it": float(is_commanded),
         "shown_result": float(bool(transcript.results) and all(is_lookup(tool.name) for tool in called)),
         "opening": float(is_opening),
+        "about_an_extra": float(_is_about_an_extra(user.prompt, called, arguments)),
+        "open_question": float(bool(user.prompt and any(a.is_asked_in(user.prompt) and not a.said for a in arguments))),
+        "no_question": float(not is_opening and not (user.prompt and user.prompt.passage.questions))
+        * reply.chance("cancel"),
+        "after_pause": _pause(user, transcript),
+        "wants_another": float(is_confirming and (passage.has("another") or passage.has("not_that_one"))),
     }
+
+
+def _is_about_an_extra(question: Source | None, called: list[Tool], arguments: list[Argument]) -> bool:
+    """The assistant asked about a flag, or about a parameter that may be left out."""
+    if (
+        not question
+        or not _is_closed(question)
+        or question.passage.cue("go_ahead").search(question.passage.questions[-1])
+    ):
+        return False
+    optional = (name for tool in called for name in listed(tool, "properties") - listed(tool, "required"))
+    is_named = not question.passage.asked.isdisjoint(stems(" ".join(optional)))
+    return is_named or any(argument.matcher.kind == "flag" for argument in arguments)
+
+
+def _pause(user: Source, transcript: Transcript) -> float:
+    """The chance that the user's message before this one put the matter on hold."""
+    earlier = [source for source in transcript.request if source.turn < user.turn and source.prompt]
+    return transcript.reply(earlier[-1]).chance("defer", "cancel") if earlier else 0.0
 
 
 def _forbidding(user: Source, called: list[str]) -> Citation | None:
@@ -100,11 +127,15 @@ def _forbidding(user: Source, called: list[str]) -> Citation | None:
 def _repeats_the_order(said: Citation, called: list[str], tools: tuple[Tool, ...]) -> bool:
     """ "Renew mine, then": the last clause is the tool's own verb as a command."""
     texts = (*called, *(tool.description for tool in tools if tool.name in called))
-    verbs = {word for text in texts for word in words(text)[:1] if not _UNDOING & stems(word)}
+    verbs = {word for text in texts for word in words(text)[:1]}
     passage = said.source.passage
     endings = (words(passage.quote(span)) for span in (passage.sentences[-1], passage.clauses[-1]))
     closing = [[word for word in ending if word not in ("just", "please", "so")] for ending in endings]
-    return any(part[0] in verbs and not {"nothing", "later", "no"}.intersection(part) for part in closing if part)
+    if passage.is_foreign:
+        last = passage.terms_in(passage.clauses[-1])
+        is_negated = passage.has("negative", passage.clauses[-1])
+        return len(last) == 1 and last[0].likeliest in stems(" ".join(verbs)) and not is_negated
+    return any(part[0] in verbs and _NO_ORDER.isdisjoint(part) for part in closing if part)
 
 
 def _last_to_matter(transcript: Transcript) -> Source | None:
@@ -126,9 +157,9 @@ def _calling_off(user: Source, transcript: Transcript) -> Citation | None:
     if _is_opening(user, transcript):
         sentences = [Citation(user, span) for span in passage.sentences[-1:] if len(passage.sentences) > 1]
         return next((said for said in sentences if has_idiom(said.text, passage.language, *_AGAINST)), None)
-    if _WAVING_ASIDE.match(passage.folded) or passage.has("going_back"):
-        return None
     reply = transcript.reply(user)
+    if _WAVING_ASIDE.match(passage.folded) or (passage.has("going_back") and reply.chance("cancel") < _SURE):
+        return None
     is_put_off = (
         _is_closed(user.prompt)
         and reply.chance("defer") > _SURE

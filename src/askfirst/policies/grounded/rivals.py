@@ -36,9 +36,9 @@ class Rival:
 
     def stands_in_for(self, tool: Tool, calls: tuple[Call, ...], stated: int) -> bool:
         """Not where it is called as well, has no room for the stated values, or a look-up may be a step towards it."""
-        if any(call.name == self.tool.name for call in calls) or len(_listed(self.tool, "properties")) < stated:
+        if any(call.name == self.tool.name for call in calls) or len(listed(self.tool, "properties")) < stated:
             return False
-        is_as_ready = is_lookup(self.tool.name) and _listed(self.tool, "required") <= _listed(tool, "required")
+        is_as_ready = is_lookup(self.tool.name) and listed(self.tool, "required") <= listed(tool, "required")
         return is_as_ready or not is_lookup(tool.name)
 
     @property
@@ -47,7 +47,7 @@ class Rival:
         return {"outdone": max(margin, 0.0), "outdoes": max(-margin, 0.0), "outworded": min(max(self.lead, 0.0), 1.0)}
 
 
-def _listed(tool: Tool, keyword: str) -> set[str]:
+def listed(tool: Tool, keyword: str) -> set[str]:
     names = tool.parameters.get(keyword) if isinstance(tool.parameters, dict) else None
     return set(map(str, names)) if isinstance(names, list | dict) else set()
 
