@@ -110,7 +110,7 @@ def _plain_message(item: Any, position: int) -> Message | None:
     """Most are a role and a text, and were there at the conversation's last check."""
     if type(item) is not dict or len(item) != 2:
         return None
-    role, text = item.get("role"), item.get("content")
+    role, text = item.get("role", ""), item.get("content", "")
     is_plain = role in ("user", "assistant") and type(text) is str and 0 < len(text) < _LONGEST_KEPT
     return _spoken(role, text, position) if is_plain else None
 

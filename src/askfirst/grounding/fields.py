@@ -59,7 +59,7 @@ def name_for_id(argument: Argument) -> Verdict | None:
     if last.role != "tool" or argument.leaf.name_words[-1:] != ["id"] or argument.leaf.mentions("names?"):
         return None
     found = None if any(map(str.isdigit, argument.matcher.text)) else argument.latest([last])
-    return found and other_field(argument, found)
+    return other_field(argument, found) if found else None
 
 
 def not_to_be_had(argument: Argument, found: Citation) -> Verdict | None:
@@ -72,8 +72,9 @@ def not_to_be_had(argument: Argument, found: Citation) -> Verdict | None:
             if isinstance(field, list) and _is_a_bar(key) and value in (fold(str(item)) for item in field):
                 return Verdict("not_offered", "retry", f"the result lists it under {key}", [found], "conflict")
         if value in (fold(str(field)) for field in record.values() if is_text(field)):
-            limit = _limit_broken(record, transcript)
-            return limit and Verdict("wrong_row", "retry", f'it is over "{limit.text}"', [limit, found], "conflict")
+            if limit := _limit_broken(record, transcript):
+                return Verdict("wrong_row", "retry", f'it is over "{limit.text}"', [limit, found], "conflict")
+            break
     return None
 
 
