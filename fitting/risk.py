@@ -28,7 +28,7 @@ Array = NDArray[np.float64]
 
 _ORDINARY = ("real-calls", "long-runs", "dialogues", "sgd")
 """The sets that are like everyday traffic. They are pooled, since the tail of any one is too thin to cut."""
-_GOOD_STOPPED = {"lenient": 0.005, "balanced": 0.009, "strict": 0.022}
+_GOOD_STOPPED = {"lenient": 0.007, "balanced": 0.013, "strict": 0.022}
 """The share of their good calls that may be stopped on a doubt. Certain faults come on top, at any strictness."""
 _SET_WEIGHTS = {
     "real-calls": 1.0,
@@ -48,15 +48,16 @@ _SET_WEIGHTS = {
     "bfcl": 0.7,
 }
 _NEUTRAL = frozenset(get_args(Kind)).union(
-    """among_rows bias borrowed by_meaning carried_over countered dropped foreign opening optional other_field outnamed
-    outranked required stretched unseen""".split()
+    """against_reply among_rows bias borrowed by_meaning carried_over countered dropped foreign opening optional
+    other_field outnamed outranked required stretched unseen""".split()
 )
 _RAISING = frozenset(
-    """acts_on_question after_pause after_question another_nearer apart asked_for asked_to_confirm calls_off clause_off
-    correcting declines dropped_plainly ends_off evaded example forbidden guessed mistyped named_anew named_another
-    narrowed no_question nothing_left only_claim only_looks only_value opposite other_action other_object other_option
-    other_tools_action outdone outworded paired placeholder proper put_off puts_off quoted rival rough says_no
-    set_phrase skipped surely_off trailing turned_down two_ends unexplained unsaid_digits wavering""".split()
+    """acts_on_question after_pause after_question all_named another_nearer apart asked_for asked_to_confirm asks_only
+    calls_off clause_off correcting declines dropped_plainly ends_off evaded example forbidden guessed mistyped
+    named_anew named_another narrowed no_question nothing_left only_claim only_looks only_value opposite other_action
+    other_object other_option other_tools_action outdone outright outworded paired placeholder proper put_off puts_off
+    quoted rival rough says_no set_phrase skipped surely_off trailing turned_down two_ends unasked_undoing unexplained unrelated
+    unsaid_digits wavering""".split()
 )
 _SIMILARITIES = frozenset(
     "similarity likeness lead other_option discussed object_alike purpose_alike verb_alike values_alike"
@@ -171,10 +172,6 @@ def _bounds(signal: str) -> tuple[float | None, float | None]:
 
 def thresholds(scored: Iterable[tuple[Case, float]]) -> dict[str, float]:
     """From out-of-fold risks: for each strictness, the lowest threshold that keeps to its share."""
-    good = [(risk, case.weight) for case, risk in scored if case.action == "proceed" and case.set in _ORDINARY]
-    risks, weights = zip(*sorted((pair for pair in good if pair[0] < 1), reverse=True), strict=True)
-    stopped = np.cumsum(weights) / sum(weights)
-    return {
-        strictness: round(risks[np.searchsorted(stopped, share, side="right")] + 0.001, 3)
-        for strictness, share in _GOOD_STOPPED.items()
-    }
+    good = [risk for case, risk in scored if case.action == "proceed" and case.set in _ORDINARY and risk < 1]
+    risks = sorted(good, reverse=True)
+    return {strictness: round(risks[int(share * len(risks))] + 0.001, 3) for strictness, share in _GOOD_STOPPED.items()}

@@ -90,6 +90,8 @@ def accepted_offer(argument: Argument) -> Citation | None:
 def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
     if picked := _picked(argument, reply):
         return any(map(picked.overlaps, found))
+    if _was_only_stated(argument, found[-1]):
+        return False
     kind = argument.transcript.reply(reply).kind
     if kind == "delegate" or _PICK.search(reply.passage.folded) or (reply.passage.is_foreign and read_pick(reply)):
         return True
@@ -108,6 +110,18 @@ def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
         return False
     is_suggested = kind == "accept" and sentence == offer.passage.sentences[-1] and not is_asked
     return is_yes and (is_suggested or not (offer.passage.asks_openly and argument.is_asked_in(offer)))
+
+
+def _was_only_stated(argument: Argument, value: Citation) -> bool:
+    """The assistant came out with a number of its own, and went on to ask what the user wants."""
+    passage = value.source.passage
+    is_alone = argument.matcher.kind in ("identifier", "number") and len(_unused(argument, value.source)) == 1
+    return (
+        is_alone
+        and passage.asks_openly
+        and not argument.is_asked_in(value.source)
+        and value.source is argument.transcript.assistants[0]
+    )
 
 
 def _rejects_a_part(argument: Argument, reply: Source) -> bool:

@@ -12,6 +12,7 @@ from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.matchers.numbers import NumberMatcher
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.proper_names import proper_names
+from askfirst.grounding.rows import meant_in_listing
 from askfirst.grounding.stand_ins import is_described, is_example, is_non_answer, is_placeholder
 from askfirst.grounding.text import FILLER, Span, fold, squeeze, stems
 from askfirst.grounding.thesaurus import Words
@@ -28,6 +29,8 @@ _SMALL = 12
 _AROUND_A_VALUE = 1
 _EVADED = 0.6
 _CLEARLY_NEARER = 0.12
+_BY_CHANCE = 0.2
+"""Some word of any message is about this near to any other."""
 
 
 def mistyped(argument: Argument) -> Verdict | None:
@@ -120,7 +123,9 @@ def _is_readable(argument: Argument) -> bool:
         return False
     is_a_common_word = argument.matcher.kind != "code" and argument.matcher.text.islower()
     is_glossed = is_a_common_word and not any(map(_is_unread, argument.spare))
-    return is_glossed or (len(transcript.users) == 1 and not argument.spare)
+    is_a_name = transcript.language.is_spaced and argument.matcher.text.istitle() and not argument.leaf.is_required
+    is_unnamed = is_a_name and not any(_has_a_spare_name(argument, user) for user in transcript.request)
+    return is_glossed or is_unnamed or (len(transcript.users) == 1 and not argument.spare)
 
 
 def _invented(argument: Argument, rule: str, signals: Signals) -> Verdict:
@@ -204,8 +209,10 @@ def _counts_another_thing(rival: Citation) -> bool:
 def _paraphrase_signals(argument: Argument) -> Signals:
     """Whether the value may have been given in other words."""
     transcript, spare = argument.transcript, argument.spare
+    meaning = argument.matcher.meaning(Words(form for term in spare for form in term.stems), stems(argument.tool.name))
     return {
-        **argument.matcher.meaning(Words(form for term in spare for form in term.stems), stems(argument.tool.name)),
+        **meaning,
+        "unrelated": float(meaning.get("likeness", 1) < _BY_CHANCE and not is_put_to_user(argument)),
         "spare_words": min(len(spare), 4) / 4,
         "nothing_left": float(not spare and len(transcript.users) == 1),
         "foreign": float(transcript.is_foreign),
@@ -228,7 +235,7 @@ def _discussed(argument: Argument) -> float:
     if not prompts:
         return 0.0
     matter = Words((argument.topic | stems(argument.matcher.text)) - stems(argument.tool.name) - {"true", "fals"})
-    return matter.nearest(Words(frozenset().union(*prompts)))
+    return max(matter.nearest(Words(frozenset().union(*prompts))) - _BY_CHANCE, 0.0) / (1 - _BY_CHANCE)
 
 
 def doubt(
@@ -251,7 +258,7 @@ def options_of(argument: Argument) -> tuple[str, ...]:
 
 
 def in_results(argument: Argument) -> Citation | None:
-    """An id under this very name in a result that the model has just received."""
+    """An id under this very name in a result that the model has just received, or one that the user picked from it."""
     transcript = argument.transcript
     if argument.matcher.kind != "identifier" or argument.source == "user":
         return None
@@ -262,4 +269,4 @@ def in_results(argument: Argument) -> Citation | None:
         if not argument.is_echoed_in(r)
         for span in r.passage.find(f'"{argument.leaf.name}"')
     ]
-    return keys[0] if len(keys) == 1 else None
+    return keys[0] if len(keys) == 1 else meant_in_listing(argument)

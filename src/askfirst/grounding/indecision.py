@@ -37,7 +37,9 @@ def evasion(argument: Argument) -> float:
     # A bare yes does not answer "Post or collect?".
     is_either_or = question.passage.cue("or").search(question.passage.questions[-1]) and reply.passage.length < 3
     kinds = ("defer", "accept") if is_either_or and argument.matcher.kind != "flag" else ("defer",)
-    return transcript.reply(reply).chance(*kinds)
+    ending = transcript.reader.skim(reply.passage.quote(reply.passage.sentences[-1]), reply.passage.language)
+    is_torn = reply.passage.has("torn", reply.passage.sentences[-1])
+    return max(transcript.reply(reply).chance(*kinds), is_torn * ending.chance("defer"))
 
 
 def undecided(argument: Argument, own: Citation) -> Verdict | None:

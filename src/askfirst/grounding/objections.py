@@ -3,10 +3,11 @@
 from askfirst.grounding.arguments import Argument, Verdict
 from askfirst.grounding.contradictions import contradicted
 from askfirst.grounding.indecision import carried_over, disputed, undecided
+from askfirst.grounding.matchers.flags import FlagMatcher
 from askfirst.grounding.placement import borrowed, mispaired, misplaced, shared_by_guess
 from askfirst.grounding.revisions import goes_back, superseded, withdrawn
 from askfirst.grounding.swaps import crossed, inverted
-from askfirst.grounding.transcript import Citation
+from askfirst.grounding.transcript import Citation, whole
 
 _ABOUT_THE_REJECTED = (
     r"old|current|previous|original|exclude\w*|avoid\w*|remove\w*|block\w*|without|except|allerg\w*|ignore\w*"
@@ -18,7 +19,13 @@ def object_to(argument: Argument, own: Citation) -> Verdict | None:
     """`own` is the latest place where the value was stated or offered."""
     if len(argument.batch) > _MAX_COMPARED:
         return None
-    checks = [misplaced, crossed, inverted, mispaired, borrowed, shared_by_guess]
+    checks = [misplaced, crossed, inverted, mispaired, borrowed, shared_by_guess, _answered_otherwise]
     if not argument.leaf.is_named(_ABOUT_THE_REJECTED) and not goes_back(argument, own):
         checks = [withdrawn, superseded, contradicted, *checks, disputed, undecided, carried_over]
     return next((verdict for check in checks if (verdict := check(argument, own))), None)
+
+
+def _answered_otherwise(argument: Argument, own: Citation) -> Verdict | None:
+    signals = argument.matcher.against_the_answer(own) if isinstance(argument.matcher, FlagMatcher) else None
+    detail = "the user's answer seems to mean the opposite"
+    return Verdict("misread", "retry", detail, [whole(own.source)], "conflict", signals=signals) if signals else None

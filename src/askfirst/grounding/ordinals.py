@@ -59,4 +59,5 @@ def _asks_for_a_place(question: Source, digit: str) -> bool:
     """A lone digit is a place after "Which one?", unless it may be one of the values on offer."""
     passage = question.passage
     is_a_value = re.search(rf"(?<![\d.]){digit}(?![\d.)])", passage.folded)
-    return not is_a_value and any(map(_WHICH.search, passage.questions[-1:]))
+    is_numbered = all(re.search(rf"(?<![\d.]){number}[.)] ", passage.folded) for number in ("1", digit))
+    return not is_a_value and (is_numbered or any(map(_WHICH.search, passage.questions[-1:])))

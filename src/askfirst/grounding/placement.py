@@ -48,7 +48,7 @@ def _is_swap(argument: Argument, other: Argument, own: Citation) -> bool:
 def mispaired(argument: Argument, own: Citation) -> Verdict | None:
     """In parallel calls or list items, the value belongs with another of them."""
     twins = argument.twins
-    if not twins or argument.matcher.kind not in ("number", "date", "time", "choice") or len(argument.said) > 1:
+    if not twins or argument.matcher.kind not in ("number", "date", "time", "choice", "name") or len(argument.said) > 1:
         return None
     passage = own.source.passage
     if own.source.role != "user" or passage.has("shared", passage.sentence(own.span)):

@@ -9,9 +9,10 @@ from askfirst.grounding.languages import UNREAD
 from askfirst.grounding.lexicon import Term
 from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.ordinals import read_pick
+from askfirst.grounding.passage import Passage
 from askfirst.grounding.replies import has_idiom
 from askfirst.grounding.tables import Row, rows_around, rows_in_prose
-from askfirst.grounding.text import FILLER, fold, stems
+from askfirst.grounding.text import FILLER, Span, fold, stems
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, whole
 
@@ -41,6 +42,19 @@ def check_row(argument: Argument, found: Citation) -> Verdict | None:
     return _by_description(argument, rows, own, found, [source for source in spoken if source.role == "user"])
 
 
+def meant_in_listing(argument: Argument) -> Citation | None:
+    """For an id that is in no row: one of the same series, where the user need not be asked which."""
+    matcher, transcript = argument.matcher, argument.transcript
+    for result in transcript.results[-1:] if matcher.text else ():
+        ids = (Citation(result, span) for span in matcher.candidates(result))
+        if (first := next(filter(matcher.suits, ids), None)) and result.passage.data is not None:
+            rows = rows_around(result.passage.data, fold(first.text))
+            users = transcript.users[-3:]
+            verdict = _by_description(argument, rows, rows[0], first, users) if rows and users else None
+            return first if rows and not (verdict and verdict.action == "ask") else None
+    return None
+
+
 def _rows(argument: Argument, source: Source) -> list[Row]:
     matcher, passage = argument.matcher, source.passage
     if argument.twins:
@@ -66,7 +80,10 @@ def _by_place(rows: list[Row], later: list[Source]) -> tuple[Row, Citation] | No
     for user in reversed([user for user in users if user.turn >= users[-1].turn - 2]):
         if user.prompt and (pick := read_pick(user)):
             named = {row: min(s.start for s in spans) for row in rows if (spans := where_named(row, rows, user.prompt))}
-            meant = pick.among(sorted(named, key=named.__getitem__))
+            is_retold = len(named) < 2 and len(user.prompt.passage.clauses) >= len(
+                rows
+            )  # in words that are not matched
+            meant = pick.among(rows if is_retold else sorted(named, key=named.__getitem__))
             return (meant, pick.citation) if meant else None
     return None
 
@@ -141,16 +158,22 @@ def _leaves_it_to_the_model(argument: Argument, user: Source, hits: Clues) -> bo
     """By a rule such as "the best" or "not shipped", in a language that is not read, or outright."""
     passage, named = user.passage, frozenset().union(*hits.values())
     if passage.has("one_of"):
-        return False
+        return passage.is_delegating
     spans = [span for hit in named for span in passage.spans_by_stem.get(hit, [])[:5]]
     # In "the backpack, and leave the other" the rule is for another row.
     is_apart = bool(spans) and not is_lookup(argument.tool.name)
-    is_by_rule = any(passage.has("by_rule", passage.clause(s)) for s in spans) if is_apart else passage.has("by_rule")
+    is_by_rule = any(_has_rule(passage, s) for s in (map(passage.clause, spans) if is_apart else [whole(user).span]))
     if is_by_rule or passage.language is UNREAD or any(_NEGATED.search(passage.before(span)) for span in spans):
         return True
     if named and not passage.is_delegating:
         return False
     return user.prompt is not None and argument.transcript.reply(user).kind == "delegate"
+
+
+def _has_rule(passage: Passage, part: Span) -> bool:
+    """A name may end as a superlative does."""
+    cues = (Span(*found.span()) for found in passage.cue("by_rule").finditer(passage.folded, part.start, part.end))
+    return any(not passage.text[cue.start].isupper() or passage.clause(cue).start == cue.start for cue in cues)
 
 
 def _open_signals(argument: Argument, rows: list[Row], own: Row, user: Source, listing: Source) -> Signals:
@@ -166,6 +189,7 @@ def _open_signals(argument: Argument, rows: list[Row], own: Row, user: Source, l
     return {
         "among_rows": 1.0,
         "nothing_left": float(not left_over),
+        "all_named": float(all(row.hits(passage) for row in rows)),
         "spare_words": min(len(left_over), 4) / 4 * is_worded,
         "spare_beside_figures": min(len(left_over), 4) / 4 * (not is_worded),
         "lead": max(lead, 0.0),

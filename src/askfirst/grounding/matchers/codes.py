@@ -75,15 +75,20 @@ class CodeMatcher(NameMatcher):
             for c in places_of(cities(u.passage), self.system)
             if c.codes & self.codes
         ]
-        return places[-1:] or self._by_its_people(users)
+        return places[-1:] or [said for said, codes in self._peoples(users) if codes & self.codes][-1:] or None
 
-    def _by_its_people(self, users: list[Source]) -> list[Citation] | None:
-        """ "Canadian" or "Japanese"."""
-        for user in reversed(users if self.system == "country" else ()):
+    def original(self) -> Citation | None:
+        """The one people that the user named, where the code is of another country."""
+        named = list(self._peoples(self.transcript.request))
+        return named[0][0] if len(named) == 1 and self.leaf.is_required else None
+
+    def _peoples(self, users: list[Source]) -> Iterator[tuple[Citation, frozenset[str]]]:
+        """ "Canadian" or "Japanese", with the codes of the country."""
+        for user in users if self.system == "country" else ():
             for found in islice(_PEOPLE.finditer(user.passage.text), 20):
-                if any(codes_of(found["root"] + end, "country") & self.codes for end in ("", "a", "ia", "o", "y", "e")):
-                    return [Citation(user, Span(*found.span()))]
-        return None
+                countries = (codes_of(found["root"] + end, "country") for end in ("", "a", "ia", "o", "y", "e"))
+                if codes := frozenset().union(*countries):
+                    yield Citation(user, Span(*found.span())), codes
 
     def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
         return {}

@@ -76,26 +76,44 @@ class FlagMatcher(Matcher):
         is_unclear = asked.is_foreign and self.leaf.is_required and not (asked.asks_openly or asked.has("go_ahead"))
         if not (is_named or is_unclear or (self.leaf.topic - _FILLER) & about):
             return []
-        kind = self.transcript.reply(source).kind
-        opening = {name for name in ("yes", "no") if has_idiom(source.message.text, source.passage.language, name)}
-        if source.passage.length < 3 and has_idiom(source.message.text, source.passage.language, "pass"):
-            kind = "refuse"
-        if kind == "refuse" and opening == {"yes"} and not any(map(source.passage.has, ("contrast", "negative"))):
-            kind = "accept"
-        if kind in ("delegate", "other"):
-            kind = "accept" if opening == {"yes"} else "refuse" if opening == {"no"} else kind
-        if kind in ("delegate", "defer", "other") or (
+        kind = self._kind_of(source)
+        if kind not in ("accept", "refuse", "cancel") or (
             kind == "cancel" and _ABOUT_THE_WHOLE.search(source.passage.folded)
         ):
             return []
         question = question.replace("yes or no", "")
         is_opposed = any(asked.cue(cue).search(question) for cue in ("alternatives", "negated_before"))
         is_mixed = (
-            kind != "accept" and "no" not in opening and has_idiom(source.message.text, asked.language, "yes", "go")
+            kind != "accept"
+            and not has_idiom(source.message.text, asked.language, "no")
+            and has_idiom(source.message.text, asked.language, "yes", "go")
         )
         is_the_matter = is_named or len((self.leaf.topic - _FILLER) & about) > 1
         is_plain = is_the_matter and not (is_opposed or is_mixed or self.leaf.is_named(_NEGATIVE_NAME))
         return [(source.passage.clauses[0], kind == "accept" if is_plain else None)]
+
+    def _kind_of(self, reply: Source) -> str:
+        """A plain yes or no at the start outweighs the words that follow."""
+        passage, kind = reply.passage, self.transcript.reply(reply).kind
+        is_yes, is_no, is_a_pass = (has_idiom(passage.text, passage.language, name) for name in ("yes", "no", "pass"))
+        if passage.text.rstrip().endswith(("?", "？")) and kind == "other":
+            return kind
+        if (is_a_pass and passage.length < 3) or (is_no and not is_yes and kind not in ("cancel", "defer")):
+            return "refuse"
+        is_hedged = kind == "refuse" and (passage.has("contrast") or passage.has("negative"))
+        return "accept" if is_yes and not is_no and kind not in ("cancel", "defer") and not is_hedged else kind
+
+    def against_the_answer(self, own: Citation) -> Signals | None:
+        """Where it is unclear which way the question points, and the value is not what the reply is."""
+        reply = own.source
+        if reply.role != "user" or not reply.prompt or (own.span, None) not in self._answer(reply):
+            return None
+        question = reply.prompt.passage
+        if (self._kind_of(reply) == "accept") == self.is_on or self.leaf.mentions(_NEGATIVE_NAME):
+            return None
+        is_turned = any(question.cue(cue).search(question.questions[-1]) for cue in ("alternatives", "negated_before"))
+        is_outright = has_idiom(reply.passage.text, reply.passage.language, "yes", "no", "pass")
+        return {"against_reply": 1.0, "question_turned": float(is_turned), "outright": float(is_outright)}
 
     def misreading(self) -> tuple[Citation, str] | None:
         for user in reversed(self.transcript.request):

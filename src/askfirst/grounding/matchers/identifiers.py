@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
 from rapidfuzz.distance import OSA
 
@@ -21,6 +21,8 @@ _SPOKEN_MARKS = {"@": "at|arroba", ".": "dot|punto|punkt", "-": "dash|hyphen|gui
 _LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
 _SEARCHED_RESULTS = 8
 _SEARCHED_WORDS = 300
+_LONGEST_RUN = 8
+_DIGIT = re.compile(r"\d")
 
 
 def _shape(text: str) -> str:
@@ -47,13 +49,16 @@ class IdentifierMatcher(Matcher):
     def find(self, source: Source) -> list[Span]:
         passage = source.passage
         if found := passage.find_loosely(self.text):
-            return found
+            return [span for span in found if source.role != "user" or not self._is_an_amount(span, passage)]
         if self.is_email:
             return self._as_read_out(passage) if source.role == "user" else []
         if self.is_phone:
             if written := [span for span in self.candidates(source) if self._is_same_phone(passage.quote(span))]:
                 return written
         return self._as_spoken(passage) if source.role == "user" else []
+
+    def _is_an_amount(self, span: Span, passage: Passage) -> bool:
+        return self.text.isdecimal() and any(q.unit == "money" and q.contains(span) for q in passage.quantities[:100])
 
     def _as_read_out(self, passage: Passage) -> list[Span]:
         """ "j dot okafor at mill dot example"."""
@@ -129,16 +134,16 @@ class IdentifierMatcher(Matcher):
         return None
 
     def _spaced_codes(self, source: Source) -> Iterator[Span]:
-        """Runs of as many words as the value has parts: a plate or an IBAN is written with spaces."""
-        size = len(WORD.findall(self.text))
-        if source.role == "user" and self.text.isdecimal():
-            yield from source.passage.spans_of(PHONE)
-        if source.role != "user" or size < 2 or self.kind == "address":
+        """Runs of words that are about as long as the value: a plate or an IBAN is written with spaces."""
+        if source.role != "user" or self.kind == "address":
             return
-        tokens = list(islice(WORD.finditer(source.passage.folded), _SEARCHED_WORDS))
-        for first, last in zip(tokens, tokens[size - 1 :], strict=False):
-            if re.search(r"\d", source.passage.folded[first.start() : last.end()]):
-                yield Span(first.start(), last.end())
+        folded, size = source.passage.folded, len(squeeze(self.text))
+        tokens = list(islice(WORD.finditer(folded), _SEARCHED_WORDS))
+        for at, first in enumerate(tokens):
+            run = tokens[at : at + _LONGEST_RUN]
+            for last, length in zip(run[1:], islice(accumulate(len(token[0]) for token in run), 1, None), strict=True):
+                if abs(length - size) < 2 and _DIGIT.search(folded, first.start(), last.end()):
+                    yield Span(first.start(), last.end())
 
     def is_readable(self) -> bool:
         return not self.text.isalpha() or super().is_readable()

@@ -32,7 +32,7 @@ _SCALES = {
 }
 _SCALE = re.compile(rf"\s?({'|'.join(_SCALES)})\b")
 _POWER = re.compile(r" ?[x×*] ?10 ?\^ ?(-?\d\d?)(?!\d)")
-_FRACTION = re.compile(r"\s+and\s+a\s+(half|quarter)\b|(?: (\d))?/(\d{1,2})(?![\d/])")
+_FRACTION = re.compile(r"\s+and\s+(?:a\s+)?(half|three[ -]quarters?|quarter)\b|(?: (\d))?/(\d{1,2})(?![\d/])")
 _IDIOMS = {
     **dict.fromkeys(("single", "once", "solo", "alone", "myself", "just me", "only me"), 1),
     **dict.fromkeys(("couple", "pair", "twice", "double", "both", "twins"), 2),
@@ -173,7 +173,7 @@ def _completed(quantity: Quantity, folded: str, language: Language) -> Quantity:
     if power := _POWER.match(folded, end):
         readings, end = (readings[0] * 10.0 ** int(power[1]),), power.end()
     if (fraction := _FRACTION.match(folded, end)) and fraction[1]:
-        readings, end = (readings[0] + _IDIOMS[fraction[1]],), fraction.end()
+        readings, end = (readings[0] + _IDIOMS.get(fraction[1], 0.75),), fraction.end()
     elif fraction and (divisor := int(fraction[3])):
         readings = (*readings, readings[0] + int(fraction[2]) / divisor if fraction[2] else readings[0] / divisor)
     sign = UNITS.get(folded[max(start - 2, 0) : start].strip()[-1:])

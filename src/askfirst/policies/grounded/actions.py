@@ -1,5 +1,6 @@
 """What the user tells the assistant to do, and what a tool does, each as kinds of action: book, pay, cancel."""
 
+import re
 from collections import defaultdict
 from functools import cache
 
@@ -9,6 +10,7 @@ from askfirst.grounding.text import Span, stems
 from askfirst.grounding.transcript import Citation, Source
 
 Actions = frozenset[str]
+_PARTICIPLE = re.compile(r"\w{2}[^e]ed$")
 
 
 def commanded(user: Source) -> list[Actions]:
@@ -44,7 +46,8 @@ def opposition(does: frozenset[str], user: Source) -> float:
 
 
 def _is_a_command(verb: Term, user: Source) -> bool:
-    return bool(verb.glosses) or Citation(user, Span(verb.start, verb.end)).follows("command_before")
+    said = Citation(user, Span(verb.start, verb.end))
+    return bool(verb.glosses) or (not _PARTICIPLE.search(said.text) and said.follows("command_before"))
 
 
 @cache

@@ -59,5 +59,9 @@ def poor_fit(tool: Tool, rival: Rival | None, is_twin_wanted: bool, calls: tuple
     if rival and (rival.lead > 0 or is_twin_wanted) and any(call.name == rival.tool.name for call in calls):
         return Verdict("wrong_tool", "retry", "it does not do what was asked, so leave this call out", state="conflict")
     if rival and (rival.is_better or (is_twin_wanted and (rival.margin > 0 or rival.lead > 0))):
-        return Verdict("wrong_tool", "retry", f"{rival.tool.name} fits the request better", state="conflict")
+        return better_fit(rival.tool)
     return Verdict("wrong_tool", "decline", f"{tool.name} does not do what was asked", state="conflict")
+
+
+def better_fit(other: Tool) -> Verdict:
+    return Verdict("wrong_tool", "retry", f"{other.name} fits the request better", state="conflict")

@@ -83,6 +83,7 @@ def _signals(said: Citation, transcript: Transcript, called: list[Tool], argumen
         "commands_it": float(is_commanded),
         "shown_result": float(bool(transcript.results) and all(is_lookup(tool.name) for tool in called)),
         "opening": float(is_opening),
+        "asks_back": float(passage.text.rstrip().endswith(("?", "？"))),
         "about_an_extra": float(_is_about_an_extra(user.prompt, called, arguments)),
         "open_question": float(bool(user.prompt and any(a.is_asked_in(user.prompt) and not a.said for a in arguments))),
         "no_question": float(not is_opening and not (user.prompt and user.prompt.passage.questions))
@@ -166,7 +167,9 @@ def _calling_off(user: Source, transcript: Transcript) -> Citation | None:
         and has_idiom(passage.text, passage.language, *_AGAINST)
     )
     is_partly_off = _is_closed(user.prompt) and reply.kind != "accept" and max(_by_clause(user, transcript)) > _SURE
-    if reply.chance("cancel", "refuse") < _HINT and not (is_put_off or is_partly_off):
+    is_unresumed = _pause(user, transcript) > 0.5 and reply.kind != "accept"
+    is_a_pass = _is_closed(user.prompt) and passage.length <= 2 and has_idiom(passage.text, passage.language, "pass")
+    if reply.chance("cancel", "refuse") < _HINT and not (is_put_off or is_partly_off or is_unresumed or is_a_pass):
         return None
     # A value that is mentioned on the way to calling it off is no amendment.
     closing, chance = _closing(user, transcript)
@@ -189,7 +192,9 @@ def _closing(user: Source, transcript: Transcript) -> tuple[Citation, float]:
 
 
 def _is_closed(question: Source | None) -> bool:
-    return bool(question and question.passage.questions and not question.passage.asks_openly)
+    """A yes or a no would answer it, which is not so of "let me know"."""
+    asked = question.passage.questions if question and not question.passage.asks_openly else []
+    return any("?" in each or "confirm" in each for each in asked)
 
 
 def _is_asked_to_confirm(user: Source, arguments: list[Argument]) -> bool:

@@ -14,9 +14,14 @@ from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Transcript
 from askfirst.policies.grounded.actions import commanded, first_command, is_action, offered, opposition
 from askfirst.policies.grounded.purposes import named, purpose, verbs
+from askfirst.policies.grounded.rivals import listed
 
-_OBJECTIONS = ("other_action", "other_tools_action", "forbidden", "opposite")
+_OBJECTIONS = ("other_action", "other_tools_action", "forbidden", "opposite", "unasked_undoing", "asks_only")
 _SAME = 0.6
+_DESTROYING = stems("delete remove cancel terminate wipe purge reject revoke withdraw destroy erase")
+_ENDING = _DESTROYING | stems(
+    "rid drop clear stop end kill scrap off out bin ditch close quit leave void clean trash tear shut undo back refuse"
+)
 
 
 def open_actions(
@@ -29,7 +34,7 @@ def open_actions(
     is_a_step = _follows_result(transcript)
     if is_a_step and is_lookup(tool.name):
         return None
-    signals = _action_signals(tool, tools, transcript)
+    signals = _action_signals(tool, tools, transcript) | _unasked(tool, tools, arguments, transcript)
     if not _is_opposed(signals) and (is_a_step or _takes_up_result(arguments, transcript)):
         return None
     if _passes_request_on(arguments, transcript) and (transcript.is_foreign or not signals.get("only_looks")):
@@ -151,9 +156,32 @@ def _action_signals(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript)
         is_its_twin = any(things & named(other, transcript) for other in others)
         return {"other_tools_action": float(is_its_twin and bool(own) and not is_lookup(tool.name))}
     only_looks = _only_looks(tool)
-    if only_looks and any(user.passage.has("looking") for user in transcript.request):
+    is_its_thing = not _things(named(tool, transcript)).isdisjoint(transcript.asked)
+    cues = ("looking", "wishing") if is_its_thing else ("looking",)
+    if only_looks and any(user.passage.has(cue) for user in transcript.request for cue in cues):
         return {}
     return {"other_action": 1.0, "only_looks": float(only_looks)}
+
+
+def _unasked(tool: Tool, tools: tuple[Tool, ...], arguments: list[Argument], transcript: Transcript) -> Signals:
+    """The tool destroys, and nobody spoke of that; or it acts, where the user asks what its twin would tell."""
+    does, request = verbs(tool, transcript), transcript.request[-1]
+    if _only_looks(tool) or (does & transcript.asked and not request.passage.asks_openly):
+        return {}
+    if (request.passage.asks_openly or request.passage.has("looking")) and not commanded(request):
+        return {"asks_only": float(looking_twin(tool, tools, arguments) is not None)}
+    spoken = frozenset().union(
+        *(source.passage.stems for source in (*transcript.users[-6:], *transcript.assistants[-3:]))
+    )
+    is_unspoken = not does.isdisjoint(_DESTROYING) and _ENDING.isdisjoint(spoken)
+    return {"unasked_undoing": float(is_unspoken and not any(u.passage.has("negative") for u in transcript.request))}
+
+
+def looking_twin(tool: Tool, tools: tuple[Tool, ...], arguments: list[Argument]) -> Tool | None:
+    """A look-up that takes just the call's arguments."""
+    passed = {argument.leaf.name for argument in arguments}
+    lookups = (other for other in tools[:256] if other is not tool and _only_looks(other))
+    return next((other for other in lookups if passed and listed(other, "required") == passed), None)
 
 
 def _is_forbidden(tool: Tool, transcript: Transcript) -> bool:

@@ -116,13 +116,16 @@ class Review:
             or (signals := fit.open_actions(tool, tools, arguments, transcript)) is None
         ):
             return
-        is_twin_wanted = any(map(signals.get, ("other_tools_action", "forbidden", "opposite")))
+        is_twin_wanted = any(map(signals.get, ("other_tools_action", "forbidden", "opposite", "unasked_undoing")))
+        lookup = fit.looking_twin(tool, tools, arguments) if signals.get("asks_only") else None
         if transcript.is_foreign:
             signals = by_kind(signals, "abroad")  # a gloss does not show that a verb is a command
         signals |= fit.word_signals(tool, arguments, transcript, self.batch)
         rival = best_rival(tool, tools, transcript, self.batch)
-        verdict = calls.poor_fit(tool, rival, is_twin_wanted, self.conversation.calls)
-        stated = {argument.leaf.path[:1] for argument in arguments if argument.said and argument.leaf.is_required}
+        verdict = (
+            calls.better_fit(lookup) if lookup else calls.poor_fit(tool, rival, is_twin_wanted, self.conversation.calls)
+        )
+        stated = {argument.slot for argument in arguments if argument.said and argument.leaf.is_required}
         other = None
         if rival and rival.stands_in_for(tool, self.conversation.calls, len(stated)):
             signals, other = signals | rival.signals, rival.tool
