@@ -56,8 +56,8 @@ _RAISING = frozenset(
     calls_off clause_off correcting declines dropped_plainly ends_off evaded example forbidden guessed mistyped
     named_anew named_another narrowed no_question nothing_left only_claim only_looks only_value opposite other_action
     other_object other_option other_tools_action outdone outright outworded paired placeholder proper put_off puts_off
-    quoted rival rough says_no set_phrase skipped surely_off trailing turned_down two_ends unasked_undoing unexplained unrelated
-    unsaid_digits wavering""".split()
+    quoted rival rough says_no set_phrase skipped surely_off trailing turned_down two_ends unasked_undoing unexplained
+    unrelated unsaid_digits wavering""".split()
 )
 _SIMILARITIES = frozenset(
     "similarity likeness lead other_option discussed object_alike purpose_alike verb_alike values_alike"

@@ -10,7 +10,7 @@ from askfirst.grounding.text import Span, stems
 from askfirst.grounding.transcript import Citation, Source
 
 Actions = frozenset[str]
-_PARTICIPLE = re.compile(r"\w{2}[^e]ed$")
+_INFLECTED = re.compile(r"\w{2}(?:[^e]ed|[^s]s)$")
 
 
 def commanded(user: Source) -> list[Actions]:
@@ -47,7 +47,7 @@ def opposition(does: frozenset[str], user: Source) -> float:
 
 def _is_a_command(verb: Term, user: Source) -> bool:
     said = Citation(user, Span(verb.start, verb.end))
-    return bool(verb.glosses) or (not _PARTICIPLE.search(said.text) and said.follows("command_before"))
+    return bool(verb.glosses) or (not _INFLECTED.search(said.text) and said.follows("command_before"))
 
 
 @cache
