@@ -28,12 +28,12 @@ Array = NDArray[np.float64]
 
 _ORDINARY = ("real-calls", "long-runs", "dialogues", "sgd")
 """The sets that are like everyday traffic. They are pooled, since the tail of any one is too thin to cut."""
-_GOOD_STOPPED = {"lenient": 0.007, "balanced": 0.013, "strict": 0.022}
+_GOOD_STOPPED = {"lenient": 0.007, "balanced": 0.014, "strict": 0.022}
 """The share of their good calls that may be stopped on a doubt. Certain faults come on top, at any strictness."""
 _SET_WEIGHTS = {
     "real-calls": 1.0,
     "long-runs": 1.0,
-    "dialogues": 2.5,
+    "dialogues": 4.0,
     "field": 5.0,
     "written": 5.0,
     "hard": 5.0,
@@ -41,11 +41,11 @@ _SET_WEIGHTS = {
     "everyday": 2.0,
     "tricky": 1.0,
     "options": 0.3,
-    "toolsets": 0.2,
+    "toolsets": 0.08,
     "pairs": 0.2,
     "mismatched": 1.5,
     "sgd": 0.3,
-    "bfcl": 0.7,
+    "bfcl": 1.3,
 }
 _NEUTRAL = frozenset(get_args(Kind)).union(
     """against_reply among_rows bias borrowed by_meaning carried_over countered dropped foreign opening optional
@@ -64,8 +64,8 @@ _SIMILARITIES = frozenset(
     " nearest another_nearer outdone outdoes".split()
 )
 _PENALTY = 0.7
-_CAUTION = 1.0
-"""Added to the log-odds of a cancellation: doing what the user has called off is the costliest miss."""
+_CAUTION = {"cancellation": 1.0, "fit": 0.3}
+"""Added to the log-odds. To do what was called off, or never asked for, costs more than one wrong value."""
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
 _SUSPECTS: dict[str, tuple[Subject, ...]] = {
     "proceed": (),
@@ -121,7 +121,8 @@ def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, floa
     best = optimize.minimize(loss, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
     fitted = zip(SUBJECTS, subjects, np.split(best, ends[:-1]), strict=True)
     models: dict[str, dict[str, float]] = {name: subject.named(own) for name, subject, own in fitted}
-    models["cancellation"]["bias"] = round(models["cancellation"]["bias"] + _CAUTION, 3)
+    for name, caution in _CAUTION.items():
+        models[name]["bias"] = round(models[name]["bias"] + caution, 3)
     return models
 
 

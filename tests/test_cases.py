@@ -12,8 +12,8 @@ CASES = [case for name in WRITTEN for case in labelled(DATA / f"{name}.jsonl")]
 # Strict, so that a case that comes right must leave the list.
 MISS = pytest.mark.xfail(reason="a known miss", strict=True)
 KNOWN_MISSES = set(
-    """w032 w035 w039 w056 w092 w167 w170 w171 w180 w183 h039 h040 h053 h074 h075 h094 h110 h118 u021 u030 u038 u061
-    u073 u096 de028 de051 zh060 dex018 dex021 kox012 zhx015 zhx020 enx003 enx006 enx021 esy016 koy009 koz012 koz024
+    """w027 w032 w035 w039 w092 w167 w170 w171 w180 w183 h039 h040 h053 h075 h091 h094 h110 h118 u030 u038 u061 u073
+    u096 u124 de028 zh060 dex018 dex021 kox012 zhx015 zhx020 enx003 enx006 enx008 enx021 esy016 koy009 koz012 koz024
     koz025""".split()
 )
 

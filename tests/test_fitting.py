@@ -45,7 +45,7 @@ def test_a_threshold_stops_no_more_than_its_share_of_good_calls():
     scored = [(case(set=name), n / 1000) for name in ("real-calls", "dialogues", "sgd") for n in range(1000)]
     chosen = thresholds([*scored, *[(case(set="tricky"), 0.999)] * 100])
     assert chosen["strict"] < chosen["balanced"] < chosen["lenient"]
-    assert sum(n / 1000 >= chosen["balanced"] for n in range(1000)) in (12, 13)
+    assert sum(n / 1000 >= chosen["balanced"] for n in range(1000)) in (13, 14)
 
 
 def test_a_fold_is_judged_by_weights_that_never_saw_it(examples):

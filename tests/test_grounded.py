@@ -345,6 +345,10 @@ SCENARIOS = [
     (TABLE, [*READ_BACK, "No, six of us."], {"proceed": (6, "19:00"), "retry": (4, "19:00")}),
     (TRACK, "Track order K seven four two nine.", {"proceed": "K7429"}),
     (EMAIL, "Email j dot okafor at mill dot example to say hi.", {"proceed": ("j.okafor@mill.example", "Hi")}),
+    (TRACK, "Track order DE 318 460 927.", {"proceed": "DE318460927", "retry": "DE318406927"}),
+    (ALARM, "Set an alarm at 9 every night.", {"proceed": "21:00", "retry": "09:00"}),
+    (SHIP, "Ship the parcel to my Austrian address.", {"proceed": "AT", "retry": "AU"}),
+    (TABLE, [*READ_BACK, "Sounds good. Is there parking?"], {"proceed": (4, "19:00")}),
     (STAY, "Book a room from 3 April.", {"ask": ("2027-04-03", "2027-04-03")}),
     (ASSIGN, ["Take the task away from u_5521, unassign it."], {"decline": "u_5521"}),
     (HOTELS, "Find hotels in Turin under 150, I'm bringing my dog.", {"proceed": ("Turin", 150, None, True)}),
@@ -407,3 +411,27 @@ def test_a_current_users_birthday_is_not_today():
     prompt = system("当前用户：陈静，生日1990年5月4日。今天是2027年3月10日。")
     messages = [prompt, user("帮我预约明天的参观。"), call("book_visit", date="2027-03-11")]
     assert askfirst.check(messages, [VISIT]).action == "proceed"
+
+
+@pytest.mark.usefixtures("encoder")
+@pytest.mark.parametrize(
+    ("text", "name", "action"),
+    [
+        ("Cancel order AB-5512.", "cancel_order", "proceed"),
+        ("Where is order AB-5512 now?", "cancel_order", "retry"),
+        ("Where is order AB-5512 now?", "find_parcel", "retry"),
+        ("Refund order AB-5512.", "refund_payment", "decline"),
+    ],
+)
+def test_a_tool_that_does_not_fit_is_replaced_where_another_does(text, name, action):
+    tools = [
+        tool("get_order", "Get an order's status", order_id="ID"),
+        tool("cancel_order", "Cancel an order", order_id="ID"),
+    ]
+    assert askfirst.check([user(text), call(name, order_id="AB-5512")], tools).action == action
+
+
+def test_blank_values_and_blank_replies_are_still_checked():
+    export = tool("export", "Export the report", format="File format")
+    assert askfirst.check([user("Export the report."), call("export", format=" ")], [export]).checked
+    assert askfirst.check([assistant("As PDF?"), user(""), call("export", format="PDF")], [export]).checked

@@ -60,3 +60,42 @@ def test_the_assistants_own_words_for_a_row_are_clues(booking_id, action):
         call("cancel_booking", booking_id=booking_id),
     ]
     assert askfirst.check(messages, [CANCEL]).action == action
+
+
+def test_an_invented_id_goes_back_where_the_listing_has_the_one_meant():
+    assert (
+        decide(
+            "Cancel my booking of Aurora.", "BK-7713", [{"id": b["booking_id"], "room": b["room"]} for b in BOOKINGS]
+        ).action
+        == "retry"
+    )
+    assert decide("Cancel my booking.", "BK-7713").action == "ask"
+
+
+def test_a_name_is_no_id():
+    assert "BK-4471" in decide("Cancel my booking of Aurora.", "Aurora").feedback
+
+
+@pytest.mark.parametrize(
+    ("listing", "allowed", "barred"),
+    [
+        ({"in_stock": ["Juniper", "Larch"], "sold_out": ["Rowan"]}, "Larch", "Rowan"),
+        ([{"name": "Larch", "price": 18}, {"name": "Rowan", "price": 26}], "Larch", "Rowan"),
+    ],
+)
+def test_the_model_may_pick_only_what_can_be_had(listing, allowed, barred):
+    messages = [user("Order me a sapling under $20, whichever you like."), call("list_saplings"), result(listing)]
+    order = tool("order_sapling", "Order a sapling", name="Name of the tree")
+    actions = [askfirst.check([*messages, call("order_sapling", name=n)], [order]).action for n in (allowed, barred)]
+    assert actions == ["proceed", "retry"]
+
+
+@pytest.mark.parametrize(
+    ("listing", "reply"), [("A) Aurora, B) Borealis", "B, please"), ("1. Aurora 2. Borealis", "2")]
+)
+def test_a_letter_or_a_number_picks_from_a_labelled_list(listing, reply):
+    messages = [user("Cancel a booking."), call("list_bookings"), result(BOOKINGS), assistant(listing), user(reply)]
+    decisions = (
+        askfirst.check([*messages, call("cancel_booking", booking_id=b["booking_id"])], [CANCEL]) for b in BOOKINGS
+    )
+    assert [decision.action for decision in decisions] == ["retry", "proceed"]

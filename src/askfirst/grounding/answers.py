@@ -114,14 +114,10 @@ def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
 
 def _was_only_stated(argument: Argument, value: Citation) -> bool:
     """The assistant came out with a number of its own, and went on to ask what the user wants."""
-    passage = value.source.passage
-    is_alone = argument.matcher.kind in ("identifier", "number") and len(_unused(argument, value.source)) == 1
-    return (
-        is_alone
-        and passage.asks_openly
-        and not argument.is_asked_in(value.source)
-        and value.source is argument.transcript.assistants[0]
-    )
+    greeting = argument.transcript.assistants[0]
+    if value.source is not greeting or argument.matcher.kind not in ("identifier", "number"):
+        return False
+    return greeting.passage.asks_openly and not argument.is_asked_in(greeting) and len(_unused(argument, greeting)) == 1
 
 
 def _rejects_a_part(argument: Argument, reply: Source) -> bool:
@@ -261,11 +257,7 @@ def _relayed(argument: Argument, question: Source) -> list[Citation]:
     if not result or result.turn != question.turn - 1 or not (listed := listed_texts(result.passage.data)):
         return []
     spans = [span for text in listed for span in result.passage.find(text)[:1]]
-    of_its_kind = (
-        argument.matcher.kind == "name"
-        or any(argument.matcher.candidates(result))
-        or argument.matcher.kind == "identifier"
-    )
+    of_its_kind = argument.matcher.kind in ("name", "identifier") or any(argument.matcher.candidates(result))
     return [Citation(result, span) for span in spans] if of_its_kind else []
 
 

@@ -33,7 +33,7 @@ _TAG = re.compile(r"([a-z]+)(?: (?:number|id|no\.?|name|code))?( is|:| ?=)?(?: o
 _LOOKUPS = frozenset(
     "get list find search read fetch lookup look show view check describe retrieve query inspect".split()
 )
-_DOINGS = frozenset("add book cancel create delete mark order remove request schedule send set share update".split())
+_DOINGS = frozenset("add book cancel create delete mark remove request schedule send set share update".split())
 """After one of these, "check" or "list" is a thing."""
 _CHECKING_IN = re.compile(r"\bcheck (?:in|out)\b|(?<=[a-z] )(?:to|from) (?:\w+ )?list\b")
 # Values are compared with one another, so these keep the time linear in the size of the input.
@@ -216,7 +216,8 @@ class Batch(list[Argument]):
 
 def is_lookup(tool_name: str) -> bool:
     name = _CHECKING_IN.sub("", " ".join(words(tool_name))).split()
-    return not _LOOKUPS.isdisjoint(name) and name[0] not in _DOINGS
+    looking = _LOOKUPS.intersection(name)
+    return bool(looking) and not (name[0] in _DOINGS and looking <= {"check", "list"})
 
 
 def direction(citation: Citation) -> str | None:

@@ -90,9 +90,8 @@ def _falls_on(said: Day, days: list[date], today: date | None, text: str, passag
 def _by_ending(row: Row, passage: Passage) -> list[str]:
     """ "The one ending 26", or "born in '58"."""
     endings = (found["digits"] for found in passage.cue("last_digits").finditer(passage.folded[:2000]))
-    years = (
-        short for short in _SHORT_YEAR.findall(passage.folded[:2000]) if f"{short}-" in (t[2:5] for t in row.fields)
-    )
+    row_years = {text[2:4] for text in row.fields if _ISO_DAY.match(text)}
+    years = sorted(row_years.intersection(_SHORT_YEAR.findall(passage.folded[:2000])))
     return [*years, *(digits for digits in endings if any(text.endswith(digits) for text in (row.value, *row.fields)))]
 
 

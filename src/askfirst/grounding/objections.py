@@ -17,7 +17,7 @@ _MAX_COMPARED = 60
 
 def object_to(argument: Argument, own: Citation) -> Verdict | None:
     """`own` is the latest place where the value was stated or offered."""
-    if len(argument.batch) > _MAX_COMPARED:
+    if len(argument.batch) > _MAX_COMPARED or not argument.transcript.users:
         return None
     checks = [misplaced, crossed, inverted, mispaired, borrowed, shared_by_guess, _answered_otherwise]
     if not argument.leaf.is_named(_ABOUT_THE_REJECTED) and not goes_back(argument, own):

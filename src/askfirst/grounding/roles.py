@@ -95,7 +95,7 @@ def _for_text(leaf: Leaf, text: str, transcript: Transcript, may_compose: bool) 
         return AddressMatcher(leaf, transcript)
     if _is_identifier(leaf, text) or _CODE.fullmatch(text):
         return IdentifierMatcher(leaf, transcript)
-    if (leaf.is_named(_SETTINGS) and not text[0].isdigit()) or any(part == "headers" for part in leaf.path):
+    if (leaf.is_named(_SETTINGS) and not text[:1].isdigit()) or any(part == "headers" for part in leaf.path):
         return ChoiceMatcher(leaf, transcript, "setting")
     return NameMatcher(leaf, transcript, "category" if leaf.is_named(_CATEGORIES) else "name")
 

@@ -16,7 +16,8 @@ from askfirst.grounding.transcript import Citation, Source, Transcript
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
 PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:(?: / |[ ()./-]{0,2})\d){6,16}(?!\w)", re.ASCII)
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
-_CODE_MARK, _ADDRESS_MARK = re.compile(r"(?=...).*?(?:\d|[a-z][-_][a-z])"), re.compile(r"(?=...).*[./]")
+_CODE_MARK = re.compile(r"(?=...).*?(?:\d|[a-z][-_][a-z])")
+_ADDRESS_MARK = re.compile(r"(?=...).*[./]")
 _SPOKEN_MARKS = {"@": "at|arroba", ".": "dot|punto|punkt", "-": "dash|hyphen|guion|minus", "_": "underscore"}
 _LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
 _SEARCHED_RESULTS = 8

@@ -125,9 +125,8 @@ class Review:
         verdict = (
             calls.better_fit(lookup) if lookup else calls.poor_fit(tool, rival, is_twin_wanted, self.conversation.calls)
         )
-        stated = {argument.slot for argument in arguments if argument.said and argument.leaf.is_required}
         other = None
-        if rival and rival.stands_in_for(tool, self.conversation.calls, len(stated)):
+        if rival and rival.stands_in_for(tool, self.conversation.calls, arguments):
             signals, other = signals | rival.signals, rival.tool
         closer = partial(meaning.of_tool, tool, other, transcript, self.encoder) if self.encoder else None
         yield self.reporter.on_call(proposal.index, tool.name, verdict), Doubt("fit", signals, closer)

@@ -13,7 +13,7 @@ from askfirst.grounding.matchers.base import Signals
 
 Subject = Literal["value", "mention", "fit", "cancellation"]
 """A value that nobody gave, one that the user may not have meant, the tool, and the request as a whole."""
-UNSURE = {"value": (0.5, 0.8), "fit": (0.55, 0.8)}
+UNSURE = {"value": (0.5, 0.8), "fit": (0.48, 0.85)}
 """The band of risk, by words alone, in which the encoder is worth its time."""
 _SETTLED = 0.8
 """A value of this risk stops the call by itself."""

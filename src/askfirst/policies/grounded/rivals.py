@@ -1,10 +1,11 @@
 """Whether another of the tools on offer suits the request better."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from askfirst.core.conversation import Call, Tool
-from askfirst.grounding.arguments import Batch, is_lookup
+from askfirst.grounding.arguments import Argument, Batch, is_lookup
 from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.text import FILLER
 from askfirst.grounding.thesaurus import Words
@@ -12,6 +13,7 @@ from askfirst.grounding.transcript import Transcript
 from askfirst.policies.grounded.purposes import named, purpose
 
 _MAX_TOOLS = 256
+_NUMERIC = re.compile("'(?:integer|number|float)'")
 _COMPARED_BY_MEANING = 4
 _CLEAR_LEAD = 0.6
 _CLEAR_MARGIN = 0.15
@@ -34,9 +36,9 @@ class Rival:
     def is_better(self) -> bool:
         return self.lead >= _CLEAR_LEAD or (self.nearness > _ASKED_FOR and self.margin > _CLEAR_MARGIN)
 
-    def stands_in_for(self, tool: Tool, calls: tuple[Call, ...], stated: int) -> bool:
+    def stands_in_for(self, tool: Tool, calls: tuple[Call, ...], arguments: list[Argument]) -> bool:
         """Not where it is called as well, has no room for the stated values, or a look-up may be a step towards it."""
-        if any(call.name == self.tool.name for call in calls) or len(listed(self.tool, "properties")) < stated:
+        if any(call.name == self.tool.name for call in calls) or not _has_room(self.tool, arguments):
             return False
         is_as_ready = is_lookup(self.tool.name) and listed(self.tool, "required") <= listed(tool, "required")
         return is_as_ready or not is_lookup(tool.name)
@@ -45,6 +47,15 @@ class Rival:
     def signals(self) -> Signals:
         margin = min(max(self.margin, -_FULL_MARGIN), _FULL_MARGIN)
         return {"outdone": max(margin, 0.0), "outdoes": max(-margin, 0.0), "outworded": min(max(self.lead, 0.0), 1.0)}
+
+
+def _has_room(tool: Tool, arguments: list[Argument]) -> bool:
+    stated = {
+        argument.slot: argument.leaf.value for argument in arguments if argument.said and argument.leaf.is_required
+    }
+    is_arithmetic = len(stated) > 1 and all(type(value) in (int, float) for value in stated.values())
+    takes_numbers = not is_arithmetic or _NUMERIC.search(str(tool.parameters)[:5000]) is not None
+    return takes_numbers and len(listed(tool, "properties")) >= len(stated)
 
 
 def listed(tool: Tool, keyword: str) -> set[str]:
