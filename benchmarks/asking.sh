@@ -10,7 +10,9 @@ run() {
 }
 
 for policy in grounded schema; do
-    run "unseen-$policy" calls --data "$(dirname "$0")/data/unseen.jsonl" --policy $policy
+    for set in unseen unseen-2; do
+        run "$set-$policy" calls --data "$(dirname "$0")/data/$set.jsonl" --policy $policy
+    done
     run "when2call-$policy" when2call --data "$data/when2call" --policy $policy
     run "bfcl-$policy" dialogue --data "$data/bfcl" --split test --policy $policy
     run "glaive-$policy" dialogue --data "$data/glaive" --policy $policy
@@ -18,7 +20,9 @@ for policy in grounded schema; do
         run "functionchat-$file-$policy" functionchat --data "$data/functionchat/FunctionChat-$file.jsonl" --policy $policy
     done
 done
-run unseen-words calls --data "$(dirname "$0")/data/unseen.jsonl" --no-encoder
+for set in unseen unseen-2; do
+    run "$set-words" calls --data "$(dirname "$0")/data/$set.jsonl" --no-encoder
+done
 run clarifymt-grounded clarifymt
 for set in in3 alfworld webshop; do
     run "$set-grounded" $set --data "$data/$set"

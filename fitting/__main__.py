@@ -36,7 +36,7 @@ def main() -> None:
         help="leave the tables of words and the readers of replies and requests as they are",
     )
     parser.add_argument(
-        "--keep-tables", action="store_true", help="leave the tables of words, which take half an hour, as they are"
+        "--keep-tables", action="store_true", help="leave the tables of words, which take longest, as they are"
     )
     options = parser.parse_args()
     for needed in ("cases", "sgd/train", "bfcl", "in3"):
