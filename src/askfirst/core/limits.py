@@ -22,9 +22,9 @@ MAX_VALUES = 5_000
 _CONTAINERS = (dict, list, tuple)
 
 
-def count_items(text: str | bytes, start: int = 0) -> int:
+def count_items(text: str | bytes | bytearray, start: int = 0) -> int:
     """About how many JSON values the text holds, without parsing it. Marks inside strings count too."""
-    if isinstance(text, bytes):
+    if not isinstance(text, str):
         return sum(text.count(mark, start) for mark in b",[{")
     return sum(text.count(mark, start) for mark in ",[{")
 

@@ -34,7 +34,7 @@ def append(file: BinaryIO, record: Any) -> None:
 def read_records(path: Path) -> Iterator[tuple[int, Any]]:
     """Each record with its line. A last line that is cut short is one that was never finished."""
     with path.open("rb") as file:
-        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), start=1):
+        for number, line in enumerate(iter(partial(_line, file), b""), start=1):
             if len(line) > MAX_LINE_BYTES or count_items(line) > MAX_LINE_ITEMS:
                 limits = f"{MAX_LINE_BYTES:,} bytes or {MAX_LINE_ITEMS:,} JSON values"
                 raise InputError(f"{path}:{number}: the record is over the limit of {limits}")
@@ -44,6 +44,14 @@ def read_records(path: Path) -> Iterator[tuple[int, Any]]:
             except (ValueError, RecursionError):
                 if line.endswith(b"\n"):
                     raise InputError(f"{path}:{number}: not valid JSON") from None
+
+
+def _line(file: BinaryIO) -> bytearray:
+    """Up to just past the limit, in pieces, since `readline` holds a long line twice."""
+    line = bytearray()
+    while len(line) <= MAX_LINE_BYTES and not line.endswith(b"\n") and (piece := file.readline(1 << 20)):
+        line += piece
+    return line
 
 
 def _mend(file: BinaryIO) -> None:
