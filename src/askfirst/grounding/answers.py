@@ -10,7 +10,7 @@ from askfirst.grounding.placement import same_kind
 from askfirst.grounding.replies import has_idiom
 from askfirst.grounding.revisions import is_rejected
 from askfirst.grounding.tables import has_list, listed_texts
-from askfirst.grounding.text import Cover, fold, words
+from askfirst.grounding.text import Cover, ends_asking, fold, words
 from askfirst.grounding.transcript import Citation, Source, whole
 
 _PICK = re.compile(
@@ -103,7 +103,7 @@ def _takes_up(argument: Argument, reply: Source, found: list[Citation]) -> bool:
         return False
     is_yes = kind == "accept" or (_raises_no_objection(argument, reply) and not any(argument.rivals([reply])))
     sentence = offer.passage.sentence(found[-1].span)
-    is_asked = offer.passage.quote(sentence).rstrip().endswith(("?", "？"))
+    is_asked = ends_asking(offer.passage.quote(sentence))
     if is_asked and offer.passage.has("or", sentence) and argument.matcher.kind != "flag":
         return False
     if offer.passage.asks_openly and argument.matcher.kind == "choice" and len(_unused(argument, offer)) > 1:
@@ -246,19 +246,23 @@ def offered(argument: Argument, user: Source) -> list[Citation]:
         return relayed
     if last.role == "tool" and has_list(last.passage.data) and argument.matcher.kind != "name":
         return [Citation(last, span) for span in argument.matcher.candidates(last)]
-    if last.role == "tool" and (listed := listed_texts(last.passage.data)):
-        return [Citation(last, span) for text in listed for span in last.passage.find(text)[:1]]
+    if last.role == "tool" and listed_texts(last.passage.data):
+        return _listed_in(last)
     return _unused(argument, question) if question and _is_closed_list(question.passage.folded) else []
 
 
 def _relayed(argument: Argument, question: Source) -> list[Citation]:
     """A plain list from the result that came just before the question."""
     result = next(reversed(argument.transcript.results), None)
-    if not result or result.turn != question.turn - 1 or not (listed := listed_texts(result.passage.data)):
+    if not result or result.turn != question.turn - 1 or not (listed := _listed_in(result)):
         return []
-    spans = [span for text in listed for span in result.passage.find(text)[:1]]
     of_its_kind = argument.matcher.kind in ("name", "identifier") or any(argument.matcher.candidates(result))
-    return [Citation(result, span) for span in spans] if of_its_kind else []
+    return listed if of_its_kind else []
+
+
+def _listed_in(result: Source) -> list[Citation]:
+    passage = result.passage
+    return [Citation(result, span) for text in listed_texts(passage.data) for span in passage.find(text)[:1]]
 
 
 def _is_closed_list(question: str) -> bool:

@@ -8,7 +8,7 @@ from datetime import date
 from askfirst.grounding.arguments import Argument
 from askfirst.grounding.mentions.days import Day
 from askfirst.grounding.passage import Passage, read
-from askfirst.grounding.tables import Row
+from askfirst.grounding.tables import Row, fields_of_others
 from askfirst.grounding.text import FILLER, Span, has_east_asian
 from askfirst.grounding.transcript import Source
 
@@ -36,7 +36,7 @@ def clues(argument: Argument, rows: list[Row], user: Source) -> Clues:
 
 def where_named(row: Row, rows: list[Row], source: Source) -> list[Span]:
     """By its value, or by a field that no other row has."""
-    shared = {text for other in rows if other is not row for text in other.fields}
+    shared = fields_of_others(row, rows)
     texts = [text for text in (row.value, *row.fields) if _is_telling(text) and text not in shared]
     return [span for text in texts for span in source.passage.find(text)[:1]]
 

@@ -47,7 +47,7 @@ def mistyped(argument: Argument) -> Verdict | None:
 def _was_not_found(argument: Argument, original: Citation) -> bool:
     """It was tried as the user gave it, and failed: sending the model back to it would not help."""
     last = argument.transcript.sources[-1]
-    return last.role == "tool" and fold(original.text) in last.passed and "error" in last.passage.folded[:200]
+    return last.reports_error and fold(original.text) in last.passed
 
 
 def miscounted(argument: Argument) -> Verdict | None:
@@ -71,7 +71,7 @@ def unstated(argument: Argument) -> Verdict:
         )
     signals: Signals = {stand_in: 1.0} if stand_in else {"described": float(is_described(leaf) and not leaf.options)}
     if is_evaded:
-        return _invented(argument, stand_in or "unsupported", signals)
+        return _invented(argument, stand_in or "unsupported", signals, is_evaded)
     if given := answer_given(argument):
         is_an_option = squeeze(given.text) in map(squeeze, map(str, leaf.options)) or given.source.passage.is_glossed
         signals["named_another"] = float(bool(leaf.options) and is_an_option and given.source is transcript.users[-1])
@@ -90,7 +90,7 @@ def unstated(argument: Argument) -> Verdict:
         return doubt(argument, "mismatch", "retry", f'the user said "{near.text}"', [near], {**signals, "rival": 1})
     if known := in_results(argument):
         return doubt(argument, "mismatch", "retry", "a tool result gives another value", [known], signals)
-    return _invented(argument, stand_in or "unsupported", signals)
+    return _invented(argument, stand_in or "unsupported", signals, is_evaded)
 
 
 def _near_miss(argument: Argument) -> Citation | None:
@@ -128,10 +128,10 @@ def _is_readable(argument: Argument) -> bool:
     return is_glossed or is_unnamed or (len(transcript.users) == 1 and not argument.spare)
 
 
-def _invented(argument: Argument, rule: str, signals: Signals) -> Verdict:
+def _invented(argument: Argument, rule: str, signals: Signals, is_evaded: bool) -> Verdict:
     transcript, action = argument.transcript, argument.action_if_unfilled
     if argument.matcher.kind in PARAPHRASED:
-        signals |= paraphrase_signals(argument) if evasion(argument) <= _EVADED else {"nothing_left": 1.0}
+        signals |= {"nothing_left": 1.0} if is_evaded else paraphrase_signals(argument)
         if signals.get("other_option", 0) > _CLEARLY_NEARER:
             return doubt(argument, "mismatch", "retry", "the user's words point to another option", [], signals)
     if is_non_answer(argument.leaf):

@@ -1,17 +1,14 @@
 """A value that a tool did return, but in another field, as one not to be had, or before it returned a newer one."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from askfirst.grounding.arguments import Argument, Verdict, is_lookup
 from askfirst.grounding.languages import ENGLISH
 from askfirst.grounding.mentions.numbers import Quantity
-from askfirst.grounding.tables import is_text
+from askfirst.grounding.tables import is_text, records_in
 from askfirst.grounding.text import fold, stems, words
 from askfirst.grounding.transcript import Citation, Transcript
-
-_MAX_ITEMS = 200
 
 
 def newer_value(argument: Argument, found: Citation) -> Verdict | None:
@@ -34,12 +31,12 @@ def other_field(argument: Argument, found: Citation) -> Verdict | None:
     leaf, passage, value = argument.leaf, found.source.passage, fold(argument.matcher.text)
     if leaf.name_words[-1:] != ["id"] or argument.twins or len(passage.find(value)) > 1:
         return None
-    for record in _records(passage.data):
+    for record in records_in(passage.data):
         key = next((key for key, field in record.items() if is_text(field) and value in fold(str(field))), None)
         if key is None:
             continue
         names = (leaf.name_words, *([] if "id" in words(key) else [["id"]]))
-        fields = (pair for inner in _records(record) for pair in inner.items() if inner is record or pair[0] != "id")
+        fields = (pair for inner in records_in(record) for pair in inner.items() if inner is record or pair[0] != "id")
         right = next((str(field) for name, field in fields if words(name) in names and is_text(field)), None)
         if right is None or fold(right) == value or words(key) == leaf.name_words:
             return None
@@ -67,7 +64,7 @@ def not_to_be_had(argument: Argument, found: Citation) -> Verdict | None:
     value, transcript = fold(argument.matcher.text), argument.transcript
     if is_lookup(argument.tool.name) or found.source is not transcript.sources[-1]:
         return None
-    for record in _records(found.source.passage.data):
+    for record in records_in(found.source.passage.data):
         for key, field in record.items():
             if isinstance(field, list) and _is_a_bar(key) and value in (fold(str(item)) for item in field):
                 return Verdict("not_offered", "retry", f"the result lists it under {key}", [found], "conflict")
@@ -91,11 +88,3 @@ def _limit_broken(record: dict[str, Any], transcript: Transcript) -> Citation | 
     (limit,), (price,) = limits, prices
     # Far above it, the price may be in cents.
     return limit if isinstance(limit.span, Quantity) and 1 < price / (limit.span.readings[0] or 1) < 10 else None
-
-
-def _records(data: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(data, dict):
-        yield data
-    children = list(data.values()) if isinstance(data, dict) else data if isinstance(data, list) else []
-    for child in children[:_MAX_ITEMS]:
-        yield from _records(child)

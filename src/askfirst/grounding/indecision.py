@@ -5,8 +5,8 @@ from askfirst.grounding.languages import GERMAN
 from askfirst.grounding.mentions.numbers import Quantity
 from askfirst.grounding.placement import same_kind
 from askfirst.grounding.replies import has_idiom
-from askfirst.grounding.revisions import asks_to_confirm, is_pointed_at, is_rejected, subject_of
-from askfirst.grounding.text import Span, stems
+from askfirst.grounding.revisions import asks_to_confirm, is_pointed_at, is_rejected, stale, subject_of
+from askfirst.grounding.text import Span, ends_asking, stems
 from askfirst.grounding.transcript import Citation, Source, whole
 
 _HINT = 0.25
@@ -37,9 +37,10 @@ def evasion(argument: Argument) -> float:
     # A bare yes does not answer "Post or collect?".
     is_either_or = question.passage.cue("or").search(question.passage.questions[-1]) and reply.passage.length < 3
     kinds = ("defer", "accept") if is_either_or and argument.matcher.kind != "flag" else ("defer",)
-    ending = transcript.reader.skim(reply.passage.quote(reply.passage.sentences[-1]), reply.passage.language)
-    is_torn = reply.passage.has("torn", reply.passage.sentences[-1])
-    return max(transcript.reply(reply).chance(*kinds), is_torn * ending.chance("defer"))
+    chance, passage, ending = transcript.reply(reply).chance(*kinds), reply.passage, reply.passage.sentences[-1]
+    if not passage.has("torn", ending):
+        return chance
+    return max(chance, transcript.reader.skim(passage.quote(ending), passage.language).chance("defer"))
 
 
 def undecided(argument: Argument, own: Citation) -> Verdict | None:
@@ -89,7 +90,7 @@ def _are_alternatives(*both: Citation) -> bool:
 
 def _asks_about_an_offer(argument: Argument, own: Citation) -> bool:
     passage = own.source.passage
-    is_a_question = passage.quote(passage.sentence(own.span)).rstrip().endswith(("?", "？"))
+    is_a_question = ends_asking(passage.quote(passage.sentence(own.span)))
     return is_a_question and bool(argument.matcher.cite(filter(None, [own.source.prompt])))
 
 
@@ -118,7 +119,7 @@ def _wavering(argument: Argument, own: Citation) -> float:
     later = [passage.quote(clause).strip() for clause in passage.clauses if clause.end > own.span.start]
     if is_reply := bool(own.source.prompt and own.source.prompt.passage.questions):
         later = [passage.text, *later[1:]]
-    said = (text for text in later[:_MAX_CLAUSES] if is_reply or not text.endswith(("?", "？")))
+    said = (text for text in later[:_MAX_CLAUSES] if is_reply or not ends_asking(text))
     return max((transcript.reader.skim(text, passage.language).chance("defer") for text in said), default=0.0)
 
 
@@ -148,10 +149,10 @@ def disputed(argument: Argument, own: Citation) -> Verdict | None:
             "added": float(reply.passage.has("addition")),
             "only_claim": float(not any(any(other.rivals([reply])) for other in same_kind(argument))),
         }
-        return Verdict("stale", "retry", f'the user later said "{rival.text}"', [rival, own], "conflict", (), signals)
+        return stale(own, rival, signals)
     is_named = _is_spoken_against(argument, reply)
     # A question about the value, or a search for more like it, takes nothing back.
-    is_curious = reply.passage.text.rstrip().endswith(("?", "？")) or is_lookup(argument.tool.name)
+    is_curious = ends_asking(reply.passage.text) or is_lookup(argument.tool.name)
     if is_curious and not reply.passage.has("negative") and not signals["correcting"]:
         return None
     against = reading.chance("refuse", "defer")
@@ -207,8 +208,7 @@ def carried_over(argument: Argument, own: Citation) -> Verdict | None:
         return None
     rivals = argument.rivals(user for user in transcript.request if user.turn > own.source.turn)
     if rival := next((rival for rival in rivals if _takes_over(argument, own, rival)), None):
-        detail = f'the user later said "{rival.text}"'
-        return Verdict("stale", "retry", detail, [rival, own], "conflict", signals={"carried_over": 1.0})
+        return stale(own, rival, {"carried_over": 1.0})
     return None
 
 

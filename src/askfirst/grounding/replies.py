@@ -54,9 +54,6 @@ class Reply:
             self.kind == "other" and self.chance("accept") > max(_HINT, self.chance("refuse", "cancel"))
         )
 
-    def leans_to(self, *kinds: ReplyKind) -> bool:
-        return self.chance(*kinds) > max(_HINT, 2.5 * self.chance("accept"))
-
     def chance(self, *kinds: ReplyKind) -> float:
         return sum(self.odds.get(kind, 0.0) for kind in kinds)
 

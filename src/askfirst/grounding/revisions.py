@@ -6,6 +6,7 @@ from rapidfuzz.distance import OSA
 
 from askfirst.grounding.arguments import Argument, Verdict, direction
 from askfirst.grounding.languages import parts_of
+from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.passage import read
 from askfirst.grounding.replies import has_idiom
 from askfirst.grounding.text import Span, stems
@@ -44,11 +45,11 @@ def withdrawn(argument: Argument, own: Citation) -> Verdict | None:
         return None
     rivals = [rival for rival in argument.rivals(_from(argument, withdrawal)) if not is_rejected(rival)]
     if replacement := next((rival for rival in reversed(rivals) if argument.matcher.competes(own, rival)), None):
-        return _stale(own, replacement)
+        return stale(own, replacement)
     passage = withdrawal.source.passage
     meant = passage.cue("meant").search(passage.folded, max(withdrawal.span.start - 70, 0), withdrawal.span.end + 70)
     if meant and not (named := Citation(withdrawal.source, Span(*meant.span("value")))).overlaps(withdrawal):
-        return _stale(own, named)
+        return stale(own, named)
     return Verdict("withdrawn", argument.action_if_unfilled, "the user took this value back", [withdrawal], "unfilled")
 
 
@@ -125,8 +126,9 @@ def _is_read_back(argument: Argument, reply: Source) -> bool:
     return bool(is_asked) and not argument.transcript.reply(reply).leans_yes
 
 
-def _stale(own: Citation, replacement: Citation) -> Verdict:
-    return Verdict("stale", "retry", f'the user later said "{replacement.text}"', [replacement, own], "conflict")
+def stale(own: Citation, replacement: Citation, signals: Signals | None = None) -> Verdict:
+    detail = f'the user later said "{replacement.text}"'
+    return Verdict("stale", "retry", detail, [replacement, own], "conflict", signals=signals)
 
 
 def superseded(argument: Argument, own: Citation) -> Verdict | None:
@@ -139,7 +141,7 @@ def superseded(argument: Argument, own: Citation) -> Verdict | None:
         clause = rival.source.passage.clause(rival.span)
         is_added = rival.source.passage.has("addition", clause)
         if _corrects(argument, own, rival) and not is_added and not _has_better_claim(argument, own, rival):
-            return _stale(own, rival)
+            return stale(own, rival)
     return None
 
 

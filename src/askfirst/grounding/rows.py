@@ -11,8 +11,8 @@ from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.ordinals import read_pick
 from askfirst.grounding.passage import Passage
 from askfirst.grounding.replies import has_idiom
-from askfirst.grounding.tables import Row, rows_around, rows_in_prose
-from askfirst.grounding.text import FILLER, Span, fold, stems
+from askfirst.grounding.tables import Row, fields_of_others, rows_around, rows_in_prose
+from askfirst.grounding.text import FILLER, Span, ends_asking, fold, stems
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, whole
 
@@ -80,9 +80,8 @@ def _by_place(rows: list[Row], later: list[Source]) -> tuple[Row, Citation] | No
     for user in reversed([user for user in users if user.turn >= users[-1].turn - 2]):
         if user.prompt and (pick := read_pick(user)):
             named = {row: min(s.start for s in spans) for row in rows if (spans := where_named(row, rows, user.prompt))}
-            is_retold = len(named) < 2 and len(user.prompt.passage.clauses) >= len(
-                rows
-            )  # in words that are not matched
+            # Retold in words that are not matched, the rows are taken to be in their own order.
+            is_retold = len(named) < 2 and len(user.prompt.passage.clauses) >= len(rows)
             meant = pick.among(rows if is_retold else sorted(named, key=named.__getitem__))
             return (meant, pick.citation) if meant else None
     return None
@@ -185,7 +184,7 @@ def _open_signals(argument: Argument, rows: list[Row], own: Row, user: Source, l
     is_worded = len({tuple(re.findall(r"[^\W\d_]{2,}", " ".join(row.fields))) for row in rows}) > 1
     question = user.prompt.passage if user.prompt and user.turn > listing.turn else None
     is_asked = bool(question and question.questions and (question.asks_openly or question.has("or")))
-    is_unsure = has_idiom(passage.text, passage.language, "unsure") or passage.text.rstrip().endswith(("?", "？"))
+    is_unsure = has_idiom(passage.text, passage.language, "unsure") or ends_asking(passage.text)
     return {
         "among_rows": 1.0,
         "nothing_left": float(not left_over),
@@ -227,5 +226,5 @@ def _question(rows: list[Row], found: Citation) -> Verdict:
 
 
 def _difference(row: Row, rows: list[Row]) -> str:
-    shared = {text for other in rows if other is not row for text in other.fields}
+    shared = fields_of_others(row, rows)
     return next((text for text in row.fields if text not in shared), row.value)

@@ -58,6 +58,10 @@ class Row:
         return hits | {pair for pair in self._pairs if pair in passage.folded} | surnames & {self.label[:1]}
 
 
+def fields_of_others(row: Row, rows: list[Row]) -> set[str]:
+    return {text for other in rows if other is not row for text in other.fields}
+
+
 def has_list(data: Any) -> bool:
     return any(_tables(data))
 
@@ -105,13 +109,25 @@ def rows_in_prose(passage: Passage, ids: list[Span]) -> list[Row]:
 
 
 def _tables(data: Any) -> Iterator[list[Any]]:
-    children = list(data.values()) if isinstance(data, dict) else data if isinstance(data, list) else []
+    children = _children(data)
     if 1 < len(children) <= _MAX_ROWS and (
         isinstance(data, list) or all(isinstance(child, dict) for child in children)
     ):
         yield children
     for child in children[:_MAX_ROWS]:
         yield from _tables(child)
+
+
+def records_in(data: Any) -> Iterator[dict[str, Any]]:
+    """Each object, before those within it."""
+    if isinstance(data, dict):
+        yield data
+    for child in _children(data)[:_MAX_ROWS]:
+        yield from records_in(child)
+
+
+def _children(data: Any) -> list[Any]:
+    return list(data.values()) if isinstance(data, dict) else data if isinstance(data, list) else []
 
 
 def is_text(field: Any) -> bool:

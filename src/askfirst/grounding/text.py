@@ -149,6 +149,10 @@ def _is_joined(text: str, at: int) -> bool:
     return is_within_word and text[at - 2 : at] not in ("\\n", "\\t")  # results often hold text as escaped JSON
 
 
+def ends_asking(text: str) -> bool:
+    return text.rstrip().endswith(("?", "？"))
+
+
 def has_other_script(folded: str) -> bool:
     return not folded.isascii() and _OTHER_SCRIPT.search(folded) is not None
 

@@ -35,6 +35,10 @@ class Source:
     def passage(self) -> Passage:
         return read(self.message.text, self.around)
 
+    @property
+    def reports_error(self) -> bool:
+        return self.role == "tool" and "error" in self.passage.folded[:200]
+
     @cached_property
     def passed(self) -> str:
         """The arguments of those calls, as folded text."""

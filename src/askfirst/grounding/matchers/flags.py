@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from askfirst.grounding.leaves import Leaf
 from askfirst.grounding.matchers.base import Matcher, Signals
 from askfirst.grounding.matchers.names import near_word
-from askfirst.grounding.passage import read
+from askfirst.grounding.passage import Passage, read
 from askfirst.grounding.replies import has_idiom
-from askfirst.grounding.text import Span, stems
+from askfirst.grounding.text import Span, ends_asking, stems
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Source, Transcript
 
@@ -82,7 +82,7 @@ class FlagMatcher(Matcher):
         ):
             return []
         question = question.replace("yes or no", "")
-        is_opposed = any(asked.cue(cue).search(question) for cue in ("alternatives", "negated_before"))
+        is_opposed = _is_turned(question, asked)
         is_mixed = (
             kind != "accept"
             and not has_idiom(source.message.text, asked.language, "no")
@@ -96,7 +96,7 @@ class FlagMatcher(Matcher):
         """A plain yes or no at the start outweighs the words that follow."""
         passage, kind = reply.passage, self.transcript.reply(reply).kind
         is_yes, is_no, is_a_pass = (has_idiom(passage.text, passage.language, name) for name in ("yes", "no", "pass"))
-        if passage.text.rstrip().endswith(("?", "？")) and kind == "other":
+        if ends_asking(passage.text) and kind == "other":
             return kind
         if (is_a_pass and passage.length < 3) or (is_no and not is_yes and kind not in ("cancel", "defer")):
             return "refuse"
@@ -111,7 +111,7 @@ class FlagMatcher(Matcher):
         question = reply.prompt.passage
         if (self._kind_of(reply) == "accept") == self.is_on or self.leaf.mentions(_NEGATIVE_NAME):
             return None
-        is_turned = any(question.cue(cue).search(question.questions[-1]) for cue in ("alternatives", "negated_before"))
+        is_turned = _is_turned(question.questions[-1], question)
         is_outright = has_idiom(reply.passage.text, reply.passage.language, "yes", "no", "pass")
         return {"against_reply": 1.0, "question_turned": float(is_turned), "outright": float(is_outright)}
 
@@ -150,3 +150,8 @@ class FlagMatcher(Matcher):
 
     def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
         return {"likeness": Words(self.leaf.topic - _FILLER - tool).nearest(spare)}
+
+
+def _is_turned(question: str, passage: Passage) -> bool:
+    """Whether a yes to it may mean no to the matter."""
+    return any(passage.cue(cue).search(question) for cue in ("alternatives", "negated_before"))

@@ -104,7 +104,7 @@ class IdentifierMatcher(Matcher):
     def derive(self) -> list[Citation] | None:
         """A prefix that the description or an error prescribes, before a number that the user gave."""
         parts = re.fullmatch(r"([a-z]{1,8})[-_#]?0*(\d{2,})", self.folded)
-        errors = [r.message.text for r in self.transcript.results[-1:] if "error" in r.passage.folded[:200]]
+        errors = [r.message.text for r in self.transcript.results[-1:] if r.reports_error]
         if parts and parts[1] in words(" ".join((self.leaf.description, self.leaf.name, *errors))[:3000]):
             return [Citation(s, span) for s in self.transcript.users for span in s.passage.find(parts[2])][-1:] or None
         if errors and (unpadded := re.sub(r"(?<!\d)0+(?=\d)", "", self.text)) != self.text:

@@ -8,7 +8,7 @@ from askfirst.grounding.arguments import Argument, Verdict, is_lookup
 from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.objections import object_to
 from askfirst.grounding.replies import has_idiom
-from askfirst.grounding.text import fold, stems, words
+from askfirst.grounding.text import ends_asking, fold, stems, words
 from askfirst.grounding.transcript import Citation, Source, Transcript, whole
 from askfirst.policies.grounded.actions import commanded, offered
 from askfirst.policies.grounded.purposes import purpose
@@ -83,7 +83,7 @@ def _signals(said: Citation, transcript: Transcript, called: list[Tool], argumen
         "commands_it": float(is_commanded),
         "shown_result": float(bool(transcript.results) and all(is_lookup(tool.name) for tool in called)),
         "opening": float(is_opening),
-        "asks_back": float(passage.text.rstrip().endswith(("?", "？"))),
+        "asks_back": float(ends_asking(passage.text)),
         "about_an_extra": float(_is_about_an_extra(user.prompt, called, arguments)),
         "open_question": float(bool(user.prompt and any(a.is_asked_in(user.prompt) and not a.said for a in arguments))),
         "no_question": float(not is_opening and not (user.prompt and user.prompt.passage.questions))

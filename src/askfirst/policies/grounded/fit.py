@@ -14,7 +14,7 @@ from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Transcript
 from askfirst.policies.grounded.actions import commanded, first_command, is_action, offered, opposition
 from askfirst.policies.grounded.purposes import named, purpose, verbs
-from askfirst.policies.grounded.rivals import listed
+from askfirst.policies.grounded.rivals import MAX_TOOLS, listed
 
 _OBJECTIONS = ("other_action", "other_tools_action", "forbidden", "opposite", "unasked_undoing", "asks_only")
 _SAME = 0.6
@@ -84,7 +84,7 @@ def _has_twin_named(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript)
     name = named(tool, transcript)
     if _only_looks(tool) or name <= transcript.asked:
         return False
-    return any(other.name != tool.name and name & named(other, transcript) for other in tools[:256])
+    return any(other.name != tool.name and name & named(other, transcript) for other in tools[:MAX_TOOLS])
 
 
 def word_signals(tool: Tool, arguments: list[Argument], transcript: Transcript, batch: Batch) -> Signals:
@@ -151,7 +151,7 @@ def _action_signals(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript)
     wanted, own = frozenset().union(*commands), offered(purpose(tool, transcript))
     if own & wanted:
         return {"same_action": 1.0}
-    if others := [other for other in tools[:256] if offered(purpose(other, transcript)) & wanted]:
+    if others := [other for other in tools[:MAX_TOOLS] if offered(purpose(other, transcript)) & wanted]:
         things = _things(named(tool, transcript) | transcript.asked)
         is_its_twin = any(things & named(other, transcript) for other in others)
         return {"other_tools_action": float(is_its_twin and bool(own) and not is_lookup(tool.name))}
@@ -170,17 +170,15 @@ def _unasked(tool: Tool, tools: tuple[Tool, ...], arguments: list[Argument], tra
         return {}
     if (request.passage.asks_openly or request.passage.has("looking")) and not commanded(request):
         return {"asks_only": float(looking_twin(tool, tools, arguments) is not None)}
-    spoken = frozenset().union(
-        *(source.passage.stems for source in (*transcript.users[-6:], *transcript.assistants[-3:]))
-    )
-    is_unspoken = not does.isdisjoint(_DESTROYING) and _ENDING.isdisjoint(spoken)
+    spoken = (*transcript.users[-6:], *transcript.assistants[-3:])
+    is_unspoken = not does.isdisjoint(_DESTROYING) and all(_ENDING.isdisjoint(s.passage.stems) for s in spoken)
     return {"unasked_undoing": float(is_unspoken and not any(u.passage.has("negative") for u in transcript.request))}
 
 
 def looking_twin(tool: Tool, tools: tuple[Tool, ...], arguments: list[Argument]) -> Tool | None:
     """A look-up that takes just the call's arguments."""
     passed = {argument.leaf.name for argument in arguments}
-    lookups = (other for other in tools[:256] if other is not tool and _only_looks(other))
+    lookups = (other for other in tools[:MAX_TOOLS] if other is not tool and _only_looks(other))
     return next((other for other in lookups if passed and listed(other, "required") == passed), None)
 
 

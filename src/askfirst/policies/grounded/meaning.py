@@ -30,7 +30,8 @@ def of_value(argument: Argument, encoder: Encoder) -> Signals:
     language, name = argument.transcript.language, " ".join(argument.leaf.name_words)
     phrases = [_in_english(read(phrase, language)) for phrase in argument.matcher.phrases()[:_MAX_OPTIONS]]
     vectors = encoder.embed(*(f"{name}: {phrase[:50]}" for phrase in phrases))
-    own, *others = (max(float(said @ each) for said in _request(argument.transcript, encoder)) for each in vectors)
+    request = _request(argument.transcript, encoder)
+    own, *others = (max(float(said @ each) for said in request) for each in vectors)
     return {"by_meaning": 1.0, "similarity": own, **(_standing(own, others) if others else {})}
 
 

@@ -12,7 +12,7 @@ from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Transcript
 from askfirst.policies.grounded.purposes import named, purpose
 
-_MAX_TOOLS = 256
+MAX_TOOLS = 256
 _NUMERIC = re.compile("'(?:integer|number|float)'")
 _COMPARED_BY_MEANING = 4
 _CLEAR_LEAD = 0.6
@@ -66,7 +66,7 @@ def listed(tool: Tool, keyword: str) -> set[str]:
 def best_rival(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript, batch: Batch) -> Rival | None:
     """Of the few others that share the most words with the request, the nearest to it in meaning."""
     asked, name = transcript.asked, named(tool, transcript)
-    others = [other for other in tools[:_MAX_TOOLS] if other.name != tool.name]
+    others = [other for other in tools[:MAX_TOOLS] if other.name != tool.name]
     if not others or (name and name <= asked):
         return None
     said = Words(form for term in batch.unused_terms(transcript) for form in term.stems - FILLER)
