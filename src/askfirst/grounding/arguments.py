@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from askfirst.core import caches
 from askfirst.core.conversation import Tool
 from askfirst.core.decision import Action, SlotState
 from askfirst.core.settings import ValueSource
@@ -214,6 +215,7 @@ class Batch(list[Argument]):
         return self._covers.get((source, with_numbers), _NOTHING)
 
 
+@caches.recent(2048)
 def is_lookup(tool_name: str) -> bool:
     name = _CHECKING_IN.sub("", " ".join(words(tool_name))).split()
     looking = _LOOKUPS.intersection(name)

@@ -7,6 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from askfirst.core import caches
 from askfirst.core.conversation import Schema
 from askfirst.core.limits import MAX_VALUES
 from askfirst.grounding.lazy import cached_property
@@ -20,6 +21,7 @@ _SECRET = re.compile(
     r"\b(?:pass(?:word|wd|phrase|code)|pwd|secret|token|(?:api|access|private|auth) ?key|credentials?|authorization"
     r"|pin|cvv|cvc|ssn|otp|card number)\b"
 )
+_ASIDE = re.compile(r"[,;:(，。（]|\.(?:\s|$)|\s(?:e\.g|such as|for example)")
 _VAGUE_STEMS = stems("name number id identifier type value code new specific specified given unique string optional")
 
 
@@ -48,9 +50,7 @@ class Leaf:
     @cached_property
     def summary(self) -> str:
         """The description up to its first aside, where formats and examples begin."""
-        return re.split(r"[,;:(，。（]|\.(?:\s|$)|\s(?:e\.g|such as|for example)", self.description, maxsplit=1)[
-            0
-        ].strip()
+        return _ASIDE.split(self.description, maxsplit=1)[0].strip()
 
     @cached_property
     def topic(self) -> frozenset[str]:
@@ -82,10 +82,15 @@ class Leaf:
 
     def mentions(self, pattern: str) -> bool:
         """Whether the name, description or format has one of these words."""
-        return _whole_words(pattern).search(self._about) is not None
+        return _has_word(pattern, self._about)
 
     def is_named(self, pattern: str) -> bool:
-        return _whole_words(pattern).search(self._spaced_name) is not None
+        return _has_word(pattern, self._spaced_name)
+
+
+@caches.recent(8192)
+def _has_word(pattern: str, text: str) -> bool:
+    return _whole_words(pattern).search(text) is not None
 
 
 @cache

@@ -136,7 +136,7 @@ class IdentifierMatcher(Matcher):
 
     def _spaced_codes(self, source: Source) -> Iterator[Span]:
         """Runs of words that are about as long as the value: a plate or an IBAN is written with spaces."""
-        if source.role != "user" or self.kind == "address":
+        if source.role != "user" or self.kind == "address" or not _DIGIT.search(source.passage.folded):
             return
         folded, size = source.passage.folded, len(squeeze(self.text))
         tokens = list(islice(WORD.finditer(folded), _SEARCHED_WORDS))

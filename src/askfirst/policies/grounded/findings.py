@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from askfirst.core import caches
 from askfirst.core.decision import Evidence, Finding
 from askfirst.core.settings import Settings
 from askfirst.grounding.arguments import Argument, Verdict
-from askfirst.grounding.leaves import Leaf, show_path
+from askfirst.grounding.leaves import show_path
 from askfirst.grounding.text import stems, words
 
 HIDDEN = "•••"
@@ -86,7 +87,7 @@ def _spellings(secret: Argument) -> Iterator[str]:
 
 def _label(argument: Argument) -> str:
     leaf = argument.leaf
-    label = re.sub(r"(?: airport)? IATA code$", " airport", _own_label(leaf))
+    label = re.sub(r"(?: airport)? IATA code$", " airport", _own_label(leaf.name, leaf.summary, leaf.name_stems))
     if argument.matcher.kind == "time" and not re.search(r"\btime\b", label):
         label = f"time of day for the {label}"
     parent = next((words(key) for key in reversed(leaf.path[:-1]) if isinstance(key, str) and key != leaf.name), [])
@@ -98,11 +99,12 @@ def _label(argument: Argument) -> str:
     return f"{' '.join(parent).removesuffix('s')} {label}" if is_telling else label
 
 
-def _own_label(leaf: Leaf) -> str:
+@caches.recent(2048)
+def _own_label(parameter: str, opening: str, name_stems: frozenset[str]) -> str:
     """The start of the description where it is a short name for the thing, or else the parameter's name."""
-    name = " ".join("ID" if word == "id" else word for word in leaf.name_words) or "value"
-    summary = _FORMAT_TAIL.sub("", re.sub(r"(?i)^(?:the|an?) ", "", leaf.summary))
-    if not _is_short_name(summary, name) or not _says_as_much(summary, name, leaf):
+    name = " ".join("ID" if word == "id" else word for word in words(parameter)) or "value"
+    summary = _FORMAT_TAIL.sub("", re.sub(r"(?i)^(?:the|an?) ", "", opening))
+    if not _is_short_name(summary, name) or not _says_as_much(summary, name, name_stems):
         return name
     return summary if summary[1:2].isupper() else summary[0].lower() + summary[1:]
 
@@ -114,6 +116,6 @@ def _is_short_name(summary: str, name: str) -> bool:
     return not _NOT_A_NOUN.fullmatch(first) or bool(stems(first) & stems(name))
 
 
-def _says_as_much(summary: str, name: str, leaf: Leaf) -> bool:
-    is_related = bool(stems(summary) & stems(name)) or not leaf.name_stems or len(summary.split()) > 1
-    return is_related and len(stems(summary)) >= len(leaf.name_stems)
+def _says_as_much(summary: str, name: str, name_stems: frozenset[str]) -> bool:
+    is_related = bool(stems(summary) & stems(name)) or not name_stems or len(summary.split()) > 1
+    return is_related and len(stems(summary)) >= len(name_stems)

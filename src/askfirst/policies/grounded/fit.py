@@ -1,8 +1,5 @@
 """Signals of whether a tool suits the request at all."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from askfirst.core.conversation import Tool
 from askfirst.grounding.arguments import Argument, Batch, is_lookup
 from askfirst.grounding.languages import UNREAD
@@ -13,7 +10,7 @@ from askfirst.grounding.text import FILLER, Span, stems
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Citation, Transcript
 from askfirst.policies.grounded.actions import commanded, first_command, is_action, offered, opposition
-from askfirst.policies.grounded.purposes import named, purpose, verbs
+from askfirst.policies.grounded.purposes import meanings, named, purpose, verbs, vocabulary
 from askfirst.policies.grounded.rivals import MAX_TOOLS, listed
 
 _OBJECTIONS = ("other_action", "other_tools_action", "forbidden", "opposite", "unasked_undoing", "asks_only")
@@ -90,18 +87,18 @@ def _has_twin_named(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript)
 def word_signals(tool: Tool, arguments: list[Argument], transcript: Transcript, batch: Batch) -> Signals:
     asked, aim, name = transcript.asked, purpose(tool, transcript), named(tool, transcript)
     passed = stems(" ".join(text[:200] for a in arguments for text in (a.matcher.text, *(c.text for c in a.said[-1:]))))
-    vocabulary = aim | stems(" ".join(_schema_texts(tool.parameters))[:2000]) - FILLER
+    its_words = vocabulary(tool, transcript)
     terms = [term for term in batch.unused_terms(transcript) if FILLER.isdisjoint(term.stems) and term.stem.isalpha()]
-    rest = [term for term in terms if vocabulary.isdisjoint(term.stems)]
-    said, unsaid, known = Words(asked), Words(term.likeliest for term in rest), Words(vocabulary)
-    does, is_looking = Words(verbs(tool, transcript)), _only_looks(tool)
+    rest = [term for term in terms if its_words.isdisjoint(term.stems)]
+    said, unsaid, known = Words(asked), Words(term.likeliest for term in rest), meanings(its_words)
+    does, is_looking = meanings(verbs(tool, transcript)), _only_looks(tool)
     is_question = transcript.request[-1].passage.asks_openly
     spoken, things = {term.stem for term in terms} | passed & asked, _things(name)
     facts = [a for a in arguments if a.matcher.text and a.matcher.kind not in ("text", "flag", "setting")]
     guesses = [a for a in facts if not _has_counterpart(a)]
     return {
-        "object_alike": Words(things).found_in(said) if things else 0.5,
-        "purpose_alike": Words(aim).found_in(said),
+        "object_alike": meanings(things).found_in(said) if things else 0.5,
+        "purpose_alike": meanings(aim).found_in(said),
         "verb_alike": does.nearest(Words(form for term in terms for form in term.stems)) if does else 0.5,
         "answers_question": float(is_question and is_looking),
         "acts_on_question": float(is_question and not is_looking and bool(offered(verbs(tool, transcript)))),
@@ -194,8 +191,8 @@ def _only_looks(tool: Tool) -> bool:
     return is_lookup(f"{tool.name} {tool.description.partition(' ')[0]}")
 
 
-def _things(said: frozenset[str]) -> set[str]:
-    return {word for word in said if not is_action(word)}
+def _things(said: frozenset[str]) -> frozenset[str]:
+    return frozenset(word for word in said if not is_action(word))
 
 
 def _is_named(argument: Argument) -> bool:
@@ -211,13 +208,3 @@ def _has_counterpart(argument: Argument) -> bool:
     if argument.said or argument.latest([*transcript.prompts, *transcript.results]):
         return True
     return (is_typed or argument.matcher.kind == "identifier") and any(argument.rivals(transcript.request))
-
-
-def _schema_texts(schema: Any) -> Iterator[str]:
-    """Parameters' names and options, and how their descriptions start."""
-    properties = schema.get("properties") if isinstance(schema, dict) else None
-    for name, inner in properties.items() if isinstance(properties, dict) else ():
-        yield str(name)
-        if isinstance(inner, dict):
-            yield f"{str(inner.get('description', ''))[:80]} {str(inner.get('enum', ''))[:200]}"
-            yield from _schema_texts(inner.get("items", inner))

@@ -10,7 +10,7 @@ from askfirst.grounding.matchers.base import Signals
 from askfirst.grounding.text import FILLER
 from askfirst.grounding.thesaurus import Words
 from askfirst.grounding.transcript import Transcript
-from askfirst.policies.grounded.purposes import named, purpose
+from askfirst.policies.grounded.purposes import meanings, named, purpose
 
 MAX_TOOLS = 256
 _NUMERIC = re.compile("'(?:integer|number|float)'")
@@ -77,8 +77,8 @@ def best_rival(tool: Tool, tools: tuple[Tool, ...], transcript: Transcript, batc
 
     def compared(other: Tool) -> Rival:
         own, theirs = purpose(tool, transcript), purpose(other, transcript)
-        nearness = Words(theirs - own).nearest(said)
-        return Rival(other, shared(other) - shared(tool), nearness, nearness - Words(own - theirs).nearest(said))
+        nearness = meanings(theirs - own).nearest(said)
+        return Rival(other, shared(other) - shared(tool), nearness, nearness - meanings(own - theirs).nearest(said))
 
     likeliest = sorted(others, key=shared, reverse=True)[:_COMPARED_BY_MEANING]
     return max(map(compared, likeliest), key=lambda rival: rival.margin + rival.lead / 2)
