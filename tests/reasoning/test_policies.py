@@ -157,7 +157,7 @@ def test_check_reports_the_share_that_reached_the_model(model, tmp_path, capsys)
     assert (
         main(["check", str(log), "--no-encoder", "--policy", "cascade", "--model", "m", "--base-url", model.url]) == 0
     )
-    assert "1 of them (25%) reached the model, in 1 calls and 15 tokens" in capsys.readouterr().out
+    assert "1 of them (25%) reached the model, in 1 call and 15 tokens" in capsys.readouterr().out
 
 
 def test_the_proxy_takes_a_policy(model):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from askfirst.cli.options import bounded, positive
-from askfirst.cli.terminal import printable, report
+from askfirst.cli.terminal import counted, printable, report
 from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings
 
@@ -193,7 +193,7 @@ def _input_files(options: argparse.Namespace) -> list[Path]:
 def _summarise(progress: "Progress", output: Path) -> None:
     unreadable = Counter({"the record could not be read": progress.unreadable})
     sections = {
-        f"{progress.rows:,} row{'s' * (progress.rows != 1)} in {printable(output)}": sorted(progress.kinds.items()),
+        f"{counted(progress.rows, 'row')} in {printable(output)}": sorted(progress.kinds.items()),
         "Dropped": (progress.dropped + unreadable).most_common(),
         "Tried and given up, with the row kept": progress.given_up.most_common(),
     }

@@ -11,7 +11,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from askfirst.cli.terminal import printable
+from askfirst.cli.terminal import counted, printable
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import BY_RANK, Decision, Finding, Usage
 
@@ -110,7 +110,7 @@ class View:
         if summary.with_model:
             tokens = summary.usage.prompt_tokens + summary.usage.completion_tokens
             reached = f"{summary.with_model} of them ({summary.with_model / total:.0%}) reached the model"
-            self.write(Text(f"{reached}, in {summary.usage.calls:,} calls and {tokens:,} tokens"))
+            self.write(Text(f"{reached}, in {counted(summary.usage.calls, 'call')} and {tokens:,} tokens"))
         if count := summary.without_calls:
             self.write(Text(f"{count} conversation{'s' * (count != 1)} held no tool call"))
 

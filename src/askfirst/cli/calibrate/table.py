@@ -6,7 +6,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from askfirst.clarifier.calibration import Calibration
-from askfirst.cli.terminal import printable
+from askfirst.cli.terminal import counted, printable
 from askfirst.cli.view import View
 
 _SHOWN_RULES = 10
@@ -14,8 +14,8 @@ _SHOWN_RULES = 10
 
 def show(found: Calibration, written: str | None) -> None:
     view = View(sys.stdout)
-    counts = f"{_counted(found.good_calls, 'good call')} in {_counted(found.conversations, 'conversation')}"
-    view.write(Text(counts + f", and {_counted(found.bad_calls, 'bad call')}" * bool(found.bad_calls), "bold"))
+    counts = f"{counted(found.good_calls, 'good call')} in {counted(found.conversations, 'conversation')}"
+    view.write(Text(counts + f", and {counted(found.bad_calls, 'bad call')}" * bool(found.bad_calls), "bold"))
     for table in (_effects(found), _hard_rules(found)):
         if table.rows:
             view.write(Text())
@@ -59,7 +59,3 @@ def _verdict(found: Calibration) -> str:
         )
     since = f", since hard rules stop {hard}" * bool(found.hard_rules)
     return f"Too few conversations: {rate} needs at least {found.conversations_needed:,}{since}."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
