@@ -246,23 +246,22 @@ def offered(argument: Argument, user: Source) -> list[Citation]:
         return relayed
     if last.role == "tool" and has_list(last.passage.data) and argument.matcher.kind != "name":
         return [Citation(last, span) for span in argument.matcher.candidates(last)]
-    if last.role == "tool" and listed_texts(last.passage.data):
-        return _listed_in(last)
+    if last.role == "tool" and (listed := listed_texts(last.passage.data)):
+        return _first_mentions(listed, last)
     return _unused(argument, question) if question and _is_closed_list(question.passage.folded) else []
 
 
 def _relayed(argument: Argument, question: Source) -> list[Citation]:
     """A plain list from the result that came just before the question."""
     result = next(reversed(argument.transcript.results), None)
-    if not result or result.turn != question.turn - 1 or not (listed := _listed_in(result)):
+    if not result or result.turn != question.turn - 1 or not (listed := listed_texts(result.passage.data)):
         return []
     of_its_kind = argument.matcher.kind in ("name", "identifier") or any(argument.matcher.candidates(result))
-    return listed if of_its_kind else []
+    return _first_mentions(listed, result) if of_its_kind else []
 
 
-def _listed_in(result: Source) -> list[Citation]:
-    passage = result.passage
-    return [Citation(result, span) for text in listed_texts(passage.data) for span in passage.find(text)[:1]]
+def _first_mentions(texts: list[str], result: Source) -> list[Citation]:
+    return [Citation(result, span) for text in texts for span in result.passage.find(text)[:1]]
 
 
 def _is_closed_list(question: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a tool is for, as stems. The same tools come with every check, so each is read once."""
+"""What a tool is for, as stems. The same tools come with every check, so their stems are cached."""
 
 from collections.abc import Iterator
 from typing import Any
