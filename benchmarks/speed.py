@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import askfirst
+from askfirst.checker.reading.encoder import Encoder, load_encoder
 from askfirst.core import caches
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.messages import read_conversation
-from askfirst.grounding.encoder import Encoder, load_encoder
 
 Case = dict[str, Any]
 _STRETCH = 50

@@ -4,8 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
+from askfirst.checker.lang.text import words
 from askfirst.evals.benchmarks.webshop import underspecified
-from askfirst.grounding.text import words
 
 PRICE = ", and price lower than 40.00 dollars"
 

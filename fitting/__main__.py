@@ -10,8 +10,8 @@ from typing import Any
 from tqdm import tqdm
 
 import askfirst
-from askfirst.grounding.encoder import load_encoder
-from askfirst.grounding.replies import ReplyReader
+from askfirst.checker.reading.encoder import load_encoder
+from askfirst.checker.reading.replies import ReplyReader
 from fitting import vocabulary
 from fitting.cases import WRITTEN, Case, given_and_twins
 from fitting.exercises import option_cases, toolset_cases
@@ -22,7 +22,7 @@ from fitting.requests import fit_vagueness
 from fitting.risk import observe
 from fitting.validation import ByFold, cross_validate, figures
 
-PACKAGE = Path(askfirst.__file__).parent
+CHECKER = Path(askfirst.__file__).parent / "checker"
 HEADS = {"act": fit_acts, "persona": fit_personas, "vagueness": fit_vagueness}
 
 
@@ -46,11 +46,11 @@ def main() -> None:
     if encoder is None:
         parser.error("fitting needs the encoder, which could not be loaded")
     if not (options.keep_tables or options.keep_heads):
-        vocabulary.build(PACKAGE / "grounding" / "weights")
+        vocabulary.build(CHECKER / "lang")
     if not options.keep_heads:
         for task, fit_head in HEADS.items():
             heads, out_of_fold = fit_head(options.data, encoder)
-            _write(PACKAGE / "grounding" / "weights" / f"{task}.json", heads, indent=None)
+            _write(CHECKER / "reading" / "weights" / f"{task}.json", heads, indent=None)
             print(json.dumps({"head": task, **out_of_fold}), flush=True)
 
     cases = all_cases(options.data)
@@ -67,7 +67,7 @@ def main() -> None:
             if strictness == "balanced" or set_name == "real-calls":
                 print(json.dumps({"model": name, "set": set_name, "strictness": strictness, **figures(decided)}))
     _write(
-        PACKAGE / "policies" / "grounded" / "weights.json",
+        CHECKER / "judges" / "weights.json",
         {name: by_fold[None] for name, by_fold in weights.items()},
         indent=1,
     )

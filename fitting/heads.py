@@ -14,10 +14,10 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
+from askfirst.checker.reading.encoder import Encoder
+from askfirst.checker.reading.heads import Features
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import Dialogue, read_sgd
-from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.heads import Features
 
 FOLDS = 5
 DATA = Path(__file__).parent / "data"

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from askfirst.checker.dialogue.actions import commanded, is_action, offered
+from askfirst.checker.lang.text import FILLER, stems
+from askfirst.checker.lang.thesaurus import Words
+from askfirst.checker.reading.passage import read
+from askfirst.checker.reading.transcript import Source
 from askfirst.core.conversation import Message
-from askfirst.grounding.passage import read
-from askfirst.grounding.text import FILLER, stems
-from askfirst.grounding.thesaurus import Words
-from askfirst.grounding.transcript import Source
-from askfirst.policies.grounded.actions import commanded, is_action, offered
 from fitting.cases import Case, proposal
 
 _VERBS = ("cancel", "delete", "renew", "update", "refund", "send", "print", "block")

@@ -11,10 +11,10 @@ from typing import Any
 
 from sklearn.metrics import balanced_accuracy_score
 
-from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.languages import ENGLISH, GLOSSED, Language
-from askfirst.grounding.replies import act_features, persona_features
-from askfirst.policies.grounded.requests import SETTLING
+from askfirst.checker.lang import ENGLISH, GLOSSED, Language
+from askfirst.checker.reading.encoder import Encoder
+from askfirst.checker.reading.replies import act_features, persona_features
+from askfirst.policies.requests import SETTLING
 from fitting.heads import DATA, Fitted, Row, fit_head, sgd_dialogues, written_dialogues
 
 PERSONAS = {name: name for name in ("precise", "refusal", "vague", "off_focus", "contradictory")} | {

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from askfirst.checker.reading.encoder import Encoder
 from askfirst.formats.bfcl import read_bfcl
 from askfirst.formats.logs import read_strictly
-from askfirst.grounding.encoder import Encoder
-from askfirst.policies.grounded.requests import request_features
+from askfirst.policies.requests import request_features
 from fitting.cases import BFCL_SETS, labelled
 from fitting.folds import family
 from fitting.heads import Fitted, Row, fit_head, sgd_dialogues, written_dialogues

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 from sklearn.feature_extraction import DictVectorizer
 
+from askfirst.checker.judges.linear import Doubt, Subject
+from askfirst.checker.kinds.base import Kind
+from askfirst.checker.pipeline import Review
+from askfirst.checker.reading.replies import ReplyReader
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Finding
 from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
-from askfirst.grounding.matchers.base import Kind
-from askfirst.grounding.replies import ReplyReader
-from askfirst.policies.grounded.review import Review
-from askfirst.policies.grounded.risk import Doubt, Subject
 from fitting.cases import Case
 from fitting.heads import MEANING_SCALE
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from askfirst.grounding.encoder import Vectors
+from askfirst.checker.lang.thesaurus import Vectors
 
 _LABSE = "sentence-transformers/LaBSE"
 TRANSLATORS = (_LABSE, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")

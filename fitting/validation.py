@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, get_args
 
+from askfirst.checker.judges.linear import weigh
 from askfirst.clarifier.clarifier import conclude
 from askfirst.core.decision import Decision
 from askfirst.core.settings import Settings, Strictness
 from askfirst.policies import Assessment
-from askfirst.policies.grounded.risk import weigh
 from fitting.cases import Case
 from fitting.folds import fold
 from fitting.heads import FOLDS

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from askfirst.grounding.encoder import Vectors
-from askfirst.grounding.text import STOP_WORDS, fold, stem
-from askfirst.grounding.thesaurus import SCALE
+from askfirst.checker.lang.text import STOP_WORDS, fold, stem
+from askfirst.checker.lang.thesaurus import SCALE, Vectors
 from fitting.heads import DATA
 from fitting.teachers import THESAURUS, TRANSLATORS, common_words, embed_words, frequencies, unit, with_capitals
 
@@ -31,9 +30,9 @@ _AT_HOME = 12
 
 
 def build(folder: Path) -> None:
-    write_thesaurus(folder)
+    write_thesaurus(folder / "en")
     write_lexicons(folder)
-    write_pinyin(folder)
+    write_pinyin(folder / "zh")
 
 
 def write_thesaurus(folder: Path) -> None:
@@ -76,7 +75,7 @@ def write_lexicons(folder: Path) -> None:
         # Of two words that fold alike, the commoner comes last and stays.
         entries = {fold(word): glosses[word] for word in reversed(listed) if word in glosses}
         entries |= written_glosses(code) | _places(code)
-        _write(folder / f"{code}.tsv", (f"{word}\t{gloss}" for word, gloss in sorted(entries.items())))
+        _write(folder / code / "glosses.tsv", (f"{word}\t{gloss}" for word, gloss in sorted(entries.items())))
 
 
 def written_glosses(code: str) -> dict[str, str]:

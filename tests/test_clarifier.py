@@ -9,7 +9,7 @@ import pytest
 
 from askfirst import Clarifier, Finding, ParameterRule, Settings, ToolRule
 from askfirst.clarifier import wording
-from askfirst.policies.grounded.policy import NO_ENCODER, GroundedPolicy
+from askfirst.policies.grounded import NO_ENCODER, GroundedPolicy
 from tests.chat import assistant, call, calls, result, system, tool, user
 
 TRACK = tool("track_order", "Track an order", order_id="Order number")

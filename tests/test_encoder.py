@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from askfirst import Clarifier, InputError, Settings
-from askfirst.grounding.encoder import DIMENSIONS, REPOSITORY, load_encoder
+from askfirst.checker.reading.encoder import DIMENSIONS, REPOSITORY, load_encoder
 from tests.chat import call, tool, user
 
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")

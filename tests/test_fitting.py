@@ -6,9 +6,9 @@ from typing import get_args
 import pytest
 
 from askfirst import Decision
+from askfirst.checker.judges.linear import logistic, shipped_weights
+from askfirst.checker.reading.replies import ReplyReader
 from askfirst.core.settings import Strictness
-from askfirst.grounding.replies import ReplyReader
-from askfirst.policies.grounded.risk import logistic, shipped_weights
 from fitting.cases import TEST_DATA, Case, labelled
 from fitting.folds import family, fold
 from fitting.risk import fit, observe, thresholds

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askfirst.grounding.languages import CHINESE, ENGLISH, GERMAN, GLOSSED, KOREAN, SPANISH, UNREAD
-from askfirst.grounding.passage import read
-from askfirst.grounding.sounds import find_spoken
-from askfirst.grounding.thesaurus import Words
+from askfirst.checker.lang import CHINESE, ENGLISH, GERMAN, GLOSSED, KOREAN, SPANISH, UNREAD
+from askfirst.checker.lang.sounds import find_spoken
+from askfirst.checker.lang.thesaurus import Words
+from askfirst.checker.reading.passage import read
 
 TODAY = date(2027, 3, 10)
 PIECES = """1 12 0 . , 월 일 시 반 만 십 열 두 주 다음 뒤 月 号 点 十 两 万 零 半 个 下 周 后

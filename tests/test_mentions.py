@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askfirst import Clarifier, Settings
-from askfirst.grounding.passage import read
-from askfirst.grounding.text import Cover, Span, fold
+from askfirst.checker.lang.text import Cover, Span, fold
+from askfirst.checker.reading.passage import read
 from tests.chat import call, system, tool, user
 
 TODAY = date(2027, 3, 10)

@@ -44,11 +44,11 @@ def test_the_wheel_holds_its_types_and_weights(tmp_path):
         names = set(archive.namelist())
     assert {
         "askfirst/py.typed",
-        "askfirst/grounding/weights/act.json",
+        "askfirst/checker/reading/weights/act.json",
         "askfirst/llm/prompts/repair.md",
         "askfirst/proxy/page/index.html",
         "askfirst/robot/planner/wordings.toml",
         "askfirst/robot/world/scene.xml",
-        "askfirst/policies/grounded/weights.json",
+        "askfirst/checker/judges/weights.json",
     } <= names
     assert all(name.startswith("askfirst") for name in names)

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askfirst import Clarifier, Settings
+from askfirst.checker.schema.leaves import show_path, walk
+from askfirst.checker.schema.validation import UnusableSchemaError, Validator
 from askfirst.core.limits import MAX_VALUES
-from askfirst.grounding.leaves import show_path, walk
-from askfirst.grounding.schema import UnusableSchemaError, Validator
 from tests.chat import call, user
 
 STRING, NULL = {"type": "string"}, {"type": "null"}

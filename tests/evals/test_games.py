@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from askfirst.checker.lang.text import stems
 from askfirst.evals.benchmarks import alfworld, webshop
-from askfirst.grounding.text import stems
 from tests.conftest import unavailable
 
 KITCHEN = """(define (problem kitchen) (:domain alfred)

@@ -13,7 +13,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from askfirst import Clarifier, Settings
-from askfirst.policies.grounded.policy import GroundedPolicy
+from askfirst.policies.grounded import GroundedPolicy
 from askfirst.proxy.app import create_app
 from askfirst.proxy.config import ProxyConfig
 from tests.chat import assistant, calls, tool, user

@@ -143,7 +143,7 @@ Work = tuple[Iterable[Any], Callable[[Any], Any]]
 
 
 def _rows(options: argparse.Namespace, model: "Model | None", settings: dict[str, Any]) -> Work:
-    from askfirst.grounding.encoder import load_encoder
+    from askfirst.checker.reading.encoder import load_encoder
     from askfirst.synth.dpo import make_pair
     from askfirst.synth.jobs import read_jobs
     from askfirst.synth.recipe import Recipe

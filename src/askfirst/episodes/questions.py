@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from askfirst.checker.lang.text import stems, words
+from askfirst.checker.schema.leaves import Leaf
 from askfirst.episodes.speech import questions
 from askfirst.episodes.tasks import Task
 from askfirst.formats.tools import read_tools
-from askfirst.grounding.leaves import Leaf
-from askfirst.grounding.text import stems, words
 
 _BY_QUESTION_WORD = {
     r"\bwhen\b": stems("date time day year month"),

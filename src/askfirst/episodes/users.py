@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from random import Random
 
+from askfirst.checker.lang.text import fold, occurrences, squeeze
 from askfirst.episodes.questions import Parameters
 from askfirst.episodes.speech import questions
 from askfirst.episodes.tasks import Hidden, Task
 from askfirst.formats.messages import read_conversation
-from askfirst.grounding.text import fold, occurrences, squeeze
 from askfirst.llm.consultation import Consultation
 from askfirst.llm.model import Json, Model, Prompt
 from askfirst.llm.parsing import without_thoughts

@@ -10,7 +10,7 @@ __all__ = ["NAMES", "Assessment", "Policy", "load_policy", "require_known"]
 
 # Imported only when chosen, since they bring the heavy libraries with them.
 _CLASSES = {
-    "grounded": "grounded.policy.GroundedPolicy",
+    "grounded": "grounded.GroundedPolicy",
     "cascade": "cascade.Cascade",
     "clarify-agent": "clarify_agent.policy.LeanAgent",
     "clarify-agent-full": "clarify_agent.policy.FivePassAgent",

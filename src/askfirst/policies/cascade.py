@@ -14,7 +14,7 @@ from askfirst.llm.forms import AsWord, Text
 from askfirst.llm.model import ModelError
 from askfirst.llm.wording import as_data, fill
 from askfirst.policies.base import Assessment, Policy
-from askfirst.policies.grounded.policy import GroundedPolicy
+from askfirst.policies.grounded import GroundedPolicy
 from askfirst.policies.prompted import Choice
 from askfirst.policies.reasoning import Sitting, as_question
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from askfirst.checker.schema.leaves import show_path, walk
+from askfirst.checker.schema.validation import UnusableSchemaError, Validator
 from askfirst.core.conversation import Call, Conversation
 from askfirst.core.decision import Action, Finding
-from askfirst.grounding.leaves import show_path, walk
-from askfirst.grounding.schema import UnusableSchemaError, Validator
 from askfirst.policies.base import Assessment, Policy, about_request
 
 

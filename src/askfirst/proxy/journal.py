@@ -11,10 +11,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_NESTING
 from askfirst.formats.messages import read_record
-from askfirst.grounding.leaves import Leaf
 from askfirst.relay.events import Json, objects
 from askfirst.relay.exchange import Attempt
 

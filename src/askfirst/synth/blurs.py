@@ -2,7 +2,7 @@
 
 import re
 
-from askfirst.grounding.text import stems
+from askfirst.checker.lang.text import stems
 from askfirst.synth.naming import is_plural, noun_of
 from askfirst.synth.place import MARK, NEXT_ITEM, PREPOSITION, VERB, WORD, Edit, Place, with_article
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from askfirst.checker.schema.validation import UnusableSchemaError, Validator
 from askfirst.core.conversation import Call
 from askfirst.episodes.tasks import Task
-from askfirst.grounding.schema import UnusableSchemaError, Validator
 from askfirst.llm.model import Json
 from askfirst.synth import chat
 from askfirst.synth.dropped import Dropped

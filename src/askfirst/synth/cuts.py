@@ -2,7 +2,7 @@
 
 import re
 
-from askfirst.grounding.text import stems
+from askfirst.checker.lang.text import stems
 from askfirst.synth.phrases import FUNCTION_WORDS
 from askfirst.synth.place import ARTICLE, END, ITEM, MARK, NEXT_ITEM, VERB, WORD, Edit, Place, with_article
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from random import Random
 from typing import Any
 
+from askfirst.checker.lang.text import STOP_WORDS, words
 from askfirst.core.conversation import Call
 from askfirst.episodes.tasks import Task
 from askfirst.formats.plain import as_json
-from askfirst.grounding.text import STOP_WORDS, words
 from askfirst.llm.model import Json
 from askfirst.synth import chat
 

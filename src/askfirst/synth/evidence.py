@@ -8,17 +8,17 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
+from askfirst.checker.findings import Reporter
+from askfirst.checker.lang.text import Span, fold, occurrences
+from askfirst.checker.model import Argument, Verdict
+from askfirst.checker.pipeline import Review
+from askfirst.checker.reading.replies import ReplyReader
+from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.conversation import Message
 from askfirst.core.settings import Settings
 from askfirst.episodes.tasks import Task
 from askfirst.formats.messages import read_conversation
-from askfirst.grounding.arguments import Argument, Verdict
-from askfirst.grounding.leaves import Leaf
-from askfirst.grounding.replies import ReplyReader
-from askfirst.grounding.text import Span, fold, occurrences
 from askfirst.llm.model import Json
-from askfirst.policies.grounded.findings import Reporter
-from askfirst.policies.grounded.review import Review
 from askfirst.synth.chat import name_of
 
 _SETTINGS = Settings(encoder=False)

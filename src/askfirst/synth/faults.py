@@ -8,10 +8,10 @@ from itertools import combinations, islice, permutations
 from random import Random
 from typing import Any
 
+from askfirst.checker.lang.text import fold, squeeze, stems, words
+from askfirst.checker.model import is_lookup
 from askfirst.core.conversation import Call
 from askfirst.episodes.tasks import Task
-from askfirst.grounding.arguments import is_lookup
-from askfirst.grounding.text import fold, squeeze, stems, words
 from askfirst.llm.model import Json
 from askfirst.synth import chat
 from askfirst.synth.spoken import Annotated

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from random import Random
 
+from askfirst.checker.lang.text import is_foreign
+from askfirst.checker.reading.encoder import Encoder
 from askfirst.episodes.tasks import Hidden, Task
-from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.text import is_foreign
 from askfirst.synth.blurs import HEDGES, blur
 from askfirst.synth.cuts import cut
 from askfirst.synth.evidence import Value, values_of

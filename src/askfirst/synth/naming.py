@@ -2,7 +2,7 @@
 
 import re
 
-from askfirst.grounding.text import STOP_WORDS, stem, stems, words
+from askfirst.checker.lang.text import STOP_WORDS, stem, stems, words
 from askfirst.synth.evidence import Value
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")

@@ -9,12 +9,12 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+from askfirst.checker.lang.text import squeeze
 from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_RECORD_CHARACTERS
 from askfirst.episodes.personas import SETTLING, persona_named
 from askfirst.formats.logs import read_values
 from askfirst.formats.plain import as_text
-from askfirst.grounding.text import squeeze
 from askfirst.llm.model import Json, Model
 from askfirst.llm.parsing import read_object
 from askfirst.llm.wording import as_data

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from askfirst.grounding.text import STOP_WORDS, Span, squeeze
+from askfirst.checker.lang.text import STOP_WORDS, Span, squeeze
 from askfirst.synth.evidence import Value, spans_in_request
 
 FUNCTION_WORDS = STOP_WORDS - {"s", "m", "t", "d"} | frozenset(

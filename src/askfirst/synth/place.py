@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from askfirst.grounding.text import stems
+from askfirst.checker.lang.text import stems
 from askfirst.synth.naming import is_plural, noun_of
 from askfirst.synth.phrases import FUNCTION_WORDS, Phrase
 

@@ -1,10 +1,10 @@
 """Verifies a rewritten request, whoever rewrote it: the hidden values are gone, and the others are still there."""
 
+from askfirst.checker.lang.text import fold, occurrences, stems
+from askfirst.checker.model import Argument
+from askfirst.checker.reading.encoder import Encoder
+from askfirst.checker.schema.stand_ins import is_default
 from askfirst.episodes.tasks import Hidden, Task
-from askfirst.grounding.arguments import Argument
-from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.stand_ins import is_default
-from askfirst.grounding.text import fold, occurrences, stems
 from askfirst.synth.evidence import Value, spans_in_request, values_of
 
 MOST_SIMILAR = 0.95

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+from askfirst.checker.lang.text import words
 from askfirst.core.conversation import Call
 from askfirst.episodes.tasks import Task
-from askfirst.grounding.text import words
 from askfirst.llm.model import Json
 from askfirst.synth import chat
 from askfirst.synth.slots import Slot

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from askfirst.checker.lang.text import words
 from askfirst.episodes.tasks import Task
 from askfirst.formats.plain import as_text
-from askfirst.grounding.text import words
 from askfirst.synth.evidence import Value
 from askfirst.synth.hiding import Hider
 from askfirst.synth.naming import label_of

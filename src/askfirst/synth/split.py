@@ -3,7 +3,7 @@
 import zlib
 from typing import Literal
 
-from askfirst.grounding.text import stem, words
+from askfirst.checker.lang.text import stem, words
 
 Side = Literal["train", "test"]
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+from askfirst.checker.reading.encoder import load_encoder
 from askfirst.core.errors import InputError
 from askfirst.episodes.tasks import Task
-from askfirst.grounding.encoder import load_encoder
 from askfirst.synth.chat import name_of
 from askfirst.synth.dropped import Dropped
 from askfirst.synth.hiding import Hider

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from random import Random
 
+from askfirst.checker.lang.text import stems, words
+from askfirst.checker.reading.encoder import Encoder
 from askfirst.episodes.tasks import Task
-from askfirst.grounding.encoder import Encoder
-from askfirst.grounding.text import stems, words
 from askfirst.llm.model import Json
 from askfirst.synth.chat import name_of
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from askfirst.checker.lang.text import Span, stems
+from askfirst.checker.model import Argument
+from askfirst.checker.resolve import trace
+from askfirst.checker.schema.stand_ins import is_non_answer
 from askfirst.core.conversation import Call, Conversation, Message
 from askfirst.episodes.tasks import Task
 from askfirst.formats.messages import read_conversation
 from askfirst.formats.sgd import Dialogue
-from askfirst.grounding.arguments import Argument
-from askfirst.grounding.stand_ins import is_non_answer
-from askfirst.grounding.support import trace
-from askfirst.grounding.text import Span, stems
 from askfirst.synth import chat
 from askfirst.synth.dropped import Dropped
 from askfirst.synth.evidence import spans_in_request, values_of

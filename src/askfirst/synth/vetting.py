@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+from askfirst.checker.lang.text import fold, occurrences, squeeze, stems
+from askfirst.checker.reading.passage import read
 from askfirst.episodes.tasks import Task
-from askfirst.grounding.passage import read
-from askfirst.grounding.text import fold, occurrences, squeeze, stems
 from askfirst.synth.naming import label_of
 from askfirst.synth.phrases import Phrase
 from askfirst.synth.slots import Slot

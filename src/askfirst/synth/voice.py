@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from random import Random
 
+from askfirst.checker.lang.text import stems
 from askfirst.episodes.tasks import Task
 from askfirst.formats.plain import as_json
-from askfirst.grounding.text import stems
 from askfirst.synth.hiding import Hider
 from askfirst.synth.naming import is_plural
 from askfirst.synth.slots import Slot

@@ -13,12 +13,12 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from askfirst.checker.lang.text import stems
 from askfirst.core.errors import InputError
 from askfirst.evals.games.benchmark import Games, Goal
 from askfirst.evals.games.player import Scene
 from askfirst.formats.logs import require_holdable
 from askfirst.formats.validation import describe
-from askfirst.grounding.text import stems
 
 _PRICE = re.compile(r",? and price lower than [\d.]+ dollars$")
 _LEAD = re.compile(

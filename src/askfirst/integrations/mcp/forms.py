@@ -8,11 +8,11 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
+from askfirst.checker.lang.text import words
+from askfirst.checker.schema.leaves import Leaf, show_path, walk
+from askfirst.checker.schema.validation import Path, UnusableSchemaError, Validator
 from askfirst.core.conversation import Call, Tool
 from askfirst.core.decision import Finding
-from askfirst.grounding.leaves import Leaf, show_path, walk
-from askfirst.grounding.schema import Path, UnusableSchemaError, Validator
-from askfirst.grounding.text import words
 from askfirst.integrations.mcp.peers import Json
 from askfirst.integrations.mcp.placeholders import is_blank
 

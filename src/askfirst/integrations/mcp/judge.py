@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from askfirst.checker.schema.leaves import show_path, walk
+from askfirst.checker.schema.validation import Validator
 from askfirst.clarifier import Clarifier
 from askfirst.clarifier.clarifier import conclude, decide, load
 from askfirst.clarifier.threshold import uncalibrated
 from askfirst.core.conversation import Call, Conversation, Message, Tool
 from askfirst.core.decision import Decision, Finding
 from askfirst.formats.messages import read_conversation
-from askfirst.grounding.leaves import show_path, walk
-from askfirst.grounding.schema import Validator
 from askfirst.integrations.mcp.placeholders import is_placeholder
 from askfirst.policies import Assessment
 

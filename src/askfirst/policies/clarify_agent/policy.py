@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
+from askfirst.checker.lang.text import words
 from askfirst.core.conversation import Conversation, Tool
 from askfirst.core.decision import Finding
-from askfirst.grounding.text import words
 from askfirst.llm.forms import Move, Text
 from askfirst.llm.model import ModelError, Prompt
 from askfirst.llm.parsing import without_thoughts

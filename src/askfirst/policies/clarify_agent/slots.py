@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
 
+from askfirst.checker.lang.text import squeeze, stems
+from askfirst.checker.schema.leaves import show_path, walk
+from askfirst.checker.schema.validation import UnusableSchemaError, Validator
 from askfirst.core.conversation import Conversation, Message, Tool
 from askfirst.core.decision import SlotState
-from askfirst.grounding.leaves import show_path, walk
-from askfirst.grounding.schema import UnusableSchemaError, Validator
-from askfirst.grounding.text import squeeze, stems
 from askfirst.llm.forms import AsWord, Text
 
 _SYNONYMS = {"missing": "unfilled", "empty": "unfilled", "conflicting": "conflict"}

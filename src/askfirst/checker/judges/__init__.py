@@ -1,0 +1,1 @@
+"""From a hint's signals to its risk."""

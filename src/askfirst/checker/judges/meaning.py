@@ -1,0 +1,53 @@
+"""The signals that take the sentence encoder, and so are computed only where words leave a doubt open."""
+
+from askfirst.checker.kinds.base import Signals
+from askfirst.checker.lang.text import words
+from askfirst.checker.lang.thesaurus import Vectors
+from askfirst.checker.model import Argument
+from askfirst.checker.reading.encoder import Encoder
+from askfirst.checker.reading.passage import Passage, read
+from askfirst.checker.reading.transcript import Transcript
+from askfirst.core.conversation import Tool
+
+_LONGEST_TEXT = 180
+"""The encoder's time grows with the text, and a request mostly starts with its point."""
+_MAX_OPTIONS = 6
+
+
+def of_tool(tool: Tool, rival: Tool | None, transcript: Transcript, encoder: Encoder) -> Signals:
+    request = _request(transcript, encoder)
+
+    def similarity(each: Tool) -> float:
+        about = read(" ".join(each.description.split()[:20]), transcript.language)
+        offer = encoder.embed(f"{' '.join(words(each.name)[-6:])}: {_in_english(about)}")[0]
+        return max(float(said @ offer) for said in request)
+
+    own = similarity(tool)
+    return {"similarity": own, **(_standing(own, [similarity(rival)]) if rival else {})}
+
+
+def of_value(argument: Argument, encoder: Encoder) -> Signals:
+    """How near the request comes to the value, and to the other options."""
+    language, name = argument.transcript.language, " ".join(argument.leaf.name_words)
+    phrases = [_in_english(read(phrase, language)) for phrase in argument.matcher.phrases()[:_MAX_OPTIONS]]
+    vectors = encoder.embed(*(f"{name}: {phrase[:50]}" for phrase in phrases))
+    request = _request(argument.transcript, encoder)
+    own, *others = (max(float(said @ each) for said in request) for each in vectors)
+    return {"by_meaning": 1.0, "similarity": own, **(_standing(own, others) if others else {})}
+
+
+def _standing(own: float, others: list[float]) -> Signals:
+    return {"nearest": max(own - max(others), 0.0), "another_nearer": max(max(others) - own, 0.0)}
+
+
+def _request(transcript: Transcript, encoder: Encoder) -> list[Vectors]:
+    said = dict.fromkeys(_in_english(user.passage) for user in (transcript.request[0], transcript.request[-1]))
+    return [encoder.embed(text)[0] for text in said]
+
+
+def _in_english(passage: Passage) -> str:
+    """Word for word, since the encoder knows only English."""
+    if not passage.is_foreign:
+        return passage.text[:_LONGEST_TEXT]
+    known = (term for term in passage.terms[:25] if term.glosses or term.stem.isascii())
+    return " ".join(term.glosses[0] if term.glosses else passage.folded[term.start : term.end] for term in known)

@@ -1,0 +1,189 @@
+"""Ids, keys, email addresses, phone numbers, URLs and paths: values that must be copied exactly."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, chain, islice
+
+from rapidfuzz.distance import OSA
+
+from askfirst.checker.kinds.base import Matcher, Signals
+from askfirst.checker.lang.text import WORD, Span, fold, squeeze, stems, words
+from askfirst.checker.reading.mentions.dictation import find_dictated
+from askfirst.checker.reading.passage import Passage
+from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.schema.leaves import Leaf
+
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
+PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:(?: / |[ ()./-]{0,2})\d){6,16}(?!\w)", re.ASCII)
+_TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
+_CODE_MARK = re.compile(r"(?=...).*?(?:\d|[a-z][-_][a-z])")
+_ADDRESS_MARK = re.compile(r"(?=...).*[./]")
+_SPOKEN_MARKS = {"@": "at|arroba", ".": "dot|punto|punkt", "-": "dash|hyphen|guion|minus", "_": "underscore"}
+_LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
+_SEARCHED_RESULTS = 8
+_SEARCHED_WORDS = 300
+_LONGEST_RUN = 8
+_DIGIT = re.compile(r"\d")
+
+
+def _shape(text: str) -> str:
+    return (
+        re.sub(r"[^\W_]+", "x", text)
+        + ("0" if re.search(r"\d", text) else "")
+        + ("a" if re.search("[a-z]", text) else "")
+    )
+
+
+def _may_be_dictated(passage: Passage) -> bool:
+    has_number_words = any(passage.text[number.start].isalpha() for number in passage.quantities[:100])
+    return not passage.language.is_spaced or has_number_words or len(passage.quantities) > 2
+
+
+class IdentifierMatcher(Matcher):
+    def __init__(self, leaf: Leaf, transcript: Transcript) -> None:
+        super().__init__(leaf, transcript)
+        self.kind = "identifier"
+        self.folded = fold(self.text)
+        self.is_email = "@" in self.text or (not self.text and leaf.mentions("e ?-?mail"))
+        self.is_phone = leaf.mentions(r"(?:tele)?phone|mobile|cell|e\.?164|sms|whatsapp") or self.text.startswith("+")
+
+    def find(self, source: Source) -> list[Span]:
+        passage = source.passage
+        if found := passage.find_loosely(self.text):
+            return [span for span in found if source.role != "user" or not self._is_an_amount(span, passage)]
+        if self.is_email:
+            return self._as_read_out(passage) if source.role == "user" else []
+        if self.is_phone:
+            if written := [span for span in self.candidates(source) if self._is_same_phone(passage.quote(span))]:
+                return written
+        return self._as_spoken(passage) if source.role == "user" else []
+
+    def _is_an_amount(self, span: Span, passage: Passage) -> bool:
+        return self.text.isdecimal() and any(q.unit == "money" and q.contains(span) for q in passage.quantities[:100])
+
+    def _as_read_out(self, passage: Passage) -> list[Span]:
+        """ "j dot okafor at mill dot example"."""
+        if len(self.text) > 100 or not re.search(r" (?:at|arroba|dot|punto|punkt) ", passage.folded):
+            return []
+        parts = (f"(?:{re.escape(c)}|{_SPOKEN_MARKS[c]})" if c in _SPOKEN_MARKS else re.escape(c) for c in self.folded)
+        return [Span(*found.span()) for found in re.finditer(rf"\b{' ?'.join(parts)}\b", passage.folded)]
+
+    def _as_spoken(self, passage: Passage) -> list[Span]:
+        code = squeeze(self.text)
+        if not code.isascii() and not code[:1].isascii() and code[0] in passage.folded:
+            code = code[1:]  # the province of a Chinese plate
+        if code.isalpha() or not 0 < len(code) < 25 or not code.isascii():
+            return []
+        numbers = passage.quantities
+        whole = [q for q in numbers if self.text.isdecimal() and int(code) in q.readings and not q.is_ordinal]
+        return [*whole] or (find_dictated(code, passage.folded, numbers) if _may_be_dictated(passage) else [])
+
+    def _is_same_phone(self, said: str) -> bool:
+        """National and international forms differ by a trunk zero and a country code."""
+        shorter, longer = sorted((re.sub(r"\(0\)|\D", "", text).lstrip("0") for text in (said, self.text)), key=len)
+        return len(shorter) >= 7 and longer.endswith(shorter) and len(longer) - len(shorter) <= 3
+
+    def candidates(self, source: Source) -> Iterator[Span]:
+        if self.is_email or self.is_phone:
+            return iter(source.passage.spans_of(EMAIL if self.is_email else PHONE))
+        return iter(source.passage.spans_of(_TOKEN, holding=_ADDRESS_MARK if self.kind == "address" else _CODE_MARK))
+
+    def suits(self, candidate: Citation) -> bool:
+        said = fold(candidate.text)
+        if self.is_email or self.is_phone:
+            return True
+        return (
+            _shape(said) == _shape(self.folded)
+            and said[:2] == self.folded[:2]
+            and abs(len(said) - len(self.folded)) < 2
+        )
+
+    def competes(self, own: Citation, rival: Citation) -> bool:
+        return self.is_email or self.is_phone or _shape(fold(rival.text)) == _shape(fold(own.text))
+
+    def derive(self) -> list[Citation] | None:
+        """A prefix that the description or an error prescribes, before a number that the user gave."""
+        parts = re.fullmatch(r"([a-z]{1,8})[-_#]?0*(\d{2,})", self.folded)
+        errors = [r.message.text for r in self.transcript.results[-1:] if r.reports_error]
+        if parts and parts[1] in words(" ".join((self.leaf.description, self.leaf.name, *errors))[:3000]):
+            return [Citation(s, span) for s in self.transcript.users for span in s.passage.find(parts[2])][-1:] or None
+        if errors and (unpadded := re.sub(r"(?<!\d)0+(?=\d)", "", self.text)) != self.text:
+            return [Citation(s, span) for s in self.transcript.users for span in s.passage.find(unpadded)][-1:] or None
+        return self._respelled()
+
+    def _respelled(self) -> list[Citation] | None:
+        """ "The last digit is a 1", of an id that was given before."""
+        reply = self.transcript.users[-1] if self.transcript.users else None
+        if not reply or not reply.prompt or not reply.passage.has("character") or not (original := self.original()):
+            return None
+        changed = [new for old, new in zip(squeeze(original.text), squeeze(self.text), strict=False) if old != new]
+        said = [Citation(reply, span) for new in changed for span in reply.passage.find(new)[:1]]
+        return [original, *said] if said and len(said) == len(changed) and original.source is not reply else None
+
+    def original(self) -> Citation | None:
+        letters = squeeze(self.text).encode("ascii", "ignore").decode()
+        if not 4 <= len(letters) <= 100:
+            return None
+        allowed = len(letters) // 5 if self.kind == "address" else 1 if len(letters) < 10 else 2
+        for source in reversed((*self.transcript.results[-_SEARCHED_RESULTS:], *self.transcript.users)):
+            for span in chain(self.candidates(source), self._spaced_codes(source)):
+                said = squeeze(source.passage.quote(span))
+                pair = (said[-9:], letters[-9:]) if self.is_phone else (said, letters)
+                is_extended = self.kind == "address" and letters.startswith(said)
+                if 0 < OSA.distance(*pair, score_cutoff=allowed) <= allowed and not is_extended:
+                    return Citation(source, span)
+        return None
+
+    def _spaced_codes(self, source: Source) -> Iterator[Span]:
+        """Runs of words that are about as long as the value: a plate or an IBAN is written with spaces."""
+        if source.role != "user" or self.kind == "address" or not _DIGIT.search(source.passage.folded):
+            return
+        folded, size = source.passage.folded, len(squeeze(self.text))
+        tokens = list(islice(WORD.finditer(folded), _SEARCHED_WORDS))
+        for at, first in enumerate(tokens):
+            run = tokens[at : at + _LONGEST_RUN]
+            for last, length in zip(run[1:], islice(accumulate(len(token[0]) for token in run), 1, None), strict=True):
+                if abs(length - size) < 2 and _DIGIT.search(folded, first.start(), last.end()):
+                    yield Span(first.start(), last.end())
+
+    def is_readable(self) -> bool:
+        return not self.text.isalpha() or super().is_readable()
+
+    def resemblance(self) -> Signals:
+        parts = stems(self.text)
+        said = frozenset().union(*(user.passage.stems for user in self.transcript.users))
+        return {"all_words": float(bool(parts) and parts <= said and not self.is_email)}
+
+
+class AddressMatcher(IdentifierMatcher):
+    """URLs and file paths, which models rightly put together from parts."""
+
+    def __init__(self, leaf: Leaf, transcript: Transcript) -> None:
+        super().__init__(leaf, transcript)
+        self.kind = "address"
+        self.is_email = self.is_phone = False
+        link = _LINK.fullmatch(self.folded)
+        self.host, self.rest = (link["host"], link["rest"]) if link else ("", "")
+
+    def find(self, source: Source) -> list[Span]:
+        bare = (self.host + self.rest).rstrip("/").removeprefix("./")
+        return source.passage.find(self.text) or source.passage.find(bare)
+
+    def derive(self) -> list[Citation] | None:
+        """Each segment was given somewhere, or is in the description: a file name may join a folder from a listing."""
+        citations = []
+        for segment in re.findall(r"[^/\\?&=~]+", f"{self.host}/{self.rest}")[:30]:
+            found = (Citation(s, span) for s in reversed(self.transcript.sources) for span in s.passage.find(segment))
+            if citation := next(found, None):
+                citations.append(citation)
+            elif segment not in fold(self.leaf.description):
+                return None
+        return citations[-3:] or None
+
+    def resemblance(self) -> Signals:
+        parts = stems(self.host + self.rest) - {"com", "org", "api"}
+        said = frozenset().union(*(source.passage.stems for source in self.transcript.sources[-12:]))
+        return {
+            "coverage": len(parts & said) / max(len(parts), 1),
+            "known_host": float(any(s.passage.find(self.host) for s in self.transcript.sources if "." in self.host)),
+        }

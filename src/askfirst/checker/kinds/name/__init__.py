@@ -1,0 +1,191 @@
+"""Names of people, places and things."""
+
+import re
+from collections.abc import Iterator
+
+from rapidfuzz import fuzz, process
+
+from askfirst.checker.kinds.base import Kind, Matcher, Signals
+from askfirst.checker.lang.lexicon import glossed_names
+from askfirst.checker.lang.sounds import find_spoken
+from askfirst.checker.lang.text import STOP_WORDS, Span, fold, has_east_asian, stem, stems, words
+from askfirst.checker.lang.thesaurus import Words, is_english
+from askfirst.checker.reading.mentions.codes import codes_of
+from askfirst.checker.reading.passage import Passage, read
+from askfirst.checker.reading.proper_names import cities, proper_names
+from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.schema.leaves import Leaf
+from askfirst.core.lazy import cached_property
+
+_ABBREVIATION = re.compile(r"\b(?:[A-Z]\.?){2,5}(?![a-z\w])|\b(?:nyc|la|sf|dc)\b")
+_PLACE_WORDS = r"city|location|place|town|destination|origin|area|where|address|from|to"
+_ROUTE_WORDS = r"from|to|origin|destination|address|pickup|dropoff"
+_REGION = re.compile(r", [A-Z]{2}$")
+_SPELLING_SCORE = 80
+_NICKNAME_PREFIX = 4
+
+
+class NameMatcher(Matcher):
+    def __init__(self, leaf: Leaf, transcript: Transcript, kind: Kind = "name") -> None:
+        super().__init__(leaf, transcript)
+        self.kind = kind
+
+    @cached_property
+    def head(self) -> str:
+        """ "Austin" of "Austin, TX": the rest is common knowledge, which the model may add."""
+        head, _, rest = re.sub(r"(?<=[a-z]) (?=(?:[A-Z]\.){2}$)", ",", self.text).partition(",")
+        return head if rest and self.leaf.mentions(_PLACE_WORDS) and not re.search(r"\d", self.text) else self.text
+
+    @cached_property
+    def parts(self) -> frozenset[str]:
+        """The words that the user must have said, leaving out those that the parameter supplies itself."""
+        own = frozenset(map(stem, words(self.head))) if "_" in self.head else stems(self.head)
+        if has_east_asian(self.head) and (terms := read(self.head, self.transcript.language).terms):
+            is_translated = not self.transcript.has_other_script
+            own = frozenset(stem(t.glosses[0].lower()) if is_translated and t.glosses else t.stem for t in terms)
+        return own - self.leaf.topic - {"citi", "inc", "ltd"} or own
+
+    def find(self, source: Source) -> list[Span]:
+        passage = source.passage
+        if found := passage.find_loosely(self.text) or passage.find_loosely(self.head):
+            return found
+        if (
+            not passage.language.is_spaced
+            and source.role != "tool"
+            and (spoken := find_spoken(self.head, passage.folded))
+        ):
+            return spoken
+        if source.role in ("tool", "system") or not 0 < len(self.parts) <= 12:
+            return []
+        spans = [near_word(part, passage) for part in self.parts]
+        if all(spans):
+            lasts = [found[-1] for found in spans]
+            return [Span(min(span.start for span in lasts), max(span.end for span in lasts))]
+        return self._abbreviations(passage)
+
+    def _abbreviations(self, passage: Passage) -> list[Span]:
+        name = words(self.head)
+        initials = {"".join(word[0] for word in name if keep or word not in STOP_WORDS) for keep in (True, False)}
+        spans = [
+            Span(*found.span())
+            for found in _ABBREVIATION.finditer(passage.text)
+            if len(name) > 1 and {(short := fold(found[0]).replace(".", "")), short.removesuffix("c")} & initials
+        ]
+        if not spans and re.fullmatch("[a-z]{3,5}", short := fold(self.text)):
+            spelled = r"\b" + r"\w+ (?:of |and )?".join(short) + r"\w+"
+            return [Span(*found.span()) for found in re.finditer(spelled, passage.folded[:5000])]
+        dotted = re.search(r"(?:[A-Z]\.){2,}", self.text)
+        return spans or (passage.find(dotted[0].replace(".", "")) if dotted else [])
+
+    def derive(self) -> list[Citation] | None:
+        """A city by the code of its airport or by a clipped name, such as "Vegas" or "Philly"."""
+        if re.fullmatch("[A-Z]{2,5}", self.text):
+            return self._spelled_out()
+        if not self.leaf.mentions(_PLACE_WORDS):
+            return None
+        city, airports = words(self.head), codes_of(self.head.title(), "airport")
+        for user in reversed(self.transcript.users[-12:] if airports else ()):
+            for span in proper_names(user.passage, anywhere=True):
+                said = words(user.passage.quote(span))
+                is_clipped = any(
+                    word[:_NICKNAME_PREFIX] == city[-1][:_NICKNAME_PREFIX] for word in said if len(word) > 3
+                )
+                is_shorter = len(said) < len(city) + (len(city) == 1) or (
+                    len(said) == len(city) and all(map(str.startswith, city, said))
+                )
+                if (is_clipped and is_shorter) or _is_local_name(said, city):
+                    return [Citation(user, span)]
+            if same := [city for city in cities(user.passage) if city.codes & airports]:
+                return [Citation(user, same[0])]
+        return None
+
+    def _spelled_out(self) -> list[Citation] | None:
+        """A symbol made of the letters of a name that the user gave, as MSFT is of Microsoft."""
+        letters = fold(self.text)
+        names = (Citation(user, span) for user in self.transcript.users[-12:] for span in proper_names(user.passage))
+        fitting = [name for name in names if fold(name.text)[0] == letters[0] and set(letters) <= set(fold(name.text))]
+        return fitting[-1:] or None
+
+    def candidates(self, source: Source) -> Iterator[Span]:
+        passage = source.passage
+        if self.kind == "category":
+            return iter(())
+        names = (
+            span for span in proper_names(passage) if not _REGION.match(passage.text, max(span.start - 2, 0), span.end)
+        )
+        return (span for span in names if not passage.date_cover.overlaps(span))
+
+    def suits(self, candidate: Citation) -> bool:
+        is_place = self.leaf.mentions(_PLACE_WORDS) or bool(codes_of(self.head, "airport"))
+        if not is_place or self.leaf.is_named(_ROUTE_WORDS):
+            return False
+        return candidate.follows("located_before") or any(
+            map(candidate.span.overlaps, cities(candidate.source.passage))
+        )
+
+    def is_readable(self) -> bool:
+        """A city may have been named as its own people spell it: "Köln" for Cologne."""
+        if self.transcript.is_foreign and self.kind == "category":
+            return False  # the thesaurus, which tells that "scary" is horror, knows only English
+        if self.transcript.is_foreign and not self.transcript.is_unread and not has_east_asian(self.text):
+            return self._is_readable_abroad()
+        names = (c.text for user in self.transcript.request for c in self._located(user))
+        accented = [name for name in names if not name.isascii()] if self.leaf.mentions(_PLACE_WORDS) else []
+        if self.kind == "name" and accented and not self.transcript.is_foreign and codes_of(self.head, "airport"):
+            return all(codes_of(name, "airport") for name in accented)
+        return super().is_readable()
+
+    def _is_readable_abroad(self) -> bool:
+        """An English value may be a translation that the lexicon lacks. A name that it holds would be found."""
+        language = self.transcript.language
+        if self.parts & glossed_names(language) or any(map(str.isdigit, self.parts)):
+            return True
+        return language.is_spaced and not all(map(is_english, self.parts))
+
+    def _located(self, user: Source) -> Iterator[Citation]:
+        names = (Citation(user, span) for span in self.candidates(user))
+        return (name for name in names if name.follows("located_before"))
+
+    def resemblance(self) -> Signals:
+        said = self.transcript.users[-12:]
+        found = [part for part in list(self.parts)[:20] if any(near_word(part, user.passage) for user in said)]
+        known = frozenset().union(*(s.passage.stems for s in (*self.transcript.results[-3:], *self.transcript.prompts)))
+        return {
+            "coverage": len(found) / max(len(self.parts), 1),
+            "all_words": float(bool(self.parts) and self.parts <= known.union(found)),
+            "unsaid_digits": float(any(part.isdigit() for part in self.parts.difference(found))),
+            "starts_alike": float(self._starts_alike(said)),
+            "proper": float(self.text[:1].isupper()),
+            "foreign": float(self.transcript.is_foreign),
+        }
+
+    def _starts_alike(self, users: list[Source]) -> bool:
+        """As a nickname, a name in another language, or the word for a country's people may."""
+        if has_east_asian(self.head):
+            return len(self.head) > 3 and any(self.head[:2] in user.passage.text for user in users)
+        folded, said = fold(self.head), [term.stem for user in users[-1:] for term in user.passage.terms[:40]]
+        if self.head.isalpha() and any(len(word) > 3 and folded.startswith(word) for word in said):
+            return True
+        is_name = self.head[:1].isupper() and self.head[:6].isalpha() and len(folded) > 4
+        start = f" {self.head[:3]}"
+        return is_name and any(start in user.passage.text or folded[:6] in user.passage.folded for user in users)
+
+    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
+        if self.kind != "category" and (self.text[:1].isupper() or len(self.text) > 40):
+            return {}  # that one name is like another is no support for it
+        return {"likeness": Words(self.parts - tool or self.parts).nearest(spare)}
+
+
+def _is_local_name(said: list[str], city: list[str]) -> bool:
+    """ "München" for Munich: it starts alike, and is not the name of another city."""
+    return len(said) == len(city) == 1 and said[0][:3] == city[0][:3] and not codes_of(said[0].title(), "airport")
+
+
+def near_word(wanted: str, passage: Passage) -> list[Span]:
+    """Where a stem stands, allowing for a slip of spelling in a longer word."""
+    index = passage.spans_by_stem
+    if wanted in index or len(wanted) < 5 or not wanted.isalpha():
+        return index.get(wanted, [])
+    alike = passage.stems_by_initial.get(wanted[0])
+    best = alike and process.extractOne(wanted, alike, scorer=fuzz.ratio, score_cutoff=_SPELLING_SCORE)
+    return index[best[0]] if best else []

@@ -1,0 +1,279 @@
+"""Counts, amounts and measures, with their units, and what follows from them by arithmetic."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from askfirst.checker.kinds.base import Kind, Matcher, Signals
+from askfirst.checker.kinds.number import implied
+from askfirst.checker.kinds.number.arithmetic import Operand, computed
+from askfirst.checker.lang import UNREAD
+from askfirst.checker.lang.text import Span, fold, has_readable_numbers, stems
+from askfirst.checker.reading.mentions.dictation import find_dictated
+from askfirst.checker.reading.mentions.numbers import Quantity
+from askfirst.checker.reading.mentions.units import DIMENSION, convert, unit_in_name, units_named
+from askfirst.checker.reading.passage import Passage, read
+from askfirst.checker.reading.proper_names import proper_names
+from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.schema.leaves import Leaf
+from askfirst.core.lazy import cached_property
+
+_CALENDAR_WORDS = r"years?|months?|days?|dates?|hours?|minutes?|times?|ano|season"
+_MONEY_WORDS = r"amount|price|cost|fee|budget|total|salary|balance|payment|limit|deposit|tip"
+_PEOPLE = stems("people person persons guest party passenger traveller traveler attendee diner participant head")
+_PRONOUNS = ("one", "both", "once", "myself", "ambos", "ambas", "beide")
+_FACTORS = ("twice", "double", "half", "doble", "mitad", "medio", "media", "halb", "halfte")
+_ARTICLES = ("un", "una", "ein", "eine", "einen", "einem", "einer", "一")
+_MAX_OPERANDS = 10
+_LONG_NUMBER = 5
+
+
+class NumberMatcher(Matcher):
+    def __init__(self, leaf: Leaf, transcript: Transcript, kind: Kind = "number") -> None:
+        super().__init__(leaf, transcript)
+        self.kind = kind
+        self.number = _as_number(self.text)
+        self.units = units_named(leaf.name_words, fold(leaf.description), transcript.language)
+        self.is_share = leaf.mentions("rate|percent(?:age)?|fraction|probability")
+
+    def find(self, source: Source) -> list[Span]:
+        if source.role in ("user", "assistant"):
+            stated = [q for q in self._quantities(source) if self._states(q) and not self._is_in_a_code(q, source)]
+            return [*stated] or self._as_a_label(source.passage)
+        if not self._may_occur(source):
+            return []
+        # Results and prompts are full of small numbers: one counts only next to a fitting word.
+        is_distinctive = abs(self.number) > 31 or self.number % 1 != 0
+        spans = (q for q in source.passage.quantities if not q.is_embedded and self._states(q))
+        return [
+            span
+            for span in spans
+            if is_distinctive or "." in source.passage.quote(span) or self._is_on_topic(source, span)
+        ]
+
+    def _as_a_label(self, passage: Passage) -> list[Span]:
+        """The 2 of "court 2 tonight" is no time, and a long number may be spaced or read out digit by digit."""
+        if not self.text.isdecimal() or not passage.quantities:
+            return []
+        if len(self.text) < _LONG_NUMBER:
+            named = passage.find(f"{self.leaf.name_words[0]} {self.text}") if self.leaf.name_words else []
+            return [q for q in passage.quantities if any(span.end == q.end for span in named)]
+        return find_dictated(self.text, passage.folded, passage.quantities)
+
+    def _is_in_a_code(self, quantity: Quantity, source: Source) -> bool:
+        """The 1 of "freezer F1" is no box, though the 2 of "P2" may be a priority."""
+        if not quantity.is_embedded or source.role != "user" or self.number > 9:
+            return False
+        letter = source.passage.folded[quantity.start - 1 : quantity.start]
+        return letter.isalpha() and self.leaf.is_required and not any(w[0] == letter for w in self.leaf.name_words)
+
+    def _may_occur(self, source: Source) -> bool:
+        """A quick test that saves reading the numbers of most results."""
+        leading_digits = f"{abs(self.number):f}".partition(".")[0][:3].rstrip("0")
+        return bool(self.units) or leading_digits in source.passage.folded.replace(",", "")
+
+    def _is_on_topic(self, source: Source, span: Span) -> bool:
+        return bool(self.leaf.topic & source.passage.stems_in(Span(max(span.start - 40, 0), span.end + 16)))
+
+    def _quantities(self, source: Source) -> list[Quantity]:
+        return source.passage.quantities if self._is_of_calendar else source.passage.counts
+
+    @cached_property
+    def _is_of_calendar(self) -> bool:
+        return self.leaf.mentions(_CALENDAR_WORDS)
+
+    def _states(self, quantity: Quantity) -> bool:
+        is_equal = any(self._equals(*reading) for reading in self._readings(quantity))
+        return is_equal and not self._measures_another_thing(quantity)
+
+    def _measures_another_thing(self, quantity: Quantity) -> bool:
+        """85 euros are not 85 litres, nor 100 days a budget. But "5m" is metres, minutes or months."""
+        if not quantity.unit or quantity.unit == "meter" or self.leaf.mentions("per"):
+            return False
+        if unit_in_name(self.leaf.name_words):
+            return not any(convert(1, quantity.unit, unit) for unit in self.units)
+        return DIMENSION[quantity.unit] == "time" and not self.units and self.leaf.is_named("price|cost|fee|budget")
+
+    def _readings(self, quantity: Quantity) -> Iterator[tuple[float, bool]]:
+        """Each value that the words may stand for here, and whether rounding is to be expected."""
+        unit = quantity.unit
+        for reading in quantity.readings:
+            converted = [value for target in self.units if unit for value in convert(reading, unit, target)]
+            yield from ((value, value != reading and DIMENSION[unit or ""] != "money") for value in converted)
+            if not converted or reading != quantity.readings[0]:
+                yield reading, False
+            if unit == "percent" or (unit is None and self.is_share):
+                yield reading / 100, False
+            elif unit is None and (self.units == ["cent"] or (self.units == ["percent"] and reading < 1)):
+                yield reading * 100, False
+            elif unit and not self.units and DIMENSION[unit] in ("time", "money"):
+                usual = ("millisecond", "second", "minute", "hour", "day", "month") if DIMENSION[unit] == "time" else ()
+                yield from ((value, False) for target in usual for value in convert(reading, unit, target))
+
+    def _equals(self, value: float, is_rounded: bool) -> bool:
+        if is_rounded:
+            return abs(value - self.number) <= max(
+                0.012 * abs(value), 0.5 if abs(value) > 5 and not self.number % 1 else 0.05
+            )
+        # A model may add a sign, as for a debit, but not drop one.
+        return math.isclose(value, self.number if value < 0 else abs(self.number), rel_tol=1e-9)
+
+    def candidates(self, source: Source) -> Iterator[Span]:
+        for quantity in self._quantities(source):
+            word = source.passage.folded[quantity.start : quantity.end]
+            is_pronoun = word in _ARTICLES or (word in _PRONOUNS and not quantity.noun)
+            is_a_factor = word in _FACTORS and not self._top()
+            if not (quantity.is_embedded or quantity.is_ordinal or is_pronoun or is_a_factor):
+                yield quantity
+
+    def suits(self, candidate: Citation) -> bool:
+        quantity = candidate.span
+        if not isinstance(quantity, Quantity):
+            return False
+        if quantity.unit and self.units:
+            return any(convert(1, quantity.unit, target) for target in self.units)
+        if quantity.unit == "money":
+            return self.leaf.mentions(_MONEY_WORDS)
+        if _stands_alone(quantity, candidate.source.passage):
+            is_needed = self.kind == "number" and self.leaf.is_required and not self.leaf.is_absent
+            return is_needed and abs(quantity.readings[0]) < 1000
+        is_the_only_count = (
+            not quantity.unit
+            and len(candidate.source.passage.quantities) == 1
+            and self.leaf.is_named("count|quantity|qty")
+        )
+        return (
+            is_the_only_count
+            or counts(candidate, self.leaf)
+            or (quantity.unit == "percent" and self.leaf.mentions("percent(?:age)?|rate"))
+        )
+
+    def competes(self, own: Citation, rival: Citation) -> bool:
+        mine, theirs = own.span, rival.span
+        if not isinstance(mine, Quantity) or not isinstance(theirs, Quantity):
+            return True
+        if theirs.unit:
+            return DIMENSION[theirs.unit] == DIMENSION.get(mine.unit or "") or self.suits(rival)
+        return theirs.noun in ("", mine.noun, "instead", "actual", "not") or self.suits(rival)
+
+    def misreading(self) -> tuple[Citation, str] | None:
+        for source in reversed(self.transcript.users if len(self.units) == 1 else ()):
+            for quantity in source.passage.quantities:
+                right = convert(quantity.readings[0], quantity.unit, self.units[0]) if quantity.unit else []
+                if right and quantity.readings[0] == self.number and not self._states(quantity):
+                    return Citation(source, quantity), f"it was not converted to the parameter's unit ({self.units[0]})"
+        return None
+
+    def original(self) -> Citation | None:
+        """A slipped decimal point, a lost sign, or digits out of order."""
+        digits = sorted(f"{self.number:f}".replace(".", "").strip("-0"))
+        for source in reversed(self.transcript.request):
+            for quantity in source.passage.quantities:
+                said = quantity.readings[0]
+                is_jumbled = (
+                    min(said, abs(self.number)) > 9 and sorted(f"{said:f}".replace(".", "").strip("0")) == digits
+                )
+                if said != self.number and (is_jumbled or said == -self.number):
+                    return Citation(source, quantity)
+        return None
+
+    def derive(self) -> list[Citation] | None:
+        said = self._operands(self.transcript.users[-6:])
+        if self.kind == "coordinate":
+            return None
+        request = self.transcript.request
+        worded = next((c for c in self._measures() if isinstance(c.span, Quantity) and self._states(c.span)), None)
+        worded = worded or implied.on_scale(self.number, self._top(), request) or self._on_the_calendar()
+        if worded := worded or implied.prefixed(self.number, said) or implied.party(self.number, said, request):
+            return [worded]
+        if self.number in (0, 1):
+            return implied.none_or_one(self.number, self.leaf, request)
+        context = [*self.transcript.prompts[-1:], *self.transcript.results[-3:]]
+        step = implied.step(request)
+        known = self._operands(context) if abs(self.number) > 12 or step else []
+        said += step
+        return computed(self.number, said) or (computed(self.number, [*known, *said[-4:]]) if known else None)
+
+    def _measures(self) -> Iterator[Citation]:
+        """Those that no single number states."""
+        request = self.transcript.request
+        yield from implied.compounds(self.transcript.users[-6:])
+        yield from implied.periods(request)
+        yield from implied.one_and_a_half(request)
+        yield from implied.in_shared_unit(request if self.units else [])
+        if any(DIMENSION[unit] == "time" for unit in self.units) or self.leaf.is_named("duration|length"):
+            yield from implied.lengths(request, self.transcript.clock.today)
+
+    def _on_the_calendar(self) -> Citation | None:
+        if not self.leaf.is_named("month|year"):
+            return None
+        return implied.of_the_calendar(self.number, self.leaf, self.transcript.request, self.transcript.clock.today)
+
+    def total(self, parts: list[Citation]) -> float | None:
+        """The sum of several amounts in one unit, where the user or the parameter asks for one."""
+        amounts = [part.span for part in parts if isinstance(part.span, Quantity) and any(map(str.isdigit, part.text))]
+        if not 1 < len(amounts) < 7 or len({amount.unit for amount in amounts} - {None}) > 1:
+            return None
+        said = parts[0].source.passage
+        is_wanted = "total" in self.leaf.topic or said.has("total")
+        return (
+            sum(max(self._readings(a), key=lambda r: r[0] != 0)[0] for a in amounts)
+            if is_wanted and not said.has("correction")
+            else None
+        )
+
+    def _top(self) -> float:
+        """The highest value that the parameter takes, or 0."""
+        described = re.search(r"\b[01] ?(?:-|to|and) ?(\d{1,9})\b", self.leaf.description)
+        top = self.leaf.schema.get("maximum", int(described[1]) if described else 100 * ("percent" in self.units))
+        return top if isinstance(top, int | float) else 0
+
+    def _operands(self, sources: list[Source]) -> list[Operand]:
+        found = [Citation(source, span) for source in sources for span in self.candidates(source)]
+        return [
+            (max(self._readings(c.span), key=lambda reading: reading[0] != 0)[0], c)
+            for c in found[-_MAX_OPERANDS:]
+            if isinstance(c.span, Quantity)
+        ]
+
+    def is_readable(self) -> bool:
+        request = [user.passage for user in self.transcript.request]
+        if any(p.language is UNREAD and not p.quantities and not has_readable_numbers(p.folded) for p in request):
+            return False
+        if self.kind != "coordinate" or not self.number % 1:
+            return True
+        # Where a place lies is common knowledge that is not checked, unless the user gave figures.
+        gave_figures = any(q.readings[0] % 1 for passage in request for q in passage.quantities)
+        return gave_figures or not any(any(proper_names(passage)) for passage in request)
+
+    def resemblance(self) -> Signals:
+        return {"zero": float(self.number == 0), "one": float(self.number == 1 and not self._is_plural())}
+
+    def _is_plural(self) -> bool:
+        """Whoever asks for "tickets" has not asked for one."""
+        passages = (user.passage for user in self.transcript.request)
+        said = (
+            p.folded[s.start : s.end] for p in passages for w in self.leaf.topic for s in p.spans_by_stem.get(w, ())
+        )
+        return any(word.endswith("s") for word in said)
+
+
+def counts(number: Citation, leaf: Leaf) -> bool:
+    """Whether the word after a number is what the parameter counts."""
+    things = leaf.topic | _PEOPLE if leaf.topic & _PEOPLE else leaf.topic
+    if things >= _PEOPLE and number.after.startswith(" of us"):
+        return True
+    return bool(number.sequel & things) or (isinstance(number.span, Quantity) and number.span.noun in things)
+
+
+def _stands_alone(quantity: Quantity, passage: Passage) -> bool:
+    """The only number in the message, with nothing to say what it counts."""
+    is_bare = not quantity.unit and (not quantity.noun or passage.language is UNREAD)
+    return is_bare and len(passage.quantities) == 1 and not passage.times
+
+
+def _as_number(text: str) -> float:
+    try:
+        return max(min(float(text), 1e300), -1e300)
+    except ValueError:
+        return next((quantity.readings[0] for quantity in read(text).quantities), math.nan)

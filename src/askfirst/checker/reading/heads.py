@@ -1,0 +1,40 @@
+"""Small linear classifiers of text, over named features and, with the encoder, its vector. Weights are plain JSON."""
+
+import json
+import math
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+import numpy as np
+
+from askfirst.checker.lang.thesaurus import Vectors
+
+Features = dict[str, float]
+Task = Literal["act", "persona", "vagueness"]
+
+
+class Head:
+    def __init__(self, weights: Mapping[str, Any]) -> None:
+        self.labels: list[str] = weights["labels"]
+        self._bias: list[float] = weights["bias"]
+        self._meaning = np.array(weights["meaning"])
+        self._features: Mapping[str, list[float]] = weights["features"]
+
+    def __call__(self, features: Features, vector: Vectors | None = None) -> dict[str, float]:
+        """The probability of each label. The rows are so short that NumPy would be slower."""
+        known = ((self._features.get(name), value) for name, value in features.items())
+        rows = [row if value == 1 else [weight * value for weight in row] for row, value in known if row]
+        meaning = [] if vector is None else [(self._meaning @ vector).tolist()]
+        scores = list(map(math.fsum, zip(self._bias, *rows, *meaning, strict=True)))
+        top = max(scores)
+        odds = [math.exp(score - top) for score in scores]
+        total = sum(odds)
+        return {label: each / total for label, each in zip(self.labels, odds, strict=True)}
+
+
+@cache
+def head(task: Task, with_meaning: bool) -> Head:
+    weights = json.loads(files(__package__).joinpath("weights", f"{task}.json").read_text("utf-8"))
+    return Head(weights["meaning" if with_meaning else "words"])

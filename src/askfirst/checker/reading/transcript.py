@@ -1,0 +1,185 @@
+"""A conversation as a body of evidence: who said what, and in answer to what."""
+
+from dataclasses import dataclass, field
+
+from askfirst.checker.lang import ENGLISH, UNREAD, Language
+from askfirst.checker.lang.text import FILLER, STOP_WORDS, WORD, Span, fold, has_other_script, stem
+from askfirst.checker.reading.clock import Clock, read_clock
+from askfirst.checker.reading.passage import Passage, read, read_stems
+from askfirst.checker.reading.replies import Reply, ReplyReader
+from askfirst.core.conversation import Call, Conversation, Message, Role
+from askfirst.core.decision import Evidence
+from askfirst.core.lazy import cached_property
+from askfirst.core.settings import Settings
+
+_RECENT = 6
+
+
+@dataclass(eq=False)
+class Source:
+    turn: int
+    message: Message
+    around: Language = ENGLISH
+    """The language of the conversation."""
+    prompt: "Source | None" = None
+    """For a user's message, the assistant's words that it answers."""
+    answer: "Source | None" = field(default=None, repr=False)
+    """For the assistant's message, the user's words that follow it."""
+    calls: tuple[Call, ...] = ()
+    """For a tool result, the call behind it, or the whole batch where ids do not tell."""
+
+    def __post_init__(self) -> None:
+        self.role: Role = self.message.role
+
+    @cached_property
+    def passage(self) -> Passage:
+        return read(self.message.text, self.around)
+
+    @property
+    def reports_error(self) -> bool:
+        return self.role == "tool" and "error" in self.passage.folded[:200]
+
+    @cached_property
+    def passed(self) -> str:
+        """The arguments of those calls, as folded text."""
+        return fold(" ".join(str(call.arguments) for call in self.calls))
+
+
+@dataclass(frozen=True)
+class Citation:
+    source: Source
+    span: Span
+
+    @property
+    def text(self) -> str:
+        return self.source.passage.quote(self.span)
+
+    @cached_property
+    def before(self) -> str:
+        return self.source.passage.before(self.span)
+
+    @cached_property
+    def after(self) -> str:
+        return self.source.passage.after(self.span)
+
+    @property
+    def lead(self) -> set[str]:
+        """The stems of the last words before it in its clause."""
+        passage = self.source.passage
+        if not passage.is_glossed:
+            return set(map(stem, [word for word in WORD.findall(self.before)[-4:] if word not in STOP_WORDS][-2:]))
+        terms = passage.terms_in(Span(self.span.start - len(self.before[-30:]), self.span.start))
+        return set().union(*(term.stems for term in terms[-2 if passage.language.is_spaced else -1 :]))
+
+    @property
+    def sequel(self) -> set[str]:
+        """The stems of the word that comes next."""
+        passage = self.source.passage
+        if not passage.is_glossed:
+            return set(map(stem, WORD.findall(self.after)[:1]))
+        terms = passage.terms_in(Span(self.span.end, self.span.end + len(self.after[:3])))
+        return terms[0].stems if terms else set()
+
+    def follows(self, cue: str) -> bool:
+        return self.source.passage.cue(cue).search(self.before) is not None
+
+    def precedes(self, cue: str) -> bool:
+        return self.source.passage.cue(cue).search(self.after) is not None
+
+    @property
+    def order(self) -> tuple[int, int]:
+        return self.source.turn, self.span.start
+
+    def overlaps(self, other: "Citation") -> bool:
+        return self.source is other.source and self.span.overlaps(other.span)
+
+    def evidence(self) -> Evidence:
+        message, span = self.source.message, self.span
+        return Evidence(message=message.position, role=message.role, start=span.start, end=span.end, text=self.text)
+
+
+def whole(source: Source) -> Citation:
+    return Citation(source, Span(0, len(source.message.text)))
+
+
+class Transcript:
+    def __init__(self, conversation: Conversation, settings: Settings, reader: ReplyReader) -> None:
+        self.settings, self.reader = settings, reader
+        said = [message.text for message in conversation.history if message.role == "user"]
+        self.language = read(max(said[-_RECENT:], key=len, default="")).language
+        self.sources = _link(conversation.history, self.language)
+        self.users, self.results, self.prompts, self.assistants = (
+            [source for source in self.sources if source.role == role and source.message.text]
+            for role in ("user", "tool", "system", "assistant")
+        )
+        self._replies: dict[int, Reply] = {}
+
+    def reply(self, source: Source) -> Reply:
+        if source.turn not in self._replies:
+            self._replies[source.turn] = self.reader.read(source.message.text, source.passage.language)
+        return self._replies[source.turn]
+
+    @cached_property
+    def request(self) -> list[Source]:
+        """The user's latest messages about the task in hand: those since the last result that they saw."""
+        last = self.users[-1].turn if self.users else 0
+        since = max((result.turn for result in self.results if result.turn < last), default=-1)
+        return [user for user in self.users[-_RECENT:] if user.turn > since]
+
+    @property
+    def last_prompt(self) -> Source | None:
+        """The assistant's words that the user's latest message answers."""
+        return self.users[-1].prompt if self.users else None
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        """The stems of the request, with those of the assistant's words that it answers."""
+        sources = [source for user in self.request for source in (user.prompt, user) if source]
+        return frozenset().union(*(source.passage.stems for source in sources)) - FILLER
+
+    def stems_of(self, description: str) -> frozenset[str]:
+        return read_stems(description, self.language)
+
+    def last_run(self, tool: str) -> int:
+        """The turn of the tool's latest result, or -1."""
+        return next((r.turn for r in reversed(self.results) if any(call.name == tool for call in r.calls)), -1)
+
+    @cached_property
+    def clock(self) -> Clock:
+        return read_clock([s.passage for s in self.prompts], [s.passage for s in self.users], self.settings)
+
+    @cached_property
+    def has_attachment(self) -> bool:
+        return any(source.message.has_attachment for source in self.sources)
+
+    @cached_property
+    def is_foreign(self) -> bool:
+        return any(user.passage.is_foreign for user in self.users[-_RECENT:])
+
+    @cached_property
+    def is_unread(self) -> bool:
+        """Whether the user writes in a language that has no lexicon."""
+        return any(user.passage.language is UNREAD for user in self.users[-_RECENT:])
+
+    @cached_property
+    def has_other_script(self) -> bool:
+        return any(has_other_script(user.passage.folded) for user in self.users[-_RECENT:])
+
+
+def _link(messages: tuple[Message, ...], around: Language) -> list[Source]:
+    sources: list[Source] = []
+    spoken: Source | None = None
+    batch: tuple[Call, ...] = ()
+    for turn, message in enumerate(messages):
+        if message.is_feedback:
+            continue
+        source = Source(turn, message, ENGLISH if message.role == "tool" else around)
+        if message.role == "assistant":
+            batch = message.calls or batch
+            spoken = source if message.text and not message.calls else None
+        elif message.role == "tool":
+            source.calls = tuple(call for call in batch if call.id == message.call_id) or batch
+        elif message.role == "user" and spoken:
+            source.prompt, spoken.answer = spoken, spoken.answer or source
+        sources.append(source)
+    return sources

@@ -1,0 +1,41 @@
+"""Weighs what the review of a batch found."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from askfirst.checker.judges.linear import shipped_weights, weigh
+from askfirst.checker.pipeline import Review
+from askfirst.checker.reading.encoder import load_encoder
+from askfirst.checker.reading.replies import ReplyReader
+from askfirst.core.conversation import Call, Conversation, Message
+from askfirst.core.settings import Settings, Strictness
+from askfirst.policies.base import Assessment, Policy
+from askfirst.policies.requests import judge_request
+
+_REHEARSED_TOOLS = 24
+NO_ENCODER = "checked without the sentence encoder: paraphrases and tool fit were judged by words alone"
+
+
+class GroundedPolicy(Policy):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.reader = ReplyReader(load_encoder(settings.encoder))
+        self.weights = shipped_weights()
+
+    @property
+    def thresholds(self) -> Mapping[Strictness, float]:
+        return dict(self.weights["meaning" if self.reader.encoder else "words"]["thresholds"])
+
+    def read_ahead(self, conversation: Conversation) -> None:
+        """Fills the caches by rehearsing a check on an empty call to each tool."""
+        if calls := tuple(Call(tool.name) for tool in (conversation.tools or ())[:_REHEARSED_TOOLS]):
+            self.assess(replace(conversation, messages=(*conversation.messages, Message("assistant", calls=calls))))
+
+    def assess(self, conversation: Conversation) -> Assessment:
+        review, has_encoder = Review(conversation, self.settings, self.reader), self.reader.encoder is not None
+        findings = weigh(review.findings(), self.weights, has_encoder)
+        assessment = Assessment(findings, unchecked=review.unchecked)
+        if not findings and conversation.messages[-1].role == "user":
+            assessment = judge_request(conversation, self.reader, self.thresholds["balanced"])
+        notes = (*review.notes, *([] if has_encoder else [NO_ENCODER]))
+        return replace(assessment, notes=tuple(dict.fromkeys(notes)))

@@ -1,1 +1,0 @@
-"""The default policy: schema, roles, evidence, meaning and risk, with no LLM."""
