@@ -33,7 +33,13 @@ def stamp(name: str, policy: Policy) -> str:
     settings = policy.settings
     model = (settings.model, sorted(settings.without)) if policy.uses_model else None
     rules = [
-        (tool, rule.skip, rule.strictness, sorted((path, p.source) for path, p in rule.parameters.items() if p.source))
+        (
+            tool,
+            rule.skip,
+            rule.strictness,
+            rule.effect,
+            sorted((n, p.source) for n, p in rule.parameters.items() if p.source),
+        )
         for tool, rule in sorted(settings.tools.items())
     ]
     telling = [rule for rule in rules if any(rule[1:])]

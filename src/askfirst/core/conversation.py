@@ -31,6 +31,19 @@ class Tool:
     name: str
     description: str = ""
     parameters: Schema = field(default_factory=dict)
+    is_read_only: bool | None = None
+    is_destructive: bool | None = None
+    """These two are MCP's annotations, where the tool has them."""
+
+    @property
+    def properties(self) -> Mapping[str, Any]:
+        properties = self.parameters.get("properties")
+        return properties if isinstance(properties, Mapping) else {}
+
+    @property
+    def required(self) -> set[str]:
+        names = self.parameters.get("required")
+        return set(map(str, names)) if isinstance(names, list | tuple) else set()
 
 
 @dataclass(frozen=True)

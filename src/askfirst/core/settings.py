@@ -12,13 +12,15 @@ from askfirst.core.errors import InputError
 
 Strictness = Literal["lenient", "balanced", "strict"]
 AgentPart = Literal["perceiver", "forecaster", "tracker", "conflict"]
-ValueSource = Literal["user", "context", "free"]
+ValueSource = Literal["user", "context", "system", "free"]
+Stakes = Literal["read", "write", "final"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ParameterRule:
     source: ValueSource | None = None
-    """`user`: only the user may supply it. `context`: any message may. `free`: the model writes it."""
+    """`user`: only the user may supply it. `context`: any message may, or else the user is asked.
+    `system`: the model must look it up. `free`: the model chooses it."""
     label: str | None = None
     """What questions call it."""
 
@@ -32,9 +34,12 @@ class ToolRule:
     strictness: Strictness | None = None
     parameters: Mapping[str, ParameterRule] = field(default_factory=dict)
     """By path, without array indices: `patient.name`, `items.sku`."""
+    effect: Stakes | None = None
+    """What the tool does, where its annotations and its words mislead. `final` cannot be taken back."""
 
     def __post_init__(self) -> None:
         _require_one_of("strictness", self.strictness, (*get_args(Strictness), None))
+        _require_one_of("effect", self.effect, (*get_args(Stakes), None))
         _require_rules("parameters", self.parameters, ParameterRule)
 
     def parameter(self, path: str) -> ParameterRule:

@@ -11,6 +11,7 @@ from askfirst.core.limits import MAX_NESTING, nests_too_deep
 from askfirst.formats.plain import as_plain, as_sequence, as_text
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+_HINTS = (("readOnlyHint", "read_only_hint"), ("destructiveHint", "destructive_hint"))
 
 
 def read_tools(tools: Iterable[Any]) -> tuple[Tool, ...]:
@@ -46,7 +47,13 @@ def _from_definition(tool: Any) -> Tool:
         raise InputError(f"the parameters of {name!r} must be a JSON Schema object")
     if nests_too_deep(schema):
         raise InputError(f"the schema of {name!r} nests deeper than {MAX_NESTING} levels")
-    return Tool(as_text(name), as_text(definition.get("description") or ""), schema)
+    hints = (_hint(definition.get("annotations"), *spellings) for spellings in _HINTS)
+    return Tool(as_text(name), as_text(definition.get("description") or ""), schema, *hints)
+
+
+def _hint(annotations: Any, *spellings: str) -> bool | None:
+    given = (annotations.get(key) for key in spellings) if isinstance(annotations, Mapping) else ()
+    return next((hint for hint in given if isinstance(hint, bool)), None)
 
 
 @lru_cache(maxsize=512)
