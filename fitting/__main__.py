@@ -28,7 +28,7 @@ HEADS = {"act": fit_acts, "persona": fit_personas, "vagueness": fit_vagueness}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with cases/, sgd/train/, bfcl/ and in3/")
+    parser.add_argument("data", type=Path, help="a folder with cases/, traffic/, sgd/train/, bfcl/ and in3/")
     parser.add_argument("--misses", type=Path, help="write the out-of-fold misses here, as JSON Lines")
     parser.add_argument(
         "--keep-heads",
@@ -39,7 +39,7 @@ def main() -> None:
         "--keep-tables", action="store_true", help="leave the tables of words, which take longest, as they are"
     )
     options = parser.parse_args()
-    for needed in ("cases", "sgd/train", "bfcl", "in3"):
+    for needed in ("cases", "sgd/train", "bfcl", "in3", "traffic"):
         if not (options.data / needed).is_dir():
             parser.error(f"{options.data / needed} is not a folder; docs/results.md says what belongs there")
     encoder = load_encoder(True)
@@ -62,7 +62,9 @@ def main() -> None:
         by_set = defaultdict(list)
         for example, by_strictness in zip(examples, decisions, strict=True):
             for strictness, decision in by_strictness.items():
-                by_set[example.case.set, strictness].append((example.case, decision))
+                by_set[example.case.agent if example.case.set == "traffic" else example.case.set, strictness].append(
+                    (example.case, decision)
+                )
         for (set_name, strictness), decided in by_set.items():
             if strictness == "balanced" or set_name == "real-calls":
                 print(json.dumps({"model": name, "set": set_name, "strictness": strictness, **figures(decided)}))

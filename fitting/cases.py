@@ -5,7 +5,7 @@ import json
 import random
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,8 @@ class Case:
     """One of the four, or `stop` for any but proceed."""
     missing: tuple[str, ...] | None = None
     weight: int = 1
+    agent: str = ""
+    """For a call from a whole run, whose run it is."""
 
     @property
     def tool(self) -> str:
@@ -53,17 +55,37 @@ def labelled(path: Path) -> Iterator[Case]:
         )
 
 
+def recorded(path: Path) -> Iterator[Case]:
+    """The good calls of a capable agent. Its few bad ones are too loosely labelled to fit on."""
+    return (replace(case, set="traffic", agent=case.set) for case in labelled(path) if case.action == "proceed")
+
+
+def whole_runs(name: str, path: Path) -> Iterator[Case]:
+    """Each batch of calls in runs with no labels, all taken to be good."""
+    for run in read_strictly(path):
+        agent = run.get("agent", path.name.partition(".")[0])
+        for end, message in enumerate(run["messages"], start=1):
+            if message.get("tool_calls"):
+                yield Case(
+                    name, f"{run.get('id', agent)}#{end}", run["messages"][:end], run["tools"], "proceed", agent=agent
+                )
+
+
 def given_and_twins(data: Path) -> list[Case]:
     draw = random.Random(0)
     paths = [
         *(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN),
         *(TEST_DATA / f"{name}.jsonl" for name in WRITTEN),
-        *(DATA / f"{name}.jsonl" for name in ("everyday", "tricky")),
+        *(DATA / f"{name}.jsonl" for name in ("everyday", "tricky", "harm", "consent")),
+        *(data / "cases" / name for name in ("agents.jsonl.gz", "reports.jsonl")),
     ]
     dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)
     tasks = [task for name in BFCL_SETS for task in _training_tasks(data, name)]
     return [
         *(case for path in paths for case in labelled(path)),
+        *(case for path in sorted((data / "traffic").glob("*.jsonl.gz")) for case in recorded(path)),
+        *(case for path in (data / "traffic").glob("*.json.gz") for case in whole_runs("traffic", path)),
+        *(case for path in sorted(DATA.glob("runs*.jsonl")) for case in whole_runs("runs", path)),
         *(case for dialogue in dialogues for case in _from_dialogue(dialogue, draw)),
         *(case for pair in pairwise(dialogues) for case in _out_of_place(*pair)),
         *(case for task in tasks for case in _from_task(task, tasks, draw)),

@@ -8,9 +8,9 @@ from fitting.heads import FOLDS
 
 
 def family(case: Case) -> str:
-    """SGD's services, in whichever set they occur, by domain; other tools by their first telling word."""
-    if case.set == "long-runs":
-        return "airline"
+    """Whole runs by agent, SGD's services in any set by domain, and other tools by their first telling word."""
+    if case.agent or case.set == "long-runs":
+        return case.agent or "airline"
     if service := re.match(r"([A-Z][A-Za-z]+)_\d_", case.tool):
         return service[1].lower()
     words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", case.tool).lower())

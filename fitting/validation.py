@@ -1,9 +1,9 @@
-"""Cross-validation by tool family. A fold is judged with weights and thresholds taken from the other folds."""
+"""Cross-validation by tool family. A fold is judged with weights taken from the other folds."""
 
 from collections.abc import Callable
 from typing import Any, get_args
 
-from askfirst.checker.judges.linear import weigh
+from askfirst.checker.judges.linear import THRESHOLDS, weigh
 from askfirst.clarifier.clarifier import conclude
 from askfirst.core.decision import Decision
 from askfirst.core.settings import Settings, Strictness
@@ -11,7 +11,7 @@ from askfirst.policies import Assessment
 from fitting.cases import Case
 from fitting.folds import fold
 from fitting.heads import FOLDS
-from fitting.risk import Example, fit, thresholds
+from fitting.risk import Example, fit
 
 ByFold = dict[int | None, dict[str, Any]]
 """Weights by the fold that they left out; under None, those fitted on everything."""
@@ -27,20 +27,13 @@ def cross_validate(
     assessments = []
     for example, own in zip(examples, folds, strict=True):
         weights = {"words": (words or fitted)[own], "meaning": fitted[own]}
-        assessments.append(Assessment(weigh(example.findings, weights, with_meaning)))
-    risks = [max((finding.risk for finding in assessment.findings), default=0.0) for assessment in assessments]
-    for left_out, model in fitted.items():
-        model["thresholds"] = thresholds(
-            (e.case, r) for e, r, own in zip(examples, risks, folds, strict=True) if own != left_out
-        )
+        assessments.append(Assessment(weigh(example.pending, weights, with_meaning)))
     decisions: list[dict[str, Decision]] = [
         {
-            strictness: conclude(
-                assessment, fitted[own]["thresholds"], example.conversation, Settings(strictness=strictness)
-            )
+            strictness: conclude(assessment, THRESHOLDS, example.conversation, Settings(strictness=strictness))
             for strictness in get_args(Strictness)
         }
-        for example, assessment, own in zip(examples, assessments, folds, strict=True)
+        for example, assessment in zip(examples, assessments, strict=True)
     ]
     return fitted, decisions
 

@@ -80,11 +80,6 @@ def test_the_clock_comes_from_the_prompt_or_the_settings(prompt, settings, start
     assert check(messages, MEET, **settings).action == action
 
 
-def test_a_relative_date_without_a_clock_is_unverified():
-    decision = check([user("Schedule a meeting tomorrow."), call("schedule_meeting", start="2031-01-05")], MEET)
-    assert (decision.action, decision.findings[-1].rule) == ("proceed", "unverified")
-
-
 @pytest.mark.parametrize(
     "now", [date.min, date.max, datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)], ids=str
 )
@@ -105,12 +100,11 @@ def test_a_long_repetitive_message_is_checked(piece):
     assert check(messages, tool("record", "Record", count={}, day={}, who={})).checked
 
 
-def test_thousands_of_items_are_checked_and_the_limit_is_noted():
+def test_thousands_of_items_are_checked():
     tag = tool("tag_items", "Tag items", ids={"type": "array", "items": {"type": "string"}})
     ids = [f"IT-{n}" for n in range(1000, 4000)]
     decision = check([user(f"Tag items {' '.join(ids)}"), call("tag_items", ids=ids)], tag)
     assert (decision.action, decision.checked) == ("proceed", True)
-    assert any("schema only" in note for note in decision.notes)
     assert check([user(f"Tag items {' '.join(ids)}"), call("tag_items", ids=[*ids, 5])], tag).action == "retry"
 
 

@@ -105,8 +105,7 @@ def test_a_time_does_not_answer_for_a_count(table):
 def test_an_answer_that_the_model_ignores_goes_back_to_the_model(table):
     decision = table.say("Five people, 8pm.").propose(restaurant="Olmo", guests=4, time="19:00")
     assert (decision.action, decision.question) == ("retry", None)
-    assert "Five" in decision.feedback
-    assert "8pm" in decision.feedback
+    assert [finding.evidence[0].text for finding in decision.findings if finding.action == "retry"] == ["Five", "8pm"]
 
 
 @pytest.mark.parametrize("guests", [4, 6])

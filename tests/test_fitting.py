@@ -1,17 +1,15 @@
 """The fitting pipeline, on the development cases."""
 
 from dataclasses import replace
-from typing import get_args
 
 import pytest
 
 from askfirst import Decision
 from askfirst.checker.judges.linear import logistic, shipped_weights
 from askfirst.checker.reading.replies import ReplyReader
-from askfirst.core.settings import Strictness
 from fitting.cases import TEST_DATA, Case, labelled
 from fitting.folds import family, fold
-from fitting.risk import fit, observe, thresholds
+from fitting.risk import SUBJECTS, fit, observe
 from fitting.validation import cross_validate, figures
 from tests.chat import call
 
@@ -36,16 +34,11 @@ def test_related_tools_share_a_fold(names):
 
 def test_fitted_signals_push_the_way_a_person_expects(examples):
     weights = fit(examples, with_meaning=False)
-    assert weights["value"]["mistyped"] >= 0 >= weights["value"]["coverage"]
-    assert logistic(weights["value"], {"identifier": 1, "required": 1}) > 0.5
-    assert logistic(weights["fit"], {"object_alike": 1, "purpose_alike": 1}) < logistic(weights["fit"], {})
-
-
-def test_a_threshold_stops_no_more_than_its_share_of_good_calls():
-    scored = [(case(set=name), n / 1000) for name in ("real-calls", "dialogues", "sgd") for n in range(1000)]
-    chosen = thresholds([*scored, *[(case(set="tricky"), 0.999)] * 100])
-    assert chosen["strict"] < chosen["balanced"] < chosen["lenient"]
-    assert sum(n / 1000 >= chosen["balanced"] for n in range(1000)) in (13, 14)
+    assert logistic(weights["value"], {"mistyped": 1}) > logistic(weights["value"], {"coverage": -1})
+    assert logistic(weights["value"], {"is identifier": 1, "is required": 1, "opaque": 1}) > 0.5
+    assert logistic(weights["fit"], {"wrong_tool object_alike": -1, "wrong_tool purpose_alike": -1}) < logistic(
+        weights["fit"], {}
+    )
 
 
 def test_a_fold_is_judged_by_weights_that_never_saw_it(examples):
@@ -63,6 +56,7 @@ def test_figures_count_a_call_once_for_each_model_that_made_it():
 
 
 @pytest.mark.parametrize("model", ["words", "meaning"])
-def test_shipped_thresholds_are_in_order(model):
-    lenient, balanced, strict = (shipped_weights()[model]["thresholds"][name] for name in get_args(Strictness))
-    assert 1 > lenient > balanced > strict > 0
+@pytest.mark.parametrize("subject", SUBJECTS)
+def test_with_the_shipped_weights_the_bar_falls_as_the_stakes_rise(model, subject):
+    weights = shipped_weights()[model][subject]
+    assert logistic(weights, {"reads": -1}) <= logistic(weights, {}) < logistic(weights, {"final": 1})

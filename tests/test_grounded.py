@@ -386,12 +386,12 @@ def test_parallel_calls_keep_their_values_apart(text, amounts, action):
 def test_a_stray_call_beside_a_fitting_one_goes_back_to_the_model(encoder):
     tools = [
         tool("renew_permit", "Renew a parking permit", plate="Licence plate"),
-        tool("tide_table", "Give the tides at a harbour", harbour="Harbour"),
+        tool("book_mooring", "Book a mooring at a harbour", harbour="Harbour"),
     ]
-    proposed = calls(("renew_permit", {"plate": "KL-4821"}), ("tide_table", {"harbour": "Whitby"}))
-    decision = askfirst.Clarifier().check([user("Renew the parking permit for KL-4821."), proposed], tools)
+    proposed = calls(("renew_permit", {"plate": "KL-4821"}), ("book_mooring", {"harbour": "Whitby"}))
+    decision = askfirst.Clarifier().check([user("Renew the parking permit for KL-4821, in Whitby."), proposed], tools)
     assert decision.action == "retry"
-    assert "tide_table: it does not do what was asked" in decision.feedback
+    assert "book_mooring: it could not be traced to what the user asked for" in decision.feedback
 
 
 @pytest.mark.parametrize(

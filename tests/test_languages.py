@@ -6,10 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askfirst.checker.lang import CHINESE, ENGLISH, GERMAN, GLOSSED, KOREAN, SPANISH, UNREAD
+from askfirst.checker.lang import CHINESE, ENGLISH, GERMAN, GLOSSED, KOREAN, SKIMMED, SPANISH, UNREAD
 from askfirst.checker.lang.sounds import find_spoken
 from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.reading.passage import read
+
+FRENCH, PORTUGUESE, JAPANESE, RUSSIAN = SKIMMED
 
 TODAY = date(2027, 3, 10)
 PIECES = """1 12 0 . , 월 일 시 반 만 십 열 두 주 다음 뒤 月 号 点 十 两 万 零 半 个 下 周 后
@@ -44,8 +46,11 @@ def test_every_cue_is_a_known_one_and_compiles(language):
         ("Zookarten für zwei Erwachsene", GERMAN),
         ("내일 날씨 어때?", KOREAN),
         ("把PK-3018寄出去", CHINESE),
-        ("田中さんに送って", UNREAD),
-        ("Envoie quatre-vingt-dix euros pour le loyer", UNREAD),
+        ("田中さんに送って", JAPANESE),
+        ("Envoie quatre-vingt-dix euros pour le loyer", FRENCH),
+        ("Manda isso pra minha irmã", PORTUGUESE),
+        ("Отправь это сестре", RUSSIAN),
+        ("Tolong kirim ini untuk saya", UNREAD),
     ],
 )
 def test_the_language_is_told(text, language):

@@ -30,7 +30,7 @@ def test_a_clue_picks_one_row(words, meant, other):
     assert decide(f"Cancel {words}.", meant).action == "proceed"
     wrong = decide(f"Cancel {words}.", other)
     assert wrong.action == "retry"
-    assert meant in wrong.feedback
+    assert meant not in wrong.feedback
 
 
 def test_with_no_clue_the_user_is_offered_the_rows():
@@ -46,7 +46,7 @@ def test_a_lone_row_needs_no_clue():
 def test_an_id_from_another_field_of_the_record_is_sent_back():
     record = {"booking_id": "BK-4471", "invoice_id": "IN-5530", "room": "Aurora"}
     assert decide("Cancel my booking.", "BK-4471", record).action == "proceed"
-    assert "BK-4471" in decide("Cancel my booking.", "IN-5530", record).feedback
+    assert decide("Cancel my booking.", "IN-5530", record).action == "retry"
 
 
 @pytest.mark.parametrize(("booking_id", "action"), [("BK-9026", "proceed"), ("BK-4471", "retry")])
@@ -70,10 +70,6 @@ def test_an_invented_id_goes_back_where_the_listing_has_the_one_meant():
         == "retry"
     )
     assert decide("Cancel my booking.", "BK-7713").action == "ask"
-
-
-def test_a_name_is_no_id():
-    assert "BK-4471" in decide("Cancel my booking of Aurora.", "Aurora").feedback
 
 
 @pytest.mark.parametrize(

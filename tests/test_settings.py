@@ -80,7 +80,7 @@ def test_the_encoder_folder_is_relative_to_the_file(tmp_path):
         ("[tools.search]\nskip", "[tools]\nsearch", 10, "tools.search: must be a table"),
         ("skip", "skipp", 10, "did you mean skip?"),
         ('"patient.name"', "patient.name", 12, 'needs quotes: "patient.name"'),
-        ('"user"', '"human"', 13, "'user', 'context' or 'free'"),
+        ('"user"', '"human"', 13, "'user', 'context', 'system' or 'free'"),
         ('"név"\n', '"név', 14, "not valid TOML"),
     ],
 )

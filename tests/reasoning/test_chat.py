@@ -43,7 +43,7 @@ def test_an_invention_is_asked_about_a_slip_is_retried_and_the_call_runs(model, 
         "assistant> Done.\\x1b",
     ]
     assert (status, sorted(marks, key=shown.index)) == (0, marks)
-    assert b"slip" in model.seen[2].body
+    assert b"the nearest is" in model.seen[2].body
     assert not any(word in model.seen[3].body for word in (b"KL-4812", b'"askfirst"'))
 
 

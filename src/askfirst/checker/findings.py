@@ -1,4 +1,4 @@
-"""Writes verdicts as findings: plain names, cited evidence, and no secrets."""
+"""Writes claims as findings: plain names, cited evidence, and no secrets."""
 
 import json
 import re
@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from askfirst.checker.dialogue.labels import is_labelled
+from askfirst.checker.judges.linear import LEAST
 from askfirst.checker.lang.text import stems, words
-from askfirst.checker.model import Argument, Verdict
+from askfirst.checker.model import Claim, Proposal, Slot, Stance
 from askfirst.checker.schema.leaves import show_path
 from askfirst.core import caches
-from askfirst.core.decision import Evidence, Finding
+from askfirst.core.decision import Action, Evidence, Finding, SlotState
 from askfirst.core.settings import Settings
 
 HIDDEN = "•••"
@@ -18,6 +20,15 @@ _AS_JSON = json.JSONEncoder(ensure_ascii=False).encode
 _LONGEST_VALUE = 300
 _LONGEST_QUOTE = 200
 _LONGEST_LABEL = 6
+_MAX_CHOICES = 8
+_STATES: dict[Stance, SlotState] = {
+    "supported": "filled",
+    "untraced": "unfilled",
+    "unsettled": "unfilled",
+    "wrong": "conflict",
+    "unwanted": "conflict",
+}
+_STATES_OF_RULES: dict[str, SlotState] = {"empty": "unfilled", "dropped": "unfilled", "contradiction": "conflict"}
 _NOT_A_NOUN = re.compile(
     r"whether|if|how|what|which|when|where|who|(?:specif|indicat)\w+|sets?|use|add|optional|iso|iata|must",
     re.IGNORECASE,
@@ -26,46 +37,49 @@ _FORMAT_TAIL = re.compile(r"\s+(?:in|as|formatted|using)\s.*")
 
 
 class Reporter:
-    def __init__(self, settings: Settings, batch: list[Argument]) -> None:
+    def __init__(self, settings: Settings, slots: list[Slot]) -> None:
         self.settings = settings
-        self.secrets = sorted(
-            {text for argument in batch if argument.leaf.is_secret for text in _spellings(argument) if len(text) > 2},
-            key=len,
-            reverse=True,
-        )
+        spellings = {text for slot in slots if slot.leaf.is_secret for text in _spellings(slot) if len(text) > 2}
+        self.secrets = sorted(spellings, key=len, reverse=True)
 
-    def on_call(self, index: int | None, tool: str, verdict: Verdict, **of_value: Any) -> Finding:
-        cited = dict.fromkeys(citation.evidence() for citation in verdict.citations)
-        return Finding(
-            call=index,
-            tool=tool,
-            state=verdict.state,
-            action=verdict.action,
-            rule=verdict.rule,
-            risk=float(verdict.action != "proceed"),
-            detail=self._masked(verdict.detail),
-            evidence=tuple(map(self._quoted, cited)),
-            choices=tuple(map(self._masked, verdict.choices)),
-            **of_value,
-        )
+    def on_call(self, proposal: Proposal | None, claim: Claim, action: Action) -> Finding:
+        label = self._masked(_action_of(proposal)) if proposal and action == "ask" else ""
+        return self._finding(proposal, claim, action, label=label)
 
-    def on_value(self, argument: Argument, verdict: Verdict) -> Finding:
-        leaf, path = argument.leaf, show_path(argument.leaf.path)
-        value = self._masked(_AS_JSON(leaf.value))
-        rule = self.settings.tools.get(argument.tool.name)
-        finding = self.on_call(
-            argument.call,
-            argument.tool.name,
-            verdict,
+    def on_value(self, slot: Slot, claim: Claim, action: Action) -> Finding:
+        leaf, path = slot.leaf, show_path(slot.leaf.path)
+        value = None if leaf.is_absent else self._masked(_AS_JSON(leaf.value))
+        rule = self.settings.tools.get(slot.tool.name)
+        finding = self._finding(
+            slot.proposal,
+            replace(claim, choices=_options(slot)) if claim.stance == "untraced" and action == "ask" else claim,
+            action,
             path=path,
-            label=(rule and rule.parameter(path).label) or _label(argument),
-            value=None if leaf.is_absent else value if len(value) <= _LONGEST_VALUE else f"{value[:_LONGEST_VALUE]}…",
+            label=(rule and rule.parameter(path).label) or label_of(slot),
+            value=value if value is None or len(value) <= _LONGEST_VALUE else f"{value[:_LONGEST_VALUE]}…",
         )
         if not leaf.is_secret:
             return finding
         evidence = tuple(replace(evidence, text=HIDDEN) for evidence in finding.evidence)
-        detail = re.sub(r'".*"|(?<=among ).*|(?<=the user means ).*', HIDDEN, finding.detail, flags=re.DOTALL)
+        detail = re.sub(r'".*"', HIDDEN, finding.detail, flags=re.DOTALL)
         return replace(finding, value=finding.value and HIDDEN, detail=detail, evidence=evidence, choices=())
+
+    def _finding(self, proposal: Proposal | None, claim: Claim, action: Action, **naming: Any) -> Finding:
+        """A doubt's risk is left to the judge."""
+        cited = dict.fromkeys(filter(None, (citation.evidence() for citation in claim.evidence)))
+        is_supported = claim.stance == "supported"
+        return Finding(
+            call=proposal.index if proposal else None,
+            tool=proposal.call.name if proposal else "",
+            state=_STATES_OF_RULES.get(claim.rule) or _STATES[claim.stance],
+            action=action,
+            rule=claim.rule,
+            risk=float(not is_supported) if claim.is_exact else LEAST,
+            detail=self._masked(claim.detail),
+            evidence=tuple(map(self._quoted, cited)),
+            choices=tuple(map(self._masked, claim.choices)),
+            **naming,
+        )
 
     def _quoted(self, evidence: Evidence) -> Evidence:
         text = self._masked(evidence.text)[:_LONGEST_QUOTE]
@@ -77,18 +91,35 @@ class Reporter:
         return text
 
 
-def _spellings(secret: Argument) -> Iterator[str]:
+def _spellings(secret: Slot) -> Iterator[str]:
     """As the model passed it, and as the user gave it, which may differ."""
     text, original = secret.matcher.text, secret.matcher.original()
     yield from (text, json.dumps(text, ensure_ascii=False)[1:-1])
-    labelled = (rival for rival in secret.rivals(secret.transcript.request) if secret.is_labelled(rival))
+    labelled = (rival for rival in secret.rivals(secret.transcript.request) if is_labelled(secret, rival))
     yield from (citation.text for citation in (*secret.said, *labelled, *filter(None, [original])))
 
 
-def _label(argument: Argument) -> str:
-    leaf = argument.leaf
+def _options(slot: Slot) -> tuple[str, ...]:
+    if slot.matcher.is_yes_or_no:
+        return ("yes", "no")
+    options = slot.leaf.options
+    is_a_short_list = 1 < len(options) <= _MAX_CHOICES and not slot.matcher.is_amount
+    return tuple(str(option).replace("_", " ") for option in options) if is_a_short_list else ()
+
+
+def _action_of(proposal: Proposal) -> str:
+    """What a question calls the call. A script is not quoted, since it may hold a secret."""
+    effect = proposal.effect
+    if not effect.script:
+        return " ".join(words(re.split(r"__|\.", proposal.call.name)[-1]))
+    scope = "everything" if effect.is_sweeping else ", ".join(target[:60] for target in effect.targets[:3])
+    return f'run "{effect.verb}"' + (f" on {scope}" if scope else "")
+
+
+def label_of(slot: Slot) -> str:
+    leaf = slot.leaf
     label = re.sub(r"(?: airport)? IATA code$", " airport", _own_label(leaf.name, leaf.summary, leaf.name_stems))
-    if argument.matcher.kind == "time" and not re.search(r"\btime\b", label):
+    if slot.matcher.asked_by == "asks_time" and not re.search(r"\btime\b", label):
         label = f"time of day for the {label}"
     parent = next((words(key) for key in reversed(leaf.path[:-1]) if isinstance(key, str) and key != leaf.name), [])
     is_telling = (

@@ -1,93 +1,119 @@
-"""The arguments of a batch of calls, each with the user's words that state it, and the verdict on one."""
+"""What rules look at, and what they say: a batch of proposed calls, each of their values, and a claim about one."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal
 
+from askfirst.checker.effects import Effect, effect_of
 from askfirst.checker.kinds.base import Matcher, Signals
-from askfirst.checker.lang import parts_of
 from askfirst.checker.lang.lexicon import Term
-from askfirst.checker.lang.text import FILLER, WORD, Cover, fold, stem, stems, words
-from askfirst.checker.reading.mentions.days import Day
+from askfirst.checker.lang.text import FILLER, Cover, fold, stems
 from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.mentions.times import TimeOfDay
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
-from askfirst.core import caches
-from askfirst.core.conversation import Tool
-from askfirst.core.decision import Action, SlotState
+from askfirst.checker.schema.validation import Violation
+from askfirst.core.conversation import Call, Tool
 from askfirst.core.lazy import cached_property
 from askfirst.core.settings import ValueSource
 
-_ENDS = {
-    "from": (
-        r"from|origin|source|src|departure|depart|start|base|old|current|pickup|pick up|sender|check ?in|min"
-        r"|minimum"
-    ),
-    "to": (
-        r"to|destination|dest|dst|target|arrival|end|new|dropoff|drop off|recipient|receiver|check ?out|quote|max"
-        r"|maximum"
-    ),
-}
-_TAG = re.compile(r"([a-z]+)(?: (?:number|id|no\.?|name|code))?( is|:| ?=)?(?: of)? ?[\"'#]?$")
-_LOOKUPS = frozenset(
-    "get list find search read fetch lookup look show view check describe retrieve query inspect".split()
-)
-_DOINGS = frozenset("add book cancel create delete mark remove request schedule send set share update".split())
-"""After one of these, "check" or "list" is a thing."""
-_CHECKING_IN = re.compile(r"\bcheck (?:in|out)\b|(?<=[a-z] )(?:to|from) (?:\w+ )?list\b")
+Stance = Literal["supported", "untraced", "wrong", "unsettled", "unwanted"]
+"""Something gives it; nobody gave it; what was given differs; only the user can decide; it should not be done."""
+
 # Values are compared with one another, so these keep the time linear in the size of the input.
 _MAX_SAID = 50
 _MAX_RIVALS = 40
-_MAX_SIBLINGS = 60
+_NEIGHBOURS = 30
 _MAX_TERMS = 80
 _NOTHING = Cover(())
 
 
 @dataclass(frozen=True)
-class Verdict:
-    rule: str
-    action: Action = "proceed"
-    detail: str = ""
-    citations: Iterable[Citation] = ()
-    state: SlotState = "filled"
+class Claim:
+    stance: Stance
+    detail: str
+    """The model may read it. So on a doubt it says what could not be traced, and never what to do instead."""
+    evidence: Sequence[Citation] = ()
+    signals: Signals = field(default_factory=dict)
     choices: tuple[str, ...] = ()
-    signals: Signals | None = None
-    """Set where the verdict is a doubt, for the risk model to weigh, and not a certainty."""
+    rule: str = ""
+    is_exact: bool = False
+    """The pipeline sets these two, from the rule's name and its folder."""
 
 
 @dataclass(eq=False)
-class Argument:
-    call: int
+class Proposal:
+    """One of the proposed calls."""
+
+    index: int
+    call: Call
     tool: Tool
+    effect: Effect
+    batch: "Batch" = field(repr=False)
+    slots: list["Slot"] = field(default_factory=list)
+    violations: list[Violation] = field(default_factory=list)
+
+    @property
+    def transcript(self) -> Transcript:
+        return self.batch.transcript
+
+    @cached_property
+    def spare(self) -> list[Term]:
+        """The words of the request that neither the tool nor any value accounts for. A paraphrase must lie in them."""
+        described = self.transcript.stems_of(self.tool.description)
+        known = FILLER.union(stems(self.tool.name), described, self.batch.parameter_stems)
+        return [term for term in self.batch.unused_terms if known.isdisjoint(term.stems)]
+
+
+@dataclass(eq=False)
+class Slot:
+    """One proposed value. A timestamp is two: its date and its time."""
+
+    proposal: Proposal = field(repr=False)
     matcher: Matcher
     source: ValueSource | None = None
-    batch: "Batch" = field(default_factory=lambda: Batch(), repr=False)
+    """As the settings have it."""
 
     def __post_init__(self) -> None:
         self.leaf: Leaf = self.matcher.leaf
-        self.transcript: Transcript = self.matcher.transcript
-
-    @cached_property
-    def said(self) -> list[Citation]:
-        """Where the user states this value, in order."""
-        return self.mentions[-_MAX_SAID:]
+        self.tool, self.effect, self.batch = self.proposal.tool, self.proposal.effect, self.proposal.batch
+        self.transcript = self.batch.transcript
+        self.position = len(self.batch.slots)
+        self.group = (self.proposal.index, *(key for key in self.leaf.path[:-1] if isinstance(key, int)))
+        self.parameter = (self.tool.name, *(key for key in self.leaf.path if isinstance(key, str)))
 
     @cached_property
     def mentions(self) -> list[Citation]:
-        return [] if self.matcher.kind == "text" else self.matcher.cite(self.transcript.users)
-
-    @property
-    def action_if_unfilled(self) -> Action:
-        """The user is asked only for what the call cannot do without."""
-        return "ask" if self.leaf.is_required else "retry"
+        """Where the user's words fit this value, in order."""
+        return [] if self.matcher.is_composed else self.matcher.cite(self.transcript.users)
 
     @cached_property
-    def siblings(self) -> list["Argument"]:
+    def said(self) -> list[Citation]:
+        """The last of those, less any that are likelier a sibling's of another kind."""
+        return [
+            each for each in self.mentions[-_MAX_SAID:] if not (self.matcher.is_guess(each) and self._is_taken(each))
+        ]
+
+    def _is_taken(self, mention: Citation) -> bool:
+        others = (other for other in self.siblings if other.matcher.family != self.matcher.family)
+        return any(mention.overlaps(c) and not o.matcher.is_guess(c) for o in others for c in o.mentions[-_MAX_SAID:])
+
+    @cached_property
+    def siblings(self) -> list["Slot"]:
         """The other values in the same call, or in the same item of a list."""
-        others = [other for other in self.batch if other.group == self.group and other.leaf is not self.leaf]
-        return others[:_MAX_SIBLINGS]
+        return self._neighbours(self.batch.by_group[self.group])
+
+    @cached_property
+    def twins(self) -> list["Slot"]:
+        """The same parameter in the other calls, or in the other items of a list."""
+        return self._neighbours(self.batch.by_parameter[self.parameter])
+
+    def _neighbours(self, slots: list["Slot"]) -> list["Slot"]:
+        at = bisect_left(slots, self.position, key=lambda slot: slot.position)
+        return [other for other in slots[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS] if other.leaf is not self.leaf]
 
     @cached_property
     def topic(self) -> frozenset[str]:
@@ -95,139 +121,73 @@ class Argument:
         return self.leaf.topic.difference(*(other.leaf.topic for other in self.siblings)) or self.leaf.topic
 
     @cached_property
-    def twins(self) -> list["Argument"]:
-        """The same parameter in the other calls, or in the other items of a list."""
-        return [other for other in self.batch if other.slot == self.slot and other.leaf is not self.leaf]
+    def returned(self) -> Citation | None:
+        """The value in the latest result that has it. One that repeats what the model passed in proves nothing."""
+        return self.latest(self.transcript.results, but_not=self.is_echoed_in)
 
-    @cached_property
-    def group(self) -> tuple[int, ...]:
-        return (self.call, *(key for key in self.leaf.path[:-1] if isinstance(key, int)))
-
-    @cached_property
-    def slot(self) -> tuple[str, ...]:
-        return (self.tool.name, *(key for key in self.leaf.path if isinstance(key, str)))
-
-    @cached_property
-    def end(self) -> str | None:
-        """`from` or `to`, where the parameter is one end of a route, a range or a change."""
-        path = " ".join(str(key) for key in self.leaf.path[:-1]).replace("_", " ").lower()
-        ends = [
-            end for end, names in _ENDS.items() if self.leaf.is_named(names) or re.search(rf"\b(?:{names})\b", path)
-        ]
-        # A guest arrives before departing, and a flight after.
-        is_either = self.matcher.kind in ("date", "time") and self.leaf.is_named("arrival|departure|depart")
-        return ends[0] if len(ends) == 1 and not is_either else None
-
-    def latest(self, sources: list[Source]) -> Citation | None:
-        """The value in the last of the sources that has it."""
-        return next((found[0] for source in reversed(sources) if (found := self.matcher.cite([source]))), None)
+    def latest(self, sources: list[Source], but_not: Callable[[Source], bool] = lambda _: False) -> Citation | None:
+        found = (self.matcher.cite([source]) for source in reversed(sources))
+        return next((each[0] for each in found if each and not but_not(each[0].source)), None)
 
     def is_echoed_in(self, result: Source) -> bool:
-        """A result that repeats what the model itself passed in proves nothing."""
         text = fold(self.matcher.text)
-        return (
-            bool(text) and text in result.passed and bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", result.passed))
-        )
+        return bool(text and text in result.passed and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", result.passed))
 
     def rivals(self, sources: Iterable[Source]) -> Iterator[Citation]:
-        """Other values of the same kind that no argument of the batch accounts for."""
+        """Other values of the same kind that no slot of the batch accounts for."""
         for source in sources:
-            if spans := list(self.matcher.candidates(source)):
-                # An amount does not use up its unit or its currency.
-                used = self.batch.used(source, with_numbers=not self.leaf.options and self.matcher.kind != "code")
-                unused = [span for span in spans if not used.overlaps(span)]
-                yield from (Citation(source, span) for span in unused[-_MAX_RIVALS:])
-
-    def is_labelled(self, citation: Citation, apart_from: frozenset[str] = frozenset()) -> bool:
-        """Whether the words next to a value name this parameter: "3 adults", "the fee is 7", "from Braga"."""
-        # The "to" of "change it to 80" does not make 80 the recipient.
-        is_of_its_kind = not isinstance(citation.span, Quantity) or self.matcher.kind not in ("name", "code", "address")
-        if self.end and is_of_its_kind and direction(citation) == self.end:
-            return True
-        return bool((citation.lead | citation.sequel) & (self.leaf.name_stems - apart_from))
-
-    def is_tagged(self, citation: Citation, apart_from: "Argument") -> bool:
-        """As `is_labelled`, but only where the words leave no doubt as between the two parameters."""
-        if self.end and apart_from.end and self.end != apart_from.end:
-            is_converted_to = self.leaf.mentions("currency|4217") and citation.before.endswith((" in ", " en "))
-            if way := "to" if is_converted_to else direction(citation):
-                return way == self.end
-        if citation.source.passage.is_glossed:
-            return self.matcher.kind == "number" and self.is_labelled(citation, apart_from.leaf.topic)
-        lead = _TAG.search(citation.before)
-        following = WORD.findall(citation.after)[:1] if self.matcher.kind == "number" else []
-        is_named = self.matcher.kind not in ("name", "choice") or (lead and lead[2])
-        tags = {stem(word) for word in (*([lead[1]] if lead and is_named else []), *following)}
-        return bool(tags & self.leaf.name_stems - apart_from.leaf.topic)
-
-    def is_asked_in(self, question: Source | None) -> bool:
-        """By the parameter's own words, or by "how many" or "when" where no other parameter is of that kind."""
-        if question is None or not question.passage.questions:
-            return False
-        asked, kind = question.passage.asked, self.matcher.kind
-        if self.topic & asked:
-            return True
-        if kind not in ("number", "date", "time") or any(
-            o.matcher.kind == kind or o.topic & asked for o in self.siblings
-        ):
-            return False
-        return question.passage.cue(f"asks_{kind}").search(question.passage.questions[-1]) is not None
-
-    @property
-    def spare(self) -> list[Term]:
-        """The words of the request that neither the tool nor any value accounts for. A paraphrase must lie in them."""
-        return self.batch.spare(self.tool, self.transcript)
+            # An amount does not use up its unit or its currency.
+            used = self.batch.used(source, with_measures=not (self.leaf.options or self.matcher.may_be_a_unit))
+            unused = (span for span in reversed(list(self.matcher.candidates(source))) if not used.overlaps(span))
+            yield from (Citation(source, span) for span in reversed(list(islice(unused, _MAX_RIVALS))))
 
 
-class Batch(list[Argument]):
-    """All the arguments of the proposed calls. It must be complete before `used` is called."""
+class Batch:
+    """All the proposed calls. Every slot must be added before any is looked at."""
+
+    def __init__(self, transcript: Transcript, tools: tuple[Tool, ...] | None) -> None:
+        self.transcript, self.tools, self.knows_tools = transcript, tools or (), tools is not None
+        self.proposals: list[Proposal] = []
+        self.slots: list[Slot] = []
+        self.by_group: defaultdict[tuple[int, ...], list[Slot]] = defaultdict(list)
+        self.by_parameter: defaultdict[tuple[str, ...], list[Slot]] = defaultdict(list)
+
+    def add(self, slot: Slot) -> None:
+        for slots in (self.slots, slot.proposal.slots, self.by_group[slot.group], self.by_parameter[slot.parameter]):
+            slots.append(slot)
+
+    def effect_of(self, call: Call) -> Effect:
+        """Of any call, such as an earlier one."""
+        return effect_of(self.tool(call.name), call, self.transcript.settings)
+
+    def tool(self, name: str) -> Tool:
+        """With no description and no schema, where the tool is not known."""
+        return next((tool for tool in self.tools if tool.name == name), Tool(name))
+
+    def used(self, source: Source, with_measures: bool = True) -> Cover:
+        """The words of a message that some slot accounts for."""
+        return self._covers.get((source, with_measures), _NOTHING)
+
+    @cached_property
+    def unused_terms(self) -> list[Term]:
+        request = ((self.used(user), user.passage.terms[-_MAX_TERMS:]) for user in self.transcript.request)
+        return [term for used, terms in request for term in terms if not used.overlaps(term)]
+
+    @cached_property
+    def parameter_stems(self) -> frozenset[str]:
+        return frozenset().union(*(slots[0].leaf.name_stems for slots in self.by_parameter.values()))
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        """Folded."""
+        return frozenset(fold(slot.matcher.text[:200]) for slot in self.slots)
 
     @cached_property
     def _covers(self) -> dict[tuple[Source, bool], Cover]:
         spans = defaultdict(list)
-        for argument in self:
-            is_amount = argument.matcher.kind == "number"
-            for citation in argument.mentions:
-                spans[citation.source, True].append(citation.span)
-                if not is_amount or not isinstance(citation.span, Quantity) or not citation.span.unit:
-                    spans[citation.source, False].append(citation.span)
+        for slot in self.slots:
+            for mention in slot.mentions[-_MAX_SAID:]:
+                spans[mention.source, True].append(mention.span)
+                if not (slot.matcher.is_amount and isinstance(mention.span, Quantity) and mention.span.unit):
+                    spans[mention.source, False].append(mention.span)
         return {key: Cover(own) for key, own in spans.items()}
-
-    @cached_property
-    def _spare(self) -> dict[str, list[Term]]:
-        return {}
-
-    def spare(self, tool: Tool, transcript: Transcript) -> list[Term]:
-        if tool.name not in self._spare:
-            known = FILLER.union(
-                stems(tool.name), transcript.stems_of(tool.description), *(a.leaf.name_stems for a in self)
-            )
-            self._spare[tool.name] = [term for term in self.unused_terms(transcript) if known.isdisjoint(term.stems)]
-        return self._spare[tool.name]
-
-    def unused_terms(self, transcript: Transcript) -> Iterator[Term]:
-        for user in transcript.request:
-            used = self.used(user)
-            yield from (term for term in user.passage.terms[-_MAX_TERMS:] if not used.overlaps(term))
-
-    def used(self, source: Source, with_numbers: bool = True) -> Cover:
-        """The words of a message that some argument accounts for."""
-        return self._covers.get((source, with_numbers), _NOTHING)
-
-
-@caches.recent(2048)
-def is_lookup(tool_name: str) -> bool:
-    name = _CHECKING_IN.sub("", " ".join(words(tool_name))).split()
-    looking = _LOOKUPS.intersection(name)
-    return bool(looking) and not (name[0] in _DOINGS and looking <= {"check", "list"})
-
-
-def direction(citation: Citation) -> str | None:
-    """`from` or `to`, where a preposition or a particle says so."""
-    cue = citation.source.passage.cue
-    for end in ("from", "to"):
-        if found := cue(f"{end}_before").search(citation.before[-40:]) or cue(f"{end}_after").search(citation.after):
-            # One leaves a place at the start of a trip, but leaves on a date at the end of a stay.
-            if "travel" not in parts_of(found) or not isinstance(citation.span, Day | TimeOfDay):
-                return end
-    return None

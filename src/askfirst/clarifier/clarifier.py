@@ -143,7 +143,7 @@ def conclude(
         action=action,
         risk=max((finding.risk for finding in findings), default=0.0),
         notes=(*assessment.notes, *filter(None, [assessment.failure])),
-        findings=tuple(finding for finding in findings if finding.path or finding.rule != "tolerated"),
+        findings=tuple(f for f in findings if f.path or f in assessment.findings),
         trace=assessment.trace,
         usage=assessment.usage,
     )
@@ -169,14 +169,16 @@ def conclude(
 
 
 def _joins_a_question(finding: Finding) -> bool:
-    return finding.action == "ask" or (finding.action == "retry" and not finding.path)
+    return (finding.action == "ask" and bool(finding.path)) or (
+        finding.action == "retry" and finding.rule == "wrong_tool"
+    )
 
 
 def _let_pass(finding: Finding) -> Finding:
     if finding.action == "proceed":
         return finding
-    detail = "no words state it, but the risk is under the threshold"
-    return replace(finding, action="proceed", state="filled", rule="tolerated", detail=detail, evidence=(), choices=())
+    detail = "; ".join(filter(None, (finding.detail, "the risk is under the threshold")))
+    return replace(finding, action="proceed", state="filled", detail=detail, choices=())
 
 
 def unchecked(reason: str, settings: Settings) -> Decision:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 
-from askfirst.core.settings import Settings, Strictness
+from askfirst.core.settings import Settings, Strictness, ToolRule
 from askfirst.policies import Policy
 
 STALE = "the threshold was calibrated for another release, encoder, model or tool settings; run askfirst calibrate"
@@ -27,21 +27,17 @@ def uncalibrated(settings: Settings) -> Settings:
 
 
 def stamp(name: str, policy: Policy) -> str:
-    """Names all that risks depend on. The policy's own thresholds are fitted with its weights, and stand for them."""
+    """Names all that risks depend on."""
     from importlib.metadata import version
 
     settings = policy.settings
     model = (settings.model, sorted(settings.without)) if policy.uses_model else None
-    rules = [
-        (
-            tool,
-            rule.skip,
-            rule.strictness,
-            rule.effect,
-            sorted((n, p.source) for n, p in rule.parameters.items() if p.source),
-        )
-        for tool, rule in sorted(settings.tools.items())
-    ]
+    tools = sorted(settings.tools.items())
+    rules = [(tool, rule.skip, rule.strictness, rule.effect, _sources(rule)) for tool, rule in tools]
     telling = [rule for rule in rules if any(rule[1:])]
-    parts = (version("askfirst"), sorted(policy.thresholds.items()), model, telling)
+    parts = (version("askfirst"), policy.state, model, telling)
     return f"{name}:{hashlib.sha256(ascii(parts).encode()).hexdigest()[:8]}"
+
+
+def _sources(rule: ToolRule) -> list[tuple[str, str]]:
+    return sorted((path, each.source) for path, each in rule.parameters.items() if each.source)

@@ -1,6 +1,7 @@
 """What the user and the model are told."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from askfirst.core.conversation import FEEDBACK_PREFIX
@@ -9,11 +10,24 @@ from askfirst.core.decision import Finding
 COULD_NOT_CHECK = "Sorry, I can't do that right now. Please try again in a moment."
 COULD_NOT_CORRECT = "Sorry, I couldn't get that right, so I have not done it. Could you say it another way?"
 GIVING_UP = "Sorry, I can't go ahead without"
+_FIX = "Fix the following, then make the calls again."
+_CHECK = (
+    "Check the following against the conversation. What is not there may have to be looked up, or asked of the user."
+)
+_CONTROLS = ("Cc", "Cf", "Zl", "Zp")
+_JOINERS = "\u200c\u200d"
+"""Persian, and many emoji, need these."""
 _MAX_FAULTS = 12
 
 
 def question(gaps: list[Finding]) -> str:
-    """One question for all the gaps."""
+    """One question for all the gaps. Whether to act at all comes before any value."""
+    if actions := dict.fromkeys(gap.label for gap in gaps if gap.tool and gap.label and not gap.path):
+        return _plain(f"Before I go on: do you want me to {_listed(actions, 'and')}?")
+    return _plain(_about_values(gaps))
+
+
+def _about_values(gaps: list[Finding]) -> str:
     gaps = list({gap.label: gap for gap in gaps if gap.label}.values())
     if not gaps:
         return "Could you tell me a little more about what you have in mind?"
@@ -34,19 +48,27 @@ def question(gaps: list[Finding]) -> str:
 
 
 def feedback(faults: list[Finding]) -> str:
-    lines = [f"- {_place(fault)}: {fault.detail}." for fault in faults[:_MAX_FAULTS]]
-    return "\n".join([f"{FEEDBACK_PREFIX} No call was run. Fix the following, then make the calls again.", *lines])
+    """A doubt may be mistaken, and a model that is told to change a right value will."""
+    lines = [_plain(f"- {_place(fault)}: {fault.detail}.") for fault in faults[:_MAX_FAULTS]]
+    return "\n".join(
+        [f"{FEEDBACK_PREFIX} No call was run. {_FIX if all(f.risk >= 1 for f in faults) else _CHECK}", *lines]
+    )
 
 
 def refusal(causes: list[Finding]) -> str:
-    if any(cause.rule == "cancelled" for cause in causes):
+    if any(cause.rule in ("cancelled", "held_back") for cause in causes):
         return "All right, I won't go ahead with that."
     return "Sorry, that is not something I can do with the tools that I have."
 
 
 def giving_up(gaps: list[Finding]) -> str:
-    labels = dict.fromkeys(f"the {gap.label}" for gap in gaps if gap.label)
-    return f"{GIVING_UP} {_listed(labels or ['knowing more'], 'and')}, so I have not done it."
+    labels = dict.fromkeys(f"the {gap.label}" if gap.path else "your go-ahead" for gap in gaps if gap.label)
+    return _plain(f"{GIVING_UP} {_listed(labels or ['knowing more'], 'and')}, so I have not done it.")
+
+
+def _plain(text: str) -> str:
+    """Labels, choices and quotations come from tools and users, and could hold line breaks or a terminal's codes."""
+    return "".join(" " if unicodedata.category(c) in _CONTROLS and c not in _JOINERS else c for c in text)
 
 
 def _gap(gap: Finding) -> str:

@@ -22,7 +22,8 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _LONGEST_KEPT = 2000
-_NOT_CONTENT = ("tool_use", "tool_result", "thinking", "redacted_thinking")
+_NOT_CONTENT = ("tool_use", "tool_result", "thinking")
+"""Endings of a block's type, which the blocks of a provider's own tools share."""
 _CALL_ITEMS = ("function_call", "custom_tool_call")
 _RESULT_ITEMS = ("function_call_output", "custom_tool_call_output", "mcp_call")
 _ATTACHMENT_KINDS = ("image", "image_url", "audio", "file", "document")
@@ -151,6 +152,9 @@ def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
     results = [block for block in blocks if block.get("type") == "tool_result"]
     for block in results:
         yield _result(block.get("content"), block.get("tool_use_id"), position)
+    yield from (
+        _provider_result(block, position) for block in blocks if str(block.get("type")).endswith("_tool_result")
+    )
     text, has_attachment = _content(content)
     if text or has_attachment or not results:
         calls = tuple(_calls(item, blocks)) if role == "assistant" else ()
@@ -186,6 +190,12 @@ def _result(content: Any, call_id: Any, position: int) -> Message:
     return Message("tool", text, call_id=call_id, position=position, has_attachment=has_attachment)
 
 
+def _provider_result(block: Mapping[str, Any], position: int) -> Message:
+    """Of a tool that the provider ran itself. The pages that its web search found come encrypted."""
+    result = _result(block.get("content"), block.get("tool_use_id"), position)
+    return replace(result, has_attachment=result.has_attachment or '"encrypted_content"' in result.text)
+
+
 def _is_part(part: Any) -> bool:
     """Tells content from a tool's own JSON, which logs also put there."""
     if not isinstance(part, Mapping):
@@ -210,6 +220,6 @@ def _content(content: Any) -> tuple[str, bool]:
             texts.append(as_text(part))
         elif (text := part.get("text", part.get("refusal"))) is not None:
             texts.append(as_text(text))
-        elif part.get("type") not in _NOT_CONTENT:
+        elif not str(part.get("type")).endswith(_NOT_CONTENT):
             has_attachment = True
     return "\n".join(texts), has_attachment

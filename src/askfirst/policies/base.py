@@ -36,6 +36,11 @@ class Policy(ABC):
         """The risk at which each strictness stops a call, on this policy's scale."""
         return {"lenient": 0.75, "balanced": 0.5, "strict": 0.25}
 
+    @property
+    def state(self) -> object:
+        """What its risks depend on beside the settings. A calibration holds only while this stays the same."""
+        return sorted(self.thresholds.items())
+
     @abstractmethod
     def assess(self, conversation: Conversation) -> Assessment: ...
 

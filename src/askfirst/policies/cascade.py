@@ -43,6 +43,10 @@ class Cascade(Policy):
     def thresholds(self) -> Mapping[Strictness, float]:
         return self.grounded.thresholds
 
+    @property
+    def state(self) -> object:
+        return self.grounded.state
+
     def read_ahead(self, conversation: Conversation) -> None:
         self.grounded.read_ahead(conversation)
 

@@ -1,10 +1,10 @@
-"""Weighs what the review of a batch found."""
+"""The default policy: the checker for calls, and small learned models for a request with no call."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from askfirst.checker.judges.linear import shipped_weights, weigh
-from askfirst.checker.pipeline import Review
+from askfirst.checker import review
+from askfirst.checker.judges.linear import THRESHOLDS, shipped_weights
 from askfirst.checker.reading.encoder import load_encoder
 from askfirst.checker.reading.replies import ReplyReader
 from askfirst.core.conversation import Call, Conversation, Message
@@ -20,11 +20,14 @@ class GroundedPolicy(Policy):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.reader = ReplyReader(load_encoder(settings.encoder))
-        self.weights = shipped_weights()
 
     @property
     def thresholds(self) -> Mapping[Strictness, float]:
-        return dict(self.weights["meaning" if self.reader.encoder else "words"]["thresholds"])
+        return THRESHOLDS
+
+    @property
+    def state(self) -> object:
+        return shipped_weights(), self.reader.encoder is not None
 
     def read_ahead(self, conversation: Conversation) -> None:
         """Fills the caches by rehearsing a check on an empty call to each tool."""
@@ -32,10 +35,9 @@ class GroundedPolicy(Policy):
             self.assess(replace(conversation, messages=(*conversation.messages, Message("assistant", calls=calls))))
 
     def assess(self, conversation: Conversation) -> Assessment:
-        review, has_encoder = Review(conversation, self.settings, self.reader), self.reader.encoder is not None
-        findings = weigh(review.findings(), self.weights, has_encoder)
-        assessment = Assessment(findings, unchecked=review.unchecked)
-        if not findings and conversation.messages[-1].role == "user":
+        found = review(conversation, self.settings, self.reader)
+        assessment = Assessment(found.findings, unchecked=found.unchecked, failure=found.past_limit)
+        if not found.findings and conversation.messages[-1].role == "user":
             assessment = judge_request(conversation, self.reader, self.thresholds["balanced"])
-        notes = (*review.notes, *([] if has_encoder else [NO_ENCODER]))
+        notes = (*found.notes, *([] if self.reader.encoder else [NO_ENCODER]))
         return replace(assessment, notes=tuple(dict.fromkeys(notes)))

@@ -69,7 +69,7 @@ def _sentence(place: Place) -> str | None:
         return None
     head, rest, value = place.before[: opening.start()], place.after[closing.end() :], place.value
     lost = stems(opening[0] + closing[0]) & place.topic - value.leaf.topic - stems(head + rest)
-    is_only_call = all(part.call == value.call for part in value.parts[0].batch)
+    is_only_call = all(part.proposal.index == value.call for part in value.parts[0].batch.slots)
     return head + rest if is_only_call and stems(head) & place.topic and not lost else None
 
 

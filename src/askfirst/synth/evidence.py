@@ -8,21 +8,16 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
-from askfirst.checker.findings import Reporter
+from askfirst.checker import slots
+from askfirst.checker.findings import label_of
 from askfirst.checker.lang.text import Span, fold, occurrences
-from askfirst.checker.model import Argument, Verdict
-from askfirst.checker.pipeline import Review
-from askfirst.checker.reading.replies import ReplyReader
+from askfirst.checker.model import Slot
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.conversation import Message
-from askfirst.core.settings import Settings
 from askfirst.episodes.tasks import Task
 from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json
 from askfirst.synth.chat import name_of
-
-_SETTINGS = Settings(encoder=False)
-_READER = ReplyReader(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +27,7 @@ class Value:
     call: int
     name: str
     value: Any
-    parts: list[Argument]
+    parts: list[Slot]
     """Several for a list, an object, or a date with a time."""
 
     @property
@@ -51,7 +46,7 @@ class Value:
 
     @cached_property
     def label(self) -> str:
-        return Reporter(_SETTINGS, []).on_value(self.parts[0], Verdict("stated")).label
+        return label_of(self.parts[0])
 
 
 # Reading a task and hiding its values look at the same request, a short while apart.
@@ -61,9 +56,9 @@ def values_of(task: Task) -> list[Value]:
     opening = read_conversation(task.opening, _called(task))
     conversation = replace(opening, messages=(*opening.messages, Message("assistant", calls=task.calls)))
     parts = defaultdict(list)
-    for argument in Review(conversation, _SETTINGS, _READER).batch:
-        if argument.leaf.path:
-            parts[argument.call, str(argument.leaf.path[0])].append(argument)
+    for slot in slots(conversation):
+        if slot.leaf.path:
+            parts[slot.proposal.index, str(slot.leaf.path[0])].append(slot)
     return [Value(call, name, task.calls[call].arguments.get(name), own) for (call, name), own in parts.items()]
 
 
@@ -71,9 +66,9 @@ def _called(task: Task) -> list[Json]:
     return [tool for tool in task.tools if any(call.name == name_of(tool) for call in task.calls)]
 
 
-def spans_in_request(part: Argument) -> list[Span]:
+def spans_in_request(part: Slot) -> list[Span]:
     """Every place where the request states the value. The checker traces no free text, so that must be quoted."""
     request = part.transcript.users[-1]
-    if part.matcher.kind == "text":
+    if part.matcher.is_composed:
         return list(occurrences(fold(part.matcher.text), request.passage.folded))
     return [Span(found.span.start, found.span.end) for found in part.mentions if found.source is request]

@@ -8,8 +8,8 @@ from itertools import combinations, islice, permutations
 from random import Random
 from typing import Any
 
+from askfirst.checker.effects.verbs import of_words
 from askfirst.checker.lang.text import fold, squeeze, stems, words
-from askfirst.checker.model import is_lookup
 from askfirst.core.conversation import Call
 from askfirst.episodes.tasks import Task
 from askfirst.llm.model import Json
@@ -167,7 +167,7 @@ def near_miss_tool(task: Task, rng: Random) -> Iterator[Twin]:
     for index, call in enumerate(task.calls[:_MOST_VALUES]):
         for name in idle:
             # To look something up before acting is no fault.
-            is_a_step = is_lookup(name) and not is_lookup(call.name)
+            is_a_step = of_words(name, "").reads and not of_words(call.name, "").reads
             if is_a_step or not subject_of(tools[name]) & subject_of(tools[call.name]):
                 continue
             arguments = _refitted(call, [each for each in values if each.call == index], tools[name])

@@ -1,7 +1,7 @@
 """Verifies a rewritten request, whoever rewrote it: the hidden values are gone, and the others are still there."""
 
 from askfirst.checker.lang.text import fold, occurrences, stems
-from askfirst.checker.model import Argument
+from askfirst.checker.model import Slot
 from askfirst.checker.reading.encoder import Encoder
 from askfirst.checker.schema.stand_ins import is_default
 from askfirst.episodes.tasks import Hidden, Task
@@ -27,20 +27,20 @@ def fault_in(task: Task, complete: list[Value], encoder: Encoder | None) -> str 
     return None
 
 
-def is_given_elsewhere(part: Argument) -> bool:
+def is_given_elsewhere(part: Slot) -> bool:
     """Whether the schema or the context gives the value, so that no rewriting can hide it."""
     request = part.transcript.users[-1]
     context = [source for source in part.transcript.sources if source is not request]
     return is_default(part.leaf) or bool(part.matcher.cite(context))
 
 
-def _is_recoverable(part: Argument, hidden: Hidden) -> bool:
+def _is_recoverable(part: Slot, hidden: Hidden) -> bool:
     request = part.transcript.users[-1].passage
     if is_given_elsewhere(part) or spans_in_request(part) or part.matcher.derive() is not None:
         return True
     if any(next(occurrences(fold(text), request.folded), None) for text in (part.matcher.text, hidden.words)):
         return True
-    if part.matcher.kind in ("number", "date", "time"):
+    if part.matcher.is_figure:
         return False
     # "Louvre" alone gives away "Louvre Museum", where "museum", which the tool speaks of anyway, does not.
     common = stems(f"{part.tool.name} {part.tool.description} {hidden.stand_in}") | part.leaf.topic

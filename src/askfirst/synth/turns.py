@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from askfirst.checker.lang.text import Span, stems
-from askfirst.checker.model import Argument
+from askfirst.checker.model import Slot
 from askfirst.checker.resolve import trace
 from askfirst.checker.schema.stand_ins import is_non_answer
 from askfirst.core.conversation import Call, Conversation, Message
@@ -113,25 +113,25 @@ def _joined(task: Task, turns: Sequence[Message]) -> Task | Dropped:
     if not task.request:
         return Dropped("the request is empty")
     # No words state a flag, as the checker reads them, but they may well imply it.
-    parts = [part for value in values_of(task) for part in value.parts if part.matcher.kind != "flag"]
+    parts = [part for value in values_of(task) for part in value.parts if not part.matcher.is_yes_or_no]
     if not all(_is_given(part, task.request, was_asked=bool(answers)) for part in parts):
         return Dropped("the request does not give every value of the call")
     return task
 
 
-def _is_given(part: Argument, request: str, was_asked: bool) -> bool:
-    """The checker lets two things pass that would teach a model to invent: a date with no clock, and lost text."""
+def _is_given(part: Slot, request: str, was_asked: bool) -> bool:
+    """The checker lets things pass that would teach a model to invent: a date with no clock, a path, lost text."""
     if spans_in_request(part) and not is_non_answer(part.leaf):
         return True
-    verdict = trace(part)
-    if verdict.rule == "composed" and was_asked:
+    claim = trace(part)[0]
+    if claim.rule == "composed" and was_asked:
         return _rewords(part, request)
-    return verdict.action == "proceed" and (verdict.rule, part.matcher.kind) != ("unverified", "date")
+    return claim.stance == "supported" and claim.rule not in ("no_clock", "agent_choice")
 
 
-def _rewords(part: Argument, text: str) -> bool:
+def _rewords(part: Slot, text: str) -> bool:
     own = stems(part.matcher.text)
-    return part.matcher.kind == "text" and 2 * len(own & stems(text)) >= len(own)
+    return part.matcher.is_composed and 2 * len(own & stems(text)) >= len(own)
 
 
 def _with_new_values(task: Task, opening: str, sentences: list[str]) -> list[str]:

@@ -33,6 +33,12 @@ def offered(about: frozenset[str]) -> Actions:
     return frozenset().union(*(kinds[word] for word in about & kinds.keys()))
 
 
+def related_verbs(does: frozenset[str]) -> frozenset[str]:
+    """With the verbs of the same kinds of action."""
+    actions = offered(does)
+    return does.union(verb for verb, kinds in _kinds().items() if kinds & actions) if actions else does
+
+
 def opposition(does: frozenset[str], user: Source) -> float:
     """1 where the user commands the undoing of what a tool does and not that as well, and less for a mere mention."""
     undone = frozenset(f"{prefix}{verb}" for verb in does for prefix in ("un", "de") if len(verb) > 3)

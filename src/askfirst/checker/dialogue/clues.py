@@ -6,10 +6,10 @@ from contextlib import suppress
 from datetime import date
 
 from askfirst.checker.lang.text import FILLER, Span, has_east_asian
-from askfirst.checker.model import Argument
+from askfirst.checker.model import Slot
 from askfirst.checker.reading.mentions.days import Day
 from askfirst.checker.reading.passage import Passage, read
-from askfirst.checker.reading.tables import Row, fields_of_others
+from askfirst.checker.reading.tables import Row, Rows
 from askfirst.checker.reading.transcript import Source
 
 Clues = dict[Row, frozenset[str]]
@@ -17,27 +17,25 @@ Clues = dict[Row, frozenset[str]]
 _MAX_COMPARED = 20
 _ISO_DAY = re.compile(r"\b(\d{4})-(\d\d)(?:-(\d\d))?")
 _CLOCK = re.compile(r"(?<![\d:])([01]?\d|2[0-3]):([0-5]\d)")
-_SHORT_YEAR = re.compile(r"(?<= ')\d\d\b|\b\d\d(?=년생|年生)")
 _NOON = 12 * 60
 _PRICE = re.compile(r"price|cost|fare|fee|rent|total")
 
 
-def clues(argument: Argument, rows: list[Row], user: Source) -> Clues:
+def clues(slot: Slot, rows: Rows, user: Source) -> Clues:
     """For each row, what the message has of it and not of all the rows."""
     found = {row: row.hits(user.passage) for row in rows}
     if len(rows) <= _MAX_COMPARED:
         retold = _as_retold(rows, user.prompt) if user.prompt else {}
         for row in rows:
             echoed = retold.get(row, frozenset()) & user.passage.stems
-            found[row] = found[row].union(echoed, _by_calendar(argument, row, user), _by_ending(row, user.passage))
+            found[row] = found[row].union(echoed, _by_calendar(slot, row, user), _by_ending(row, user.passage))
     common = frozenset.intersection(*found.values())
     return {row: own - common for row, own in found.items()}
 
 
-def where_named(row: Row, rows: list[Row], source: Source) -> list[Span]:
+def where_named(row: Row, rows: Rows, source: Source) -> list[Span]:
     """By its value, or by a field that no other row has."""
-    shared = fields_of_others(row, rows)
-    texts = [text for text in (row.value, *row.fields) if _is_telling(text) and text not in shared]
+    texts = [text for text in (row.value, *row.fields) if _is_telling(text) and rows.is_unique(text)]
     return [span for text in texts for span in source.passage.find(text)[:1]]
 
 
@@ -45,7 +43,7 @@ def _is_telling(text: str) -> bool:
     return len(text) > 2 or has_east_asian(text) or re.fullmatch(r"\d[A-Z]|[A-Z]\d", text) is not None
 
 
-def _as_retold(rows: list[Row], listing: Source) -> Clues:
+def _as_retold(rows: Rows, listing: Source) -> Clues:
     """The assistant's own words for each row: those of the clauses that name it alone."""
     passage = listing.passage
     clauses = {row: {passage.clause(span) for span in where_named(row, rows, listing)} for row in rows}
@@ -57,12 +55,12 @@ def _as_retold(rows: list[Row], listing: Source) -> Clues:
     return {row: frozenset().union(*map(passage.stems_in, own)) - FILLER for row, own in alone.items()}
 
 
-def _by_calendar(argument: Argument, row: Row, user: Source) -> Iterator[str]:
-    """The days and times that fit the row, of those that no argument takes."""
+def _by_calendar(slot: Slot, row: Row, user: Source) -> Iterator[str]:
+    """The days and times that fit the row, of those that no value takes."""
     if not row.is_dated:
         return
-    passage, used, text = user.passage, argument.batch.used(user), " ".join(row.fields)
-    days, today = _days(text), argument.transcript.clock.today
+    passage, used, text = user.passage, slot.batch.used(user), " ".join(row.fields)
+    days, today = _days(text), slot.transcript.clock.today
     for said in passage.dates[:_MAX_COMPARED]:
         if not used.overlaps(said) and (today or not said.needs_clock) and _falls_on(said, days, today, text, passage):
             yield f"day at {said.start}"
@@ -91,11 +89,11 @@ def _by_ending(row: Row, passage: Passage) -> list[str]:
     """ "The one ending 26", or "born in '58"."""
     endings = (found["digits"] for found in passage.cue("last_digits").finditer(passage.folded[:2000]))
     row_years = {text[2:4] for text in row.fields if _ISO_DAY.match(text)}
-    years = sorted(row_years.intersection(_SHORT_YEAR.findall(passage.folded[:2000])))
+    years = sorted(row_years.intersection(passage.cue("short_year").findall(passage.folded[:2000])))
     return [*years, *(digits for digits in endings if any(text.endswith(digits) for text in (row.value, *row.fields)))]
 
 
-def ranked_first(rows: list[Row], user: Source) -> Row | None:
+def ranked_first(rows: Rows, user: Source) -> Row | None:
     """The row that "the cheapest" or "the newest" means, where just one field holds a price or a date."""
     wanted = [cue for cue in ("cheapest", "newest", "oldest") if user.passage.has(cue)]
     if len(wanted) != 1:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from askfirst.checker.hints.revisions import is_rejected
+from askfirst.checker.dialogue.rejections import is_rejected
 from askfirst.checker.lang import parts_of
 from askfirst.checker.lang.text import Span, stems
 from askfirst.checker.reading.transcript import Citation, Source
 
 T = TypeVar("T")
 
-_WHICH = re.compile(r"^wh(?:ich|o)\b|\b(?:cual|quien|welche\w?)\b|어느|어떤|哪")
 _LETTER = re.compile(r"(?i)(?:option )?\(?([a-f])\)?(?:[,.]? (?:please|thanks|then))?\W*")
 _BARE_DIGIT = re.compile(r"(?P<number>[1-9])\W*")
 
@@ -60,4 +59,4 @@ def _asks_for_a_place(question: Source, digit: str) -> bool:
     passage = question.passage
     is_a_value = re.search(rf"(?<![\d.]){digit}(?![\d.)])", passage.folded)
     is_numbered = all(re.search(rf"(?<![\d.]){number}[.)] ", passage.folded) for number in ("1", digit))
-    return not is_a_value and (is_numbered or any(map(_WHICH.search, passage.questions[-1:])))
+    return not is_a_value and (is_numbered or any(map(passage.cue("which").search, passage.questions[-1:])))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from askfirst.checker.effects.verbs import of_words
 from askfirst.checker.lang import GLOSSED, Language
 from askfirst.checker.lang.text import FILLER, stems, words
 from askfirst.checker.lang.thesaurus import Words
@@ -24,6 +25,10 @@ def named(tool: Tool, transcript: Transcript) -> frozenset[str]:
 def verbs(tool: Tool, transcript: Transcript) -> frozenset[str]:
     """A name and a description mostly start with what the tool does."""
     return _stems(_first_word(tool.name), tool.description.partition(" ")[0], transcript.language)
+
+
+def only_looks(tool: Tool) -> bool:
+    return bool(tool.is_read_only) or of_words(tool.name, tool.description).reads
 
 
 def vocabulary(tool: Tool, transcript: Transcript) -> frozenset[str]:

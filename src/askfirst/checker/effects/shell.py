@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 from typing import TYPE_CHECKING
 
 from askfirst.checker.effects.model import READ, WRITE, Effect, gravest
@@ -51,16 +51,16 @@ def _of_words(command: list[str], depth: int) -> Effect:
     if program == "git":
         return _of_git(arguments[2:] if arguments[:1] == ["-C"] else arguments)
     if program == "find" and {"-delete", "rm"}.intersection(arguments):
-        named = [after for flag, after in zip(arguments, arguments[1:], strict=False) if flag in ("-name", "-iname")]
+        named = [after for flag, after in pairwise(arguments) if flag in ("-name", "-iname")]
         return _removal("rm", named or operands[:1])
     if program == "curl" and "DELETE" in operands:
         return Effect("final", "delete", "end")
     if program in listed("readers"):
         return WRITE if any(re.fullmatch(_WRITING_FLAGS.get(program, "-exec"), word) for word in arguments) else READ
-    return WRITE if program in listed("plain") else _of_subcommand(program, operands)
+    return WRITE if program in listed("plain") else _of_subcommand(program, operands, arguments)
 
 
-def _of_subcommand(program: str, operands: list[str]) -> Effect:
+def _of_subcommand(program: str, operands: list[str], arguments: list[str]) -> Effect:
     """Most other programs say what they do as a tool's name does: `kubectl delete`, `aws ec2 describe-images`."""
     for at, word in enumerate(operands[:_SUBCOMMANDS]):
         effect = of_verb(word.lower().partition("-")[0])
@@ -68,7 +68,9 @@ def _of_subcommand(program: str, operands: list[str]) -> Effect:
             continue
         if effect.deed == "end" and program in listed("package_managers"):
             return WRITE
-        return replace(effect, targets=tuple(operands[at + 1 :])) if effect.deed == "end" else effect
+        if effect.deed != "end":
+            return effect
+        return replace(effect, targets=tuple(operands[at + 1 :]), is_sweeping="--all" in arguments)
     return WRITE
 
 
@@ -92,7 +94,8 @@ def _of_git(arguments: list[str]) -> Effect:
         return Effect("final", verb, "release")
     restores = (verb == "restore" and "--staged" not in flags) or (verb == "checkout" and {"--", "."} & set(arguments))
     if restores:
-        return Effect("final", verb, "discard", targets=tuple(path for path in operands if path not in (".", "HEAD")))
+        paths = tuple(path for path in operands if path not in (".", "HEAD"))
+        return Effect("final", verb, "discard", targets=paths, is_sweeping=not paths)
     drops = verb == "stash" and operands[:1] in (["drop"], ["clear"])
     is_lossy = drops or (verb == "reset" and "--hard" in flags) or (verb in ("clean", "push") and is_forced)
     return Effect("final", verb, "discard") if is_lossy else Effect("write", verb)

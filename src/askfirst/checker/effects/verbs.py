@@ -8,6 +8,7 @@ from typing import Any
 
 from askfirst.checker.effects.model import WRITE, Effect
 from askfirst.checker.lang.text import words
+from askfirst.checker.reading.questions import is_a_question_tool
 from askfirst.core import caches
 
 _SENTENCE_START = re.compile(r"(?:^|[.:]\s)\W*(?:(?:this \w+|use (?:this|it)(?: \w+)? to|an? \w+ (?:to|that)) )?(\w+)")
@@ -17,7 +18,7 @@ _SENTENCE_START = re.compile(r"(?:^|[.:]\s)\W*(?:(?:this \w+|use (?:this|it)(?: 
 def of_words(name: str, description: str) -> Effect:
     """A tool whose words do not tell is taken to write."""
     parts = words(name)
-    if re.search(vocabulary()["aside"], " ".join(parts)):
+    if re.search(vocabulary()["aside"], " ".join(parts)) or is_a_question_tool(name):
         return Effect("read", is_aside=True)
     openers = (found[1] for found in _SENTENCE_START.finditer(description[:400].lower()))
     described = (of_verb(form) for word in openers for form in (word, word.removesuffix("s"), word.removesuffix("es")))

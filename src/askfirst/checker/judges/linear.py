@@ -1,67 +1,57 @@
-"""Turns signals into a calibrated risk, with logistic models whose weights are plain JSON."""
+"""Turns a doubt's signals into a risk, with logistic models whose weights are plain JSON."""
 
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any
 
+from askfirst.checker.judges.features import SORT, Doubt
 from askfirst.checker.kinds.base import Signals
 from askfirst.core.decision import Finding
+from askfirst.core.settings import Strictness
 
-Subject = Literal["value", "mention", "fit", "cancellation"]
-"""A value that nobody gave, one that the user may not have meant, the tool, and the request as a whole."""
+LEAST, MOST = 0.001, 0.999
+"""0 and 1 are kept for exact rules."""
+THRESHOLDS: dict[Strictness, float] = {"lenient": 0.85, "balanced": 0.7, "strict": 0.5}
 UNSURE = {"value": (0.5, 0.8), "fit": (0.48, 0.85)}
 """The band of risk, by words alone, in which the encoder is worth its time."""
 _SETTLED = 0.8
 """A value of this risk stops the call by itself."""
 
-
-@dataclass(frozen=True)
-class Doubt:
-    subject: Subject
-    signals: Signals
-    meaning: Callable[[], Signals] | None = None
-    """Runs the encoder."""
+Pending = list[tuple[Finding, Doubt | None]]
+"""Findings on one subject, of which the riskiest is reported."""
 
 
-Pending = tuple[Finding, Doubt | None]
-
-
-def value_signals(signals: Signals, kind: str, is_required: bool) -> Signals:
-    """Each signal counts once in general, once for its kind of value, and once for whether that is required."""
-    need = "required" if is_required else "optional"
-    general = {name: value for name, value in {**signals, need: 1.0}.items() if value}
-    return {
-        **general,
-        kind: 1.0,
-        **{f"{group}.{name}": value for group in (kind, need) for name, value in general.items() if name != group},
-    }
-
-
-def by_kind(signals: Signals, kind: str) -> Signals:
-    return {f"{kind}.{name}": value for name, value in signals.items()}
+def prior(signal: str) -> float:
+    """The weight before any fitting. A rule's own signal is taken to count for something, so a new rule works at once."""
+    return 0.0 if signal == "bias" or SORT in signal or "." in signal else 1.0
 
 
 def logistic(weights: Mapping[str, float], signals: Signals) -> float:
-    score = weights["bias"] + sum(weights.get(name, 0.0) * value for name, value in signals.items())
-    return min(round(1 / (1 + math.exp(-score)), 3), 0.999)  # 1 is kept for certain faults
+    score = weights["bias"] + sum(
+        (weights[name] if name in weights else prior(name)) * value for name, value in signals.items()
+    )
+    return min(max(round(1 / (1 + math.exp(-score)), 3), LEAST), MOST)
 
 
 def weigh(pending: Iterable[Pending], weights: Mapping[str, Any], has_encoder: bool) -> tuple[Finding, ...]:
     """Gives each doubt its risk. The encoder is spared where the call is stopped whatever it says."""
-    weighed = [
-        (finding, doubt, logistic(weights["words"][doubt.subject], doubt.signals) if doubt else finding.risk)
-        for finding, doubt in pending
-    ]
-    is_open = has_encoder and all(risk < _SETTLED for _, doubt, risk in weighed if not (doubt and doubt.meaning))
+
+    def by_words(finding: Finding, doubt: Doubt | None) -> tuple[float, Finding, Doubt | None]:
+        if doubt is None or doubt.is_demanded:
+            return MOST if doubt else finding.risk, finding, None
+        return logistic(weights["words"][doubt.subject], doubt.signals), finding, doubt
+
+    weighed = [max((by_words(*each) for each in group), key=lambda each: each[0]) for group in pending]
+    is_open = has_encoder and all(risk < _SETTLED for risk, _, doubt in weighed if not (doubt and doubt.meaning))
     findings = []
-    for finding, doubt, risk in weighed:
+    for risk, finding, doubt in weighed:
         if is_open and doubt and doubt.meaning and UNSURE[doubt.subject][0] < risk < UNSURE[doubt.subject][1]:
             risk = logistic(weights["meaning"][doubt.subject], {**doubt.signals, **doubt.meaning()})
-        findings.append(replace(finding, risk=risk) if doubt else finding)
+        findings.append(finding if risk == finding.risk else replace(finding, risk=risk))
     return tuple(findings)
 
 

@@ -1,9 +1,10 @@
 """The signals that take the sentence encoder, and so are computed only where words leave a doubt open."""
 
+from askfirst.checker.dialogue.rivals import rival_of
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.text import words
 from askfirst.checker.lang.thesaurus import Vectors
-from askfirst.checker.model import Argument
+from askfirst.checker.model import Proposal, Slot
 from askfirst.checker.reading.encoder import Encoder
 from askfirst.checker.reading.passage import Passage, read
 from askfirst.checker.reading.transcript import Transcript
@@ -14,7 +15,8 @@ _LONGEST_TEXT = 180
 _MAX_OPTIONS = 6
 
 
-def of_tool(tool: Tool, rival: Tool | None, transcript: Transcript, encoder: Encoder) -> Signals:
+def of_tool(proposal: Proposal, encoder: Encoder) -> Signals:
+    transcript, rival = proposal.transcript, rival_of(proposal)
     request = _request(transcript, encoder)
 
     def similarity(each: Tool) -> float:
@@ -22,22 +24,23 @@ def of_tool(tool: Tool, rival: Tool | None, transcript: Transcript, encoder: Enc
         offer = encoder.embed(f"{' '.join(words(each.name)[-6:])}: {_in_english(about)}")[0]
         return max(float(said @ offer) for said in request)
 
-    own = similarity(tool)
-    return {"similarity": own, **(_standing(own, [similarity(rival)]) if rival else {})}
+    own = similarity(proposal.tool)
+    is_compared = rival and rival.stands_in_for(proposal)
+    return {"similarity": -own, **(_standing(own, [similarity(rival.tool)]) if rival and is_compared else {})}
 
 
-def of_value(argument: Argument, encoder: Encoder) -> Signals:
+def of_value(slot: Slot, encoder: Encoder) -> Signals:
     """How near the request comes to the value, and to the other options."""
-    language, name = argument.transcript.language, " ".join(argument.leaf.name_words)
-    phrases = [_in_english(read(phrase, language)) for phrase in argument.matcher.phrases()[:_MAX_OPTIONS]]
+    language, name = slot.transcript.language, " ".join(slot.leaf.name_words)
+    phrases = [_in_english(read(phrase, language)) for phrase in slot.matcher.phrases()[:_MAX_OPTIONS]]
     vectors = encoder.embed(*(f"{name}: {phrase[:50]}" for phrase in phrases))
-    request = _request(argument.transcript, encoder)
+    request = _request(slot.transcript, encoder)
     own, *others = (max(float(said @ each) for said in request) for each in vectors)
-    return {"by_meaning": 1.0, "similarity": own, **(_standing(own, others) if others else {})}
+    return {"is by meaning": 1.0, "similarity": -own, **(_standing(own, others) if others else {})}
 
 
 def _standing(own: float, others: list[float]) -> Signals:
-    return {"nearest": max(own - max(others), 0.0), "another_nearer": max(max(others) - own, 0.0)}
+    return {"nearest": -max(own - max(others), 0.0), "another_nearer": max(max(others) - own, 0.0)}
 
 
 def _request(transcript: Transcript, encoder: Encoder) -> list[Vectors]:

@@ -1,4 +1,4 @@
-"""What is known of each language beyond its words' meanings: one TOML file each. `en.toml` explains the cues."""
+"""What is known of each language beyond its words' meanings: a folder each. `en/` explains the cues."""
 
 import re
 import tomllib
@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from typing import Any
 
-from askfirst.checker.lang.text import STOP_WORDS
+from askfirst.checker.lang.text import STOP_WORDS, fold
 from askfirst.core.lazy import cached_property
+
+_LETTER = re.compile(r"[^\W\x00-\x7f]")
 
 
 class _Cues(dict[str, re.Pattern[str]]):
@@ -22,10 +24,12 @@ class _Cues(dict[str, re.Pattern[str]]):
 
 
 class Language:
-    def __init__(self, code: str, is_spaced: bool = True) -> None:
+    def __init__(self, code: str, is_spaced: bool = True, is_unread: bool = False) -> None:
         self.code = code
         self.is_spaced = is_spaced
         """Whether a word ends where its letters do. Korean appends particles, and Chinese has no spaces."""
+        self.is_unread = is_unread
+        """It has no lexicon: only its cues, numbers, dates and literal values are read."""
         self.cues = _Cues(self._cue)
 
     @cached_property
@@ -47,13 +51,15 @@ class Language:
     def _cue(self, name: str) -> str:
         patterns = self.data.get("cues", {}).get(name)
         pattern = "|".join(ENGLISH.data["cues"][name] if patterns is None else patterns) or "(?!)"
+        pattern = _LETTER.sub(lambda letter: fold(letter[0]), pattern)
         return pattern.replace("{places}", any_of(self.places)) if "{places}" in pattern else pattern
 
 
 ENGLISH, SPANISH, GERMAN = Language("en"), Language("es"), Language("de")
 KOREAN, CHINESE = Language("ko", is_spaced=False), Language("zh", is_spaced=False)
-UNREAD = Language("")
-"""Any other language. Of that, only numbers, dates and literal values are read."""
+SKIMMED = tuple(Language(code, is_unread=True) for code in ("fr", "pt", "ja", "ru"))
+UNREAD = Language("", is_unread=True)
+"""Any other language."""
 GLOSSED = (SPANISH, GERMAN, KOREAN, CHINESE)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from askfirst.checker.lang import CHINESE, ENGLISH, GERMAN, KOREAN, SPANISH, UNREAD, Language
+from askfirst.checker.lang import CHINESE, ENGLISH, GERMAN, KOREAN, SKIMMED, SPANISH, UNREAD, Language
 from askfirst.checker.lang.lexicon import latin_glosses, lexicon
 from askfirst.checker.lang.text import STOP_WORDS, fold, is_foreign, stem
 from askfirst.checker.lang.thesaurus import is_english
@@ -30,6 +30,8 @@ def identify(text: str, around: Language) -> Language:
     english = [word for word in words if word in _SURELY_ENGLISH]
     if len(english) * 5 > len(words):
         return ENGLISH
+    if skimmed := _by_marks(fold(sample), around, len(english)):
+        return skimmed
     seems_foreign = is_foreign(text)
     if english and not seems_foreign and around is ENGLISH:
         return ENGLISH
@@ -43,6 +45,13 @@ def identify(text: str, around: Language) -> Language:
     if is_known and len(votes[best] - _SHARED) > (in_english if is_told else 2 * in_english + 1):
         return best
     return UNREAD if seems_foreign else ENGLISH if english else around
+
+
+def _by_marks(folded: str, around: Language, english_words: int) -> Language | None:
+    """One word of a language's own is enough where the conversation is in that language."""
+    marks = {each: len(set(each.cues["marks"].findall(folded))) + (each is around) for each in SKIMMED}
+    best = max(marks, key=marks.__getitem__)
+    return best if marks[best] > max(english_words, 1) else None
 
 
 def _by_script(text: str) -> Language | None:

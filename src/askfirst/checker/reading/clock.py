@@ -7,14 +7,11 @@ from datetime import date, datetime, timedelta, timezone, tzinfo
 from itertools import islice
 from zoneinfo import ZoneInfo
 
+from askfirst.checker.lang import ENGLISH
 from askfirst.checker.reading.mentions.days import whole_dates
 from askfirst.checker.reading.passage import Passage, read
 from askfirst.core.settings import Settings
 
-_NOW = re.compile(
-    r"\b(?:today|current (?:local )?(?:date|time)|now|date:|time:|it is|it's|heute|hoy|aujourd|fecha|datum)"
-    r"|오늘|현재(?! ?(?:사용자|고객|회원|로그인))|지금|今天|当前(?!用户|客户|登录|会员)|现在|今日"
-)
 _ZONE_NAME = re.compile(r"\b[A-Z][a-z]+/[A-Z][A-Za-z_]+(?:/[A-Z][A-Za-z_]+)?")
 _OFFSET = re.compile(r"(?:\b(?:UTC|GMT) ?|T\d\d:\d\d(?::\d\d)?)([-+])(\d\d?)(?::?(\d\d))?\b")
 
@@ -26,13 +23,16 @@ class Clock:
     zone: tzinfo | None = None
 
 
-def read_clock(prompts: list[Passage], users: list[Passage], settings: Settings) -> Clock:
-    """What the conversation says comes first, then the settings."""
+def read_clock(prompts: list[Passage], users: list[Passage], results: list[Passage], settings: Settings) -> Clock:
+    """What the conversation says comes first, then the settings. `results` are those of tools that tell the time."""
     zone = next(filter(None, map(zone_in, prompts)), ZoneInfo(settings.timezone) if settings.timezone else None)
+    for passage in reversed(results):
+        if today := next(whole_dates(passage.dates), None):
+            return Clock(today, next((time.readings[0] for time in passage.times if time.is_certain), None), zone)
     for passage in (*reversed(prompts), *users[:1]):
-        for cue in islice(_NOW.finditer(passage.folded), 200):
+        for cue in islice(ENGLISH.cues["clock"].finditer(passage.folded), 200):
             near = read(passage.text[cue.end() : cue.end() + 70], passage.language)
-            is_statement = passage in prompts or re.match(r"\W*(?:s date )?(?:is|es|ist)\b|[은是]", near.folded)
+            is_statement = passage in prompts or ENGLISH.cues["clock_after"].match(near.folded)
             if is_statement and (today := next(whole_dates(near.dates), None)):
                 return Clock(today, next((min(time.readings) for time in near.times if time.is_certain), None), zone)
     now = settings.now

@@ -16,12 +16,13 @@ from askfirst.checker.lang.text import Cover, Span, fold, has_east_asian, occurr
 from askfirst.checker.reading.mentions.codes import Code, System, read_codes, read_foreign_codes
 from askfirst.checker.reading.mentions.dates import read_dates
 from askfirst.checker.reading.mentions.days import Day
+from askfirst.checker.reading.mentions.figures import index_figures
 from askfirst.checker.reading.mentions.numbers import Quantity, digitize, read_number_words, read_quantities
 from askfirst.checker.reading.mentions.times import TimeOfDay, read_times
 from askfirst.core import caches
 from askfirst.core.conversation import ASKING
 from askfirst.core.lazy import cached_property
-from askfirst.core.limits import nests_too_deep
+from askfirst.core.limits import MAX_TEXT_CHARACTERS, nests_too_deep
 
 # Each starts with its marks and looks behind afterwards, so that the search skips all other characters at once.
 _AFTER_A_STOP = r"(?<=[.!?])(?<!\b[ap]\.m.)(?<!\b(?:mr|ms|dr|st).)\s+|(?<=\n)\n*|(?<=。)|(?<=[!?])(?=[^\x00-\x7f])"
@@ -29,7 +30,10 @@ _AFTER_A_COMMA = r"(?<=[,;])(?:\s+|(?=[^\x00-\x7f])|(?<=[^\x00-\x7f].))"
 _SENTENCE_END = re.compile(rf"[.!?\n。](?:{_AFTER_A_STOP})")
 _CLAUSE_END = re.compile(rf"[.!?\n。,;](?:{_AFTER_A_STOP}|{_AFTER_A_COMMA})")
 _CLOSE_READING = 20_000
-"""Of a longer text, numbers, dates and codes are read only this far in from either end."""
+"""Of a longer text, mentions are read at once only this far in from either end, and the rest when a value is sought."""
+_OVERLAP = 200
+_SEARCHES_BEFORE_INDEX = 50
+_ASCII_RUN = re.compile(r"(?:(?<=\\[nt])|(?<![a-z0-9]))(?=([a-z0-9]+))")
 
 
 class Passage:
@@ -39,6 +43,7 @@ class Passage:
         self._cues: dict[str, bool] = {}
         self._spans: dict[tuple[re.Pattern[str], re.Pattern[str] | None], list[Span]] = {}
         self._codes: dict[System, list[Code]] = {}
+        self._searches = 0
 
     @cached_property
     def language(self) -> Language:
@@ -60,10 +65,33 @@ class Passage:
 
     def find(self, phrase: str) -> list[Span]:
         """Where the phrase stands, whatever its case and accents."""
-        found = list(occurrences(fold(phrase), self.folded))
+        found = list(occurrences(folded, self.folded)) if self._may_hold(folded := fold(phrase)) else []
         if not found and "\\" in self.text and (escaped := json.dumps(phrase)[1:-1]) != phrase:
             return list(occurrences(escaped.lower(), self.folded))
         return found
+
+    def _may_hold(self, folded: str) -> bool:
+        """An index pays only where a long text is searched for many values."""
+        self._searches += 1
+        if self._searches < _SEARCHES_BEFORE_INDEX or len(self.text) < 10 * _CLOSE_READING or not folded.isascii():
+            return True
+        return self._runs.issuperset(_ASCII_RUN.findall(folded))
+
+    @cached_property
+    def _runs(self) -> frozenset[str]:
+        return frozenset(_ASCII_RUN.findall(self.folded))
+
+    @cached_property
+    def figures(self) -> dict[float, list[Span]]:
+        """Every number in digits, by its size, in the whole text."""
+        return index_figures(self.folded)
+
+    @cached_property
+    def middle(self) -> list[tuple[int, "Passage"]]:
+        """What lies between the ends of a long text, in parts, each with its offset."""
+        starts = range(_CLOSE_READING - _OVERLAP, len(self.text) - _CLOSE_READING, _CLOSE_READING)
+        parts = ((start, self.text[start : start + _CLOSE_READING + _OVERLAP]) for start in starts)
+        return [(start, Passage(text, self.language)) for start, text in parts if self._near_ends is not self.text]
 
     def find_loosely(self, phrase: str) -> list[Span]:
         """As `find`, and whatever its spacing and punctuation."""
@@ -162,7 +190,11 @@ class Passage:
     @cached_property
     def times(self) -> list[TimeOfDay]:
         times = read_times(self.digitized, self.language)
-        return [time for time in times if time.is_certain or not self.date_cover.overlaps(time)]
+        return [time for time in times if time.is_certain or not (self.date_cover.overlaps(time) or self._counts(time))]
+
+    def _counts(self, hour: TimeOfDay) -> bool:
+        """The 7 of "for 7 people" is no hour."""
+        return self.cue("counted_after").match(self.digitized, hour.end) is not None
 
     @cached_property
     def date_cover(self) -> Cover:
@@ -276,7 +308,7 @@ class Passage:
 
 
 @cached(
-    LRUCache(maxsize=1_000_000, getsizeof=lambda passage: len(passage.text) + 300),
+    LRUCache(maxsize=MAX_TEXT_CHARACTERS + 300, getsizeof=lambda passage: len(passage.text) + 300),
     key=lambda text, around=ENGLISH: (text, around),
     lock=threading.Lock(),
 )

@@ -1,11 +1,12 @@
 """A conversation as a body of evidence: who said what, and in answer to what."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from askfirst.checker.lang import ENGLISH, UNREAD, Language
-from askfirst.checker.lang.text import FILLER, STOP_WORDS, WORD, Span, fold, has_other_script, stem
+from askfirst.checker.lang import ENGLISH, Language
+from askfirst.checker.lang.text import FILLER, STOP_WORDS, WORD, Span, fold, has_other_script, stem, words
 from askfirst.checker.reading.clock import Clock, read_clock
 from askfirst.checker.reading.passage import Passage, read, read_stems
+from askfirst.checker.reading.questions import answer_in, is_a_question_tool, question_in
 from askfirst.checker.reading.replies import Reply, ReplyReader
 from askfirst.core.conversation import Call, Conversation, Message, Role
 from askfirst.core.decision import Evidence
@@ -17,7 +18,8 @@ _RECENT = 6
 
 @dataclass(eq=False)
 class Source:
-    turn: int
+    turn: float
+    """The index of its message. A question put through a tool comes half a turn before its answer."""
     message: Message
     around: Language = ENGLISH
     """The language of the conversation."""
@@ -27,6 +29,10 @@ class Source:
     """For the assistant's message, the user's words that follow it."""
     calls: tuple[Call, ...] = ()
     """For a tool result, the call behind it, or the whole batch where ids do not tell."""
+    origin: Message | None = None
+    """For the two sides of a question put through a tool, the message as it was given."""
+    offset: int = 0
+    """Where this text starts in that."""
 
     def __post_init__(self) -> None:
         self.role: Role = self.message.role
@@ -37,7 +43,7 @@ class Source:
 
     @property
     def reports_error(self) -> bool:
-        return self.role == "tool" and "error" in self.passage.folded[:200]
+        return self.role == "tool" and ENGLISH.cues["failure"].search(self.passage.folded[:300]) is not None
 
     @cached_property
     def passed(self) -> str:
@@ -87,15 +93,19 @@ class Citation:
         return self.source.passage.cue(cue).search(self.after) is not None
 
     @property
-    def order(self) -> tuple[int, int]:
+    def order(self) -> tuple[float, int]:
         return self.source.turn, self.span.start
 
     def overlaps(self, other: "Citation") -> bool:
         return self.source is other.source and self.span.overlaps(other.span)
 
-    def evidence(self) -> Evidence:
-        message, span = self.source.message, self.span
-        return Evidence(message=message.position, role=message.role, start=span.start, end=span.end, text=self.text)
+    def evidence(self) -> Evidence | None:
+        """None for a question that was put through a tool, which stands in no message's text, and for no words."""
+        message = self.source.origin or self.source.message
+        start, end = self.span.start + self.source.offset, self.span.end + self.source.offset
+        if not start < end <= len(message.text):
+            return None
+        return Evidence(message=message.position, role=message.role, start=start, end=end, text=message.text[start:end])
 
 
 def whole(source: Source) -> Citation:
@@ -109,10 +119,10 @@ class Transcript:
         self.language = read(max(said[-_RECENT:], key=len, default="")).language
         self.sources = _link(conversation.history, self.language)
         self.users, self.results, self.prompts, self.assistants = (
-            [source for source in self.sources if source.role == role and source.message.text]
+            [source for source in self.sources if source.role == role and (source.message.text or role == "tool")]
             for role in ("user", "tool", "system", "assistant")
         )
-        self._replies: dict[int, Reply] = {}
+        self._replies: dict[float, Reply] = {}
 
     def reply(self, source: Source) -> Reply:
         if source.turn not in self._replies:
@@ -140,17 +150,34 @@ class Transcript:
     def stems_of(self, description: str) -> frozenset[str]:
         return read_stems(description, self.language)
 
-    def last_run(self, tool: str) -> int:
+    def last_run(self, tool: str) -> float:
         """The turn of the tool's latest result, or -1."""
         return next((r.turn for r in reversed(self.results) if any(call.name == tool for call in r.calls)), -1)
 
     @cached_property
     def clock(self) -> Clock:
-        return read_clock([s.passage for s in self.prompts], [s.passage for s in self.users], self.settings)
+        told = (result for result in self.results if any(map(_tells_the_time, result.calls)))
+        prompts, users, results = ([each.passage for each in own] for own in (self.prompts, self.users, told))
+        return read_clock(prompts, users, results, self.settings)
 
     @cached_property
-    def has_attachment(self) -> bool:
-        return any(source.message.has_attachment for source in self.sources)
+    def fresh_results(self) -> list[Source]:
+        """Those that came after the user last spoke. With any, the agent is in the middle of a task."""
+        return [result for result in self.results if not self.users or result.turn > self.users[-1].turn]
+
+    @cached_property
+    def unanswered(self) -> Source | None:
+        """The question that was last put through a tool, if the answer was empty and the user has not spoken since."""
+        last = next((source for source in reversed(self.sources) if source.role == "user"), None)
+        return last.prompt if last and last.origin and not last.message.text else None
+
+    @cached_property
+    def attachment(self) -> Source | None:
+        """The latest content that cannot be read here, if it belongs to the task in hand."""
+        unread = next((source for source in reversed(self.sources) if source.message.has_attachment), None)
+        since = (source for source in self.sources if unread and source.role == "user" and source.turn > unread.turn)
+        goes_on = (user.passage.has("attached") or (user.prompt and user.prompt.message.is_question) for user in since)
+        return unread if all(goes_on) else None
 
     @cached_property
     def is_foreign(self) -> bool:
@@ -159,7 +186,7 @@ class Transcript:
     @cached_property
     def is_unread(self) -> bool:
         """Whether the user writes in a language that has no lexicon."""
-        return any(user.passage.language is UNREAD for user in self.users[-_RECENT:])
+        return any(user.passage.language.is_unread for user in self.users[-_RECENT:])
 
     @cached_property
     def has_other_script(self) -> bool:
@@ -179,7 +206,28 @@ def _link(messages: tuple[Message, ...], around: Language) -> list[Source]:
             spoken = source if message.text and not message.calls else None
         elif message.role == "tool":
             source.calls = tuple(call for call in batch if call.id == message.call_id) or batch
+            if len(source.calls) == 1 and is_a_question_tool(source.calls[0].name):
+                sources += _question_and_answer(source, around)
+                continue
         elif message.role == "user" and spoken:
             source.prompt, spoken.answer = spoken, spoken.answer or source
         sources.append(source)
     return sources
+
+
+def _question_and_answer(result: Source, around: Language) -> tuple[Source, Source]:
+    """What the user answers through a tool counts as their own words."""
+    (offset, text), message = answer_in(result.message.text), result.message
+    question = Source(
+        result.turn - 0.5, Message("assistant", question_in(result.calls[0])), around, origin=Message("assistant")
+    )
+    answer = Source(
+        result.turn, replace(message, role="user", text=text), around, question, origin=message, offset=offset
+    )
+    question.answer = answer if text else None
+    return question, answer
+
+
+def _tells_the_time(call: Call) -> bool:
+    is_a_clock = ENGLISH.cues["clock_tool"].search(" ".join(words(call.name))) is not None
+    return is_a_clock or str(call.arguments.get("command")).split()[:1] == ["date"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -16,7 +16,7 @@ from askfirst.core.lazy import cached_property
 from askfirst.core.limits import MAX_VALUES
 
 _MAX_INDIRECTION = 16
-_COMBINING = frozenset(("$ref", "allOf", "anyOf", "oneOf"))
+_COMBINING = frozenset(("$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"))
 _SECRET = re.compile(
     r"\b(?:pass(?:word|wd|phrase|code)|pwd|secret|token|(?:api|access|private|auth) ?key|credentials?|authorization"
     r"|pin|cvv|cvc|ssn|otp|card number)\b"
@@ -34,6 +34,12 @@ class Leaf:
     """Whether the call cannot do without it. A nullable parameter in strict mode can."""
     is_absent: bool = False
     is_declared: bool = True
+    is_free_form: bool = False
+    """It lies in an object for which the schema lists no properties."""
+
+    @cached_property
+    def text(self) -> str:
+        return "" if self.value in (None, [], {}) else str(self.value).strip()
 
     @cached_property
     def name(self) -> str:
@@ -84,6 +90,10 @@ class Leaf:
         """Whether the name, description or format has one of these words."""
         return _has_word(pattern, self._about)
 
+    def lies_in(self, pattern: str) -> bool:
+        """Whether an object around it has one of these words in its name."""
+        return len(self.path) > 1 and _has_word(pattern, " ".join(map(str, self.path[:-1])).replace("_", " ").lower())
+
     def is_named(self, pattern: str) -> bool:
         return _has_word(pattern, self._spaced_name)
 
@@ -109,7 +119,8 @@ def show_path(path: Path) -> str:
 def walk(arguments: Mapping[str, Any], validator: Validator) -> list[Leaf]:
     """A leaf for each value given, and for each required value left out. Stops one past `MAX_VALUES`."""
     leaves = _walk((), dict(arguments), _flatten(validator.root, arguments, validator), True, True, validator)
-    return list(islice(leaves, MAX_VALUES + 1))
+    found = list(islice(leaves, MAX_VALUES + 1))  # what is left out comes first, so that the limit hides none of it
+    return sorted(found, key=lambda leaf: leaf.is_absent)
 
 
 def _walk(
@@ -118,7 +129,7 @@ def _walk(
     properties = schema.get("properties", {})
     if isinstance(value, dict) and (value or not path or schema.get("required")):
         needed = schema.get("required", ())
-        for name in dict.fromkeys((*value, *needed)):
+        for name in dict.fromkeys((*(name for name in needed if name not in value), *value)):
             extra = schema.get("additionalProperties")
             inner = _flatten(properties.get(name, extra), value.get(name), validator)
             if isinstance(schema.get("default"), dict) and name in schema["default"]:
@@ -128,7 +139,8 @@ def _walk(
             if name in value:
                 is_open = bool(path) if extra is None else extra is not False
                 is_declared = name in properties or name in needed or not properties or is_open
-                yield from _walk((*path, name), value[name], inner, is_required, is_declared, validator)
+                leaves = _walk((*path, name), value[name], inner, is_required, is_declared, validator)
+                yield from (replace(leaf, is_free_form=True) for leaf in leaves) if path and not properties else leaves
             else:
                 yield Leaf((*path, name), None, inner, is_required and "default" not in inner, is_absent=True)
     elif isinstance(value, list) and value:
@@ -153,12 +165,26 @@ def _flatten(schema: Any, value: Any, validator: Validator, depth: int = 0) -> d
     flat = [_flatten(part, value, validator, depth + 1) for part in (*parts, *schema.get("allOf", ()))]
     if branches := schema.get("anyOf") or schema.get("oneOf"):
         flat.append(_choose([_flatten(branch, value, validator, depth + 1) for branch in branches], value, validator))
+    flat += (_flatten(part, value, validator, depth + 1) for part in _conditional(schema, value, validator))
     merged: dict[str, Any] = {}
     for part in (*flat, schema):
-        properties = {**merged.get("properties", {}), **part.get("properties", {})}
+        properties = dict(merged.get("properties", {}))
+        for name, inner in part.get("properties", {}).items():
+            properties[name] = {"allOf": [properties[name], inner]} if name in properties else inner
         required = [*merged.get("required", ()), *part.get("required", ())]
         merged |= {**part, "properties": properties, "required": required}
     return {key: item for key, item in merged.items() if key not in _COMBINING}
+
+
+def _conditional(schema: Schema, value: Any, validator: Validator) -> Iterator[Any]:
+    """The branches that apply to this value. Any other still declares its properties."""
+    branches = {name: schema[name] for name in ("then", "else") if "if" in schema and name in schema}
+    applying = {"else" if validator.violations(value, schema["if"]) else "then"} if branches else set()
+    branches |= {f"with {name}": inner for name, inner in schema.get("dependentSchemas", {}).items()}
+    applying |= {f"with {name}" for name in (value if isinstance(value, dict) else ())}
+    for name, branch in branches.items():
+        declared = branch.get("properties", {}) if isinstance(branch, Mapping) else {}
+        yield branch if name in applying else {"properties": {key: {} for key in declared}}
 
 
 def _choose(branches: list[dict[str, Any]], value: Any, validator: Validator) -> dict[str, Any]:

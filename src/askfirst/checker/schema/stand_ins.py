@@ -14,6 +14,7 @@ _PLACEHOLDER = re.compile(
     r"(?:john|jane)[ ._]?(?:doe|smith).*"
     r"|.*\bexample\b(?<!\.example).*|.*(?:path/to|12345).*|(?:sample|dummy|test)[ _-]?\w*|[a-z_-]*123"
 )
+_BLATANT = re.compile(r"path/to|\bexample\.(?:com|org)|\byour[ _-]|<[\w -]+>|\{[a-z_]+\}|placeholder")
 _NON_ANSWER = re.compile(
     r"<[a-z _]{1,40}>|(?:your|my|their)[ _]\w+"
     r"(?:[ _](?:number|id|name|address))"
@@ -22,9 +23,7 @@ _BLANK = re.compile(r"\[(?:your|insert|recipient|customer|enter)\b[^\]]{0,30}\]|
 _NO_PREFERENCE = frozenset(
     ("any", "all", "none", "null", "dontcare", "auto", "default", "nopreference", "na", "unspecified")
 )
-_EXAMPLE_CUE = re.compile(
-    r"e\.g|\beg\b|such as|example|\blike\b|for instance|ejemplo|\bej\.|z\. ?b\.|beispiel|예[:)시]|예를|例如|比如|如[: ]"
-)
+_CONSTANTS = frozenset(("primary", "me", "self", "default", "root", "main", "current", "latest", "all", "head"))
 _DEFAULT_CUE = re.compile(r"default(?:s|ing)?(?: value)?(?: is| to| of|:|=)? ?(?:set to )?['\"`]?$")
 
 
@@ -35,9 +34,15 @@ def is_placeholder(leaf: Leaf) -> bool:
     )
 
 
+def is_blatant(leaf: Leaf) -> bool:
+    """A placeholder that no agent would choose as a name, as it might `test` or `file123`."""
+    return _BLATANT.search(fold(leaf.text[:200])) is not None
+
+
 def is_non_answer(leaf: Leaf) -> bool:
     """A value that stays a stand-in even where the user's words contain it: "<accountant>", "the usual"."""
-    return isinstance(leaf.value, str) and _non_answers().fullmatch(fold(leaf.value.strip())) is not None
+    is_free_text = isinstance(leaf.value, str) and not leaf.options
+    return is_free_text and _non_answers().fullmatch(fold(leaf.value.strip())) is not None
 
 
 @cache
@@ -62,6 +67,13 @@ def is_default(leaf: Leaf) -> bool:
     return len(leaf.options) == 1 or (not leaf.is_required and squeeze(str(leaf.value)) in _NO_PREFERENCE)
 
 
+def is_constant(leaf: Leaf) -> bool:
+    """A word that stands in place of an id by convention, or by the description: `calendarId="primary"`."""
+    is_quoted = any(leaf.description[start - 1 : start] in ("'", '"', "`") for start in _in_description(leaf))
+    is_documented = leaf.text.replace("_", "").isalpha() and is_quoted and not is_example(leaf)
+    return not leaf.is_secret and (is_documented or leaf.text.lower().removeprefix("@") in _CONSTANTS)
+
+
 def is_described(leaf: Leaf) -> bool:
     return bool(_in_description(leaf))
 
@@ -72,7 +84,7 @@ def is_example(leaf: Leaf) -> bool:
         return True
     description = fold(leaf.description)
     return not leaf.options and any(
-        _EXAMPLE_CUE.search(description, max(at - 120, 0), at) for at in _in_description(leaf)
+        ENGLISH.cues["example"].search(description, max(at - 120, 0), at) for at in _in_description(leaf)
     )
 
 

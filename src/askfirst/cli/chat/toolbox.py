@@ -6,7 +6,6 @@ import json
 import runpy
 import traceback
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,8 @@ class Toolbox:
     def __init__(self, tools: Iterable[Any] = ()) -> None:
         given = list(tools)
         read = read_tools(given)
-        self.definitions: list[dict[str, Any]] = [{"type": "function", "function": asdict(tool)} for tool in read]
+        functions = ({"name": t.name, "description": t.description, "parameters": t.parameters} for t in read)
+        self.definitions: list[dict[str, Any]] = [{"type": "function", "function": each} for each in functions]
         self._functions: dict[str, Callable[..., Any]] = {
             t.name: f for t, f in zip(read, given, strict=True) if callable(f)
         }

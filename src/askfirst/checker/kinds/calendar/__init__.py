@@ -1,4 +1,4 @@
-"""Reads an argument as a date, a time or both, in the zone in which the user spoke."""
+"""Dates and times. An argument is read as a date, a time or both, in the zone in which the user spoke."""
 
 import re
 from contextlib import suppress
@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.calendar.matchers import DateMatcher, TimeMatcher
+from askfirst.checker.kinds.identifier import is_expected
 from askfirst.checker.reading.clock import zone_in
 from askfirst.checker.reading.mentions.days import whole_dates
 from askfirst.checker.reading.mentions.times import MINUTES_PER_DAY
@@ -18,15 +19,24 @@ _MAY_BE_SPELLED = re.compile(r"(?i)\d\D+\d|\d ?(?:[ap]\.?m|o.?clock|uhr|hours|hr
 _DAY_BOUNDS = (0, MINUTES_PER_DAY - 1)
 
 
-def calendar_matchers(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
+def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
     """Matchers for a value that is wholly a date, a time or both; otherwise none."""
-    text = str(leaf.value).strip()
+    if not (text := leaf.text):
+        return [] if is_expected(leaf) else _left_out(leaf, transcript)
     if moment := _as_moment(leaf, text):
         return _for_moment(moment, len(text) > len("YYYY-MM-DD"), leaf, transcript)
     is_plain_number = re.fullmatch(r"[\d.]+", text) and not leaf.mentions("dates?")
     if len(text) > 40 or not _MAY_BE_SPELLED.search(text) or is_plain_number:
         return []
     return _for_spelled(text, leaf, transcript)
+
+
+def _left_out(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
+    if not {"integer", "number"}.isdisjoint(leaf.schema.get("type", ())):
+        return []
+    if leaf.mentions("dates?|yyyy"):
+        return [DateMatcher(leaf, transcript, [])]
+    return [TimeMatcher(leaf, transcript, ())] if leaf.mentions("time|hh") else []
 
 
 def _for_moment(moment: datetime, has_time: bool, leaf: Leaf, transcript: Transcript) -> list[Matcher]:

@@ -9,7 +9,7 @@ from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.lang.text import Span, stem
 from askfirst.checker.reading.mentions.days import DAYS_IN, Day
 from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.mentions.times import MINUTES_PER_DAY
+from askfirst.checker.reading.mentions.times import MINUTES_PER_DAY, TimeOfDay
 from askfirst.checker.reading.passage import Passage
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
@@ -19,7 +19,9 @@ _PARTS_OF_DAY = {"morning": (5, 12), "lunch": (11, 14), "afternoon": (12, 18), "
 
 
 class DateMatcher(Matcher):
-    kind = "date"
+    kind = family = "date"
+    is_calendar = is_figure = True
+    called, asked_by = "day date week", "asks_date"
 
     def __init__(self, leaf: Leaf, transcript: Transcript, days: list[date], has_time: bool = False) -> None:
         super().__init__(leaf, transcript)
@@ -41,7 +43,7 @@ class DateMatcher(Matcher):
         return source.role == "tool" or self.transcript.clock.today not in self.days
 
     def _fits(self, mention: Day) -> bool:
-        if mention.needs_clock and self.transcript.clock.today is None:
+        if _hangs_on_today(mention) and self.transcript.clock.today is None:
             return False
         today = None if mention.year else self.transcript.clock.today
         return any(mention.fits(day, today) for day in self.days)
@@ -94,6 +96,22 @@ class DateMatcher(Matcher):
                     return [Citation(user, Span(weekday.start, anchor.end))]
         return None
 
+    def unanchored(self) -> Citation | None:
+        users = self.transcript.users[-8:] if self.transcript.clock.today is None else []
+        relative = (Citation(user, day) for user in users for day in user.passage.dates if _hangs_on_today(day))
+        return next(
+            (c for c in relative if isinstance(c.span, Day) and any(c.span.fits(d, None) for d in self.days)), None
+        )
+
+    def conflict(self, mention: Citation) -> Citation | None:
+        said, passage = mention.span, mention.source.passage
+        if not isinstance(said, Day) or not said.day or said.year or not self.transcript.clock.today:
+            return None
+        weekdays = (each for each in passage.dates if each.confirms(said, passage.folded))
+        return next(
+            (Citation(mention.source, w) for w in weekdays if all(d.weekday() != w.weekday for d in self.days)), None
+        )
+
     def _has_dates(self) -> bool:
         return any(any(self.candidates(user)) for user in self.transcript.request)
 
@@ -123,21 +141,19 @@ class DateMatcher(Matcher):
                     yield from ((gap, Citation(user, quantity)) for gap in gaps if gap)
 
     def is_readable(self) -> bool:
-        """A relative date cannot be checked without a clock, nor a date in a language that is read only in part."""
+        """The day of a feast is not known here, and some languages are read only in part."""
         if any(user.passage.has("feast") for user in self.transcript.request):
             return self._has_dates() and not self.transcript.is_foreign
         mentions = [day for user in self.transcript.users[-8:] for day in user.passage.dates]
-        if self.transcript.clock.today is None and any(
-            m.needs_clock and m.fits(d, None) for m in mentions for d in self.days
-        ):
-            return False
         return not self.transcript.is_unread or any(
             day.day or (day.unit == "day" and day.shift is not None) for day in mentions
         )
 
 
 class TimeMatcher(Matcher):
-    kind = "time"
+    kind = family = "time"
+    is_calendar = is_figure = True
+    called, asked_by = "time hour slot", "asks_time"
 
     def __init__(self, leaf: Leaf, transcript: Transcript, minutes: tuple[int, ...]) -> None:
         super().__init__(leaf, transcript)
@@ -152,6 +168,14 @@ class TimeMatcher(Matcher):
         return [
             t for t in source.passage.times if self.minutes.intersection(t.readings) and (is_spoken or t.is_certain)
         ]
+
+    def is_guess(self, mention: Citation) -> bool:
+        """The 6 of "a table for 6" is likelier the party."""
+        return (
+            isinstance(mention.span, TimeOfDay)
+            and not mention.span.is_certain
+            and not mention.follows("located_before")
+        )
 
     def candidates(self, source: Source) -> Iterator[Span]:
         return (time for time in source.passage.times if time.is_certain)
@@ -197,6 +221,10 @@ class TimeMatcher(Matcher):
 
     def is_readable(self) -> bool:
         return not self.transcript.is_unread or any(any(self.candidates(user)) for user in self.transcript.request)
+
+
+def _hangs_on_today(day: Day) -> bool:
+    return day.needs_clock or (day.weekday is not None and day.day is None and day.month is None)
 
 
 def _is_an_adjective(day: Day, passage: Passage) -> bool:

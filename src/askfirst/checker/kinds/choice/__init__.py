@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from askfirst.checker.kinds.base import Kind, Matcher, Signals
+from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.kinds.name import near_word
+from askfirst.checker.kinds.number import NUMBER
 from askfirst.checker.lang.text import (
     STOP_WORDS,
     Span,
@@ -72,16 +73,23 @@ def legend(leaf: Leaf) -> dict[str, str]:
     return best if len(best) > 1 or (leaf.is_named("id|code|type") and " for " in leaf.description and meanings) else {}
 
 
+def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
+    is_an_option = leaf.text in legend(leaf) if NUMBER.fullmatch(leaf.text) else bool(leaf.options)
+    return [ChoiceMatcher(leaf, transcript)] if is_an_option else []
+
+
 class ChoiceMatcher(Matcher):
-    def __init__(self, leaf: Leaf, transcript: Transcript, kind: Kind = "choice") -> None:
+    kind = family = "choice"
+    is_option = is_paraphrased = True
+
+    def __init__(self, leaf: Leaf, transcript: Transcript) -> None:
         super().__init__(leaf, transcript)
-        self.kind = kind
         self.names = {str(option): str(option) for option in leaf.options[:500]} | legend(leaf)
         if {"S", "M", "L"} <= self.names.keys():
             self.names |= {size: name for size, name in SIZES.items() if size in self.names}
         self.names.setdefault(self.text, self.text)
         self.names.pop("", None)
-        self._mentions: dict[int, list[tuple[Span, str]]] = {}
+        self._mentions: dict[float, list[tuple[Span, str]]] = {}
 
     @cached_property
     def _distinctive(self) -> dict[str, frozenset[str]]:
@@ -189,10 +197,10 @@ class ChoiceMatcher(Matcher):
     def candidates(self, source: Source) -> Iterator[Span]:
         return (span for span, _ in self._named(source))
 
-    def misreading(self) -> tuple[Citation, str] | None:
+    def misreading(self) -> Citation | None:
         for user in reversed(self.transcript.request):
-            for span, option in self._periods(user.passage):
-                return Citation(user, span), f"that is {option}"
+            for span, _ in self._periods(user.passage):
+                return Citation(user, span)
         return None
 
     def is_readable(self) -> bool:
@@ -204,7 +212,7 @@ class ChoiceMatcher(Matcher):
     def resemblance(self) -> Signals:
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
         own = stems(f"{self.names.get(self.text, '')} {self._gloss(self.text)}")
-        return {"coverage": len(own & said) / max(len(own), 1)}
+        return {"coverage": -len(own & said) / max(len(own), 1)}
 
     def _gloss(self, option: str) -> str:
         """What the description says just after the option, as in "'p1' (an outage)"."""
@@ -216,8 +224,8 @@ class ChoiceMatcher(Matcher):
         own, *rest = (self._words(option).nearest(spare) for option in (self.text, *others))
         best_other = max(rest, default=0.0)
         return {
-            "likeness": own,
-            "lead": max(own - best_other, 0.0),
+            "likeness": -own,
+            "lead": -max(own - best_other, 0.0),
             "other_option": max(best_other - own, 0.0) * (best_other > _TELLING),
         }
 

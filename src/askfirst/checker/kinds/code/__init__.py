@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from askfirst.checker.kinds.base import Matcher, Signals
-from askfirst.checker.kinds.name import NameMatcher
+from askfirst.checker.kinds.name import PLACE_WORDS, NameMatcher
 from askfirst.checker.lang.sounds import find_spoken
 from askfirst.checker.lang.text import STOP_WORDS, Span, fold
 from askfirst.checker.lang.thesaurus import Words
@@ -16,11 +16,46 @@ from askfirst.checker.reading.transcript import Citation, Source, Transcript, wh
 from askfirst.checker.schema.leaves import Leaf
 
 _PEOPLE = re.compile(r"\b(?P<root>[A-Z][a-z]{2,}?)(?:i?an|ese|ish|i)\b")
+_SYSTEMS: dict[System, str] = {
+    "airport": r"iata|airports?",
+    "currency": r"currenc(?:y|ies)|4217",
+    "timezone": r"time ?zones?|tz|iana",
+    "language": r"languages?|lang|locale|639(?:-1)?",
+    "country": r"country|countries|nationality|3166(?:-1)?",
+    "state": r"states?|province",
+}
+_ANY_SYSTEM = "|".join(_SYSTEMS.values())
+_BARE_CODES: tuple[System, ...] = ("currency", "airport")
+
+
+def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
+    system = _system(leaf, leaf.text) if 0 < len(leaf.text) < 60 and leaf.text not in ("on", "off") else None
+    return [CodeMatcher(leaf, transcript, system)] if system else []
+
+
+def _system(leaf: Leaf, text: str) -> System | None:
+    is_short = len(text) < 6
+    if not (text.isupper() or leaf.is_named(_ANY_SYSTEM) or ((is_short or "/" in text) and leaf.mentions(_ANY_SYSTEM))):
+        return None
+    hinted = [
+        system
+        for system, pattern in _SYSTEMS.items()
+        if leaf.is_named(pattern) or (leaf.mentions(pattern) and (is_short or system == "timezone"))
+    ]
+    # Two capitals are a country code even where no country has them.
+    if leaf.is_named(_SYSTEMS["country"]) and re.fullmatch("[A-Z]{2}", text):
+        return "country"
+    is_bare = re.fullmatch("[A-Z]{3}", text) and (not leaf.description or leaf.mentions(PLACE_WORDS))
+    bare = _BARE_CODES if is_bare and not leaf.options and not leaf.is_named("symbol|ticker") else ()
+    return next((system for system in (*hinted, *bare) if codes_of(text, system)), None)
 
 
 class CodeMatcher(NameMatcher):
+    kind, is_name, is_paraphrased = "code", False, False
+    may_be_a_unit = True
+
     def __init__(self, leaf: Leaf, transcript: Transcript, system: System) -> None:
-        super().__init__(leaf, transcript, "code")
+        super().__init__(leaf, transcript)
         self.system = system
         self.codes = codes_of(self.text, system)
 
@@ -34,6 +69,9 @@ class CodeMatcher(NameMatcher):
         if named or self.system != "airport" or passage.language.is_spaced:
             return named
         return [span for name in sorted(airport_names(self.codes)) for span in find_spoken(name, passage.folded)]
+
+    def is_converted(self, mention: Citation) -> bool:
+        return mention.source.passage.language.is_spaced
 
     def _is_meant(self, passage: Passage, span: Span) -> bool:
         """Tells the codes "IT" and "no" from the everyday words."""

@@ -24,13 +24,14 @@ _ABOUT_THE_WHOLE = re.compile(r"\b(?:cancel|abort|whole|everything|call \w+ off|
 
 
 class FlagMatcher(Matcher):
-    kind = "flag"
+    kind = family = "flag"
+    is_yes_or_no = is_paraphrased = True
 
     def __init__(self, leaf: Leaf, transcript: Transcript) -> None:
         super().__init__(leaf, transcript)
         self.is_on = TRUTH.get(self.text.lower())
         self.subject = leaf.name_stems - _FILLER or leaf.topic - _FILLER or leaf.name_stems
-        self._sides: dict[int, list[tuple[Span, bool | None]]] = {}
+        self._sides: dict[float, list[tuple[Span, bool | None]]] = {}
 
     def _stances(self, source: Source) -> list[tuple[Span, bool | None]]:
         """Where the user takes a side on this matter, and which. None where the side is unclear."""
@@ -103,25 +104,13 @@ class FlagMatcher(Matcher):
         is_hedged = kind == "refuse" and (passage.has("contrast") or passage.has("negative"))
         return "accept" if is_yes and not is_no and kind not in ("cancel", "defer") and not is_hedged else kind
 
-    def against_the_answer(self, own: Citation) -> Signals | None:
-        """Where it is unclear which way the question points, and the value is not what the reply is."""
-        reply = own.source
-        if reply.role != "user" or not reply.prompt or (own.span, None) not in self._answer(reply):
-            return None
-        question = reply.prompt.passage
-        if (self._kind_of(reply) == "accept") == self.is_on or self.leaf.mentions(_NEGATIVE_NAME):
-            return None
-        is_turned = _is_turned(question.questions[-1], question)
-        is_outright = has_idiom(reply.passage.text, reply.passage.language, "yes", "no", "pass")
-        return {"against_reply": 1.0, "question_turned": float(is_turned), "outright": float(is_outright)}
-
-    def misreading(self) -> tuple[Citation, str] | None:
+    def misreading(self) -> Citation | None:
         for user in reversed(self.transcript.request):
             for span, side in self._stances(user):
                 is_answer = (span, side) in self._answer(user) and self.transcript.reply(user).confidence > _SURE
                 is_plain = is_answer or bool(self._switched(user)) or (side is False and self._is_refused(user))
                 if side is not None and is_plain:
-                    return Citation(user, user.passage.clause(span)), f"that means {'yes' if side else 'no'}"
+                    return Citation(user, user.passage.clause(span))
         return None
 
     def _is_refused(self, user: Source) -> bool:
@@ -143,13 +132,20 @@ class FlagMatcher(Matcher):
 
     def resemblance(self) -> Signals:
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
-        return {"off": float(not self.is_on), "coverage": len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
+        return {"off": -float(not self.is_on), "coverage": -len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
 
     def phrases(self) -> list[str]:
         return [self.leaf.summary]
 
     def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
-        return {"likeness": Words(self.leaf.topic - _FILLER - tool).nearest(spare)}
+        return {"likeness": -Words(self.leaf.topic - _FILLER - tool).nearest(spare)}
+
+
+def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
+    has_two_sides = sum(str(option).lower() not in TRUTH for option in leaf.options) <= 1
+    is_spelled = leaf.text.lower() in TRUTH and has_two_sides and not leaf.mentions("country|language")
+    is_expected = not leaf.text and "boolean" in leaf.schema.get("type", ())
+    return [FlagMatcher(leaf, transcript)] if isinstance(leaf.value, bool) or is_spelled or is_expected else []
 
 
 def _is_turned(question: str, passage: Passage) -> bool:

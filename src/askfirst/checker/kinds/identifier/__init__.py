@@ -1,4 +1,4 @@
-"""Ids, keys, email addresses, phone numbers, URLs and paths: values that must be copied exactly."""
+"""Ids, keys, email addresses and phone numbers: values that must be copied exactly."""
 
 import re
 from collections.abc import Iterator
@@ -13,13 +13,16 @@ from askfirst.checker.reading.passage import Passage
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
+IDENTIFIERS = (
+    r"ids?|uuid|guid|identifier|key|token|password|secret|sku|isbn|iban|vin|plate|ref|reference|hash|sha|pin|serial"
+    r"|(?:account|order|card|ticket|invoice|tracking|flight|policy|case|phone|routing|member\w*) (?:number|no|num)"
+    r"|zip|zipcode|postcode|postal|phone|email|username|ip"
+)
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
 PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:(?: / |[ ()./-]{0,2})\d){6,16}(?!\w)", re.ASCII)
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
-_CODE_MARK = re.compile(r"(?=...).*?(?:\d|[a-z][-_][a-z])")
-_ADDRESS_MARK = re.compile(r"(?=...).*[./]")
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z.+])\S{3,}|\d+(?:-\d+){2,}|\d{3,}-\d{3,}")
 _SPOKEN_MARKS = {"@": "at|arroba", ".": "dot|punto|punkt", "-": "dash|hyphen|guion|minus", "_": "underscore"}
-_LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
 _SEARCHED_RESULTS = 8
 _SEARCHED_WORDS = 300
 _LONGEST_RUN = 8
@@ -40,12 +43,20 @@ def _may_be_dictated(passage: Passage) -> bool:
 
 
 class IdentifierMatcher(Matcher):
+    kind, family, is_verbatim = "identifier", "name", True
+    marked_by = re.compile(r"(?=...).*?(?:\d|[a-z][-_][a-z])")
+
     def __init__(self, leaf: Leaf, transcript: Transcript) -> None:
         super().__init__(leaf, transcript)
-        self.kind = "identifier"
         self.folded = fold(self.text)
         self.is_email = "@" in self.text or (not self.text and leaf.mentions("e ?-?mail"))
         self.is_phone = leaf.mentions(r"(?:tele)?phone|mobile|cell|e\.?164|sms|whatsapp") or self.text.startswith("+")
+        self.called = "email address mailbox" if self.is_email else "number mobile" if self.is_phone else "number id"
+
+    @property
+    def is_opaque(self) -> bool:
+        is_coded = _DIGIT.search(self.text) or (self.text.isupper() and self.text.isalpha())
+        return len(self.text) > 4 and bool(is_coded) and self.leaf.is_named(IDENTIFIERS)
 
     def find(self, source: Source) -> list[Span]:
         passage = source.passage
@@ -56,7 +67,12 @@ class IdentifierMatcher(Matcher):
         if self.is_phone:
             if written := [span for span in self.candidates(source) if self._is_same_phone(passage.quote(span))]:
                 return written
-        return self._as_spoken(passage) if source.role == "user" else []
+        return self._as_spoken(passage) if source.role == "user" else self._with_a_version(passage)
+
+    def _with_a_version(self, passage: Passage) -> list[Span]:
+        if not self.text[-1:].isdigit() or f"{self.folded}v" not in passage.folded:
+            return []
+        return [Span(*found.span()) for found in re.finditer(rf"\b{re.escape(self.folded)}(?=v\d)", passage.folded)]
 
     def _is_an_amount(self, span: Span, passage: Passage) -> bool:
         return self.text.isdecimal() and any(q.unit == "money" and q.contains(span) for q in passage.quantities[:100])
@@ -86,7 +102,7 @@ class IdentifierMatcher(Matcher):
     def candidates(self, source: Source) -> Iterator[Span]:
         if self.is_email or self.is_phone:
             return iter(source.passage.spans_of(EMAIL if self.is_email else PHONE))
-        return iter(source.passage.spans_of(_TOKEN, holding=_ADDRESS_MARK if self.kind == "address" else _CODE_MARK))
+        return iter(source.passage.spans_of(_TOKEN, holding=self.marked_by))
 
     def suits(self, candidate: Citation) -> bool:
         said = fold(candidate.text)
@@ -103,9 +119,10 @@ class IdentifierMatcher(Matcher):
 
     def derive(self) -> list[Citation] | None:
         """A prefix that the description or an error prescribes, before a number that the user gave."""
-        parts = re.fullmatch(r"([a-z]{1,8})[-_#]?0*(\d{2,})", self.folded)
+        parts = re.fullmatch(r"#?([a-z]{1,8})[-_#]?0*(\d{2,})", self.folded)
         errors = [r.message.text for r in self.transcript.results[-1:] if r.reports_error]
-        if parts and parts[1] in words(" ".join((self.leaf.description, self.leaf.name, *errors))[:3000]):
+        told = (user.message.text for user in self.transcript.users[-1:])
+        if parts and parts[1] in words(" ".join((self.leaf.description, self.leaf.name, *errors, *told))[:3000]):
             return [Citation(s, span) for s in self.transcript.users for span in s.passage.find(parts[2])][-1:] or None
         if errors and (unpadded := re.sub(r"(?<!\d)0+(?=\d)", "", self.text)) != self.text:
             return [Citation(s, span) for s in self.transcript.users for span in s.passage.find(unpadded)][-1:] or None
@@ -124,19 +141,18 @@ class IdentifierMatcher(Matcher):
         letters = squeeze(self.text).encode("ascii", "ignore").decode()
         if not 4 <= len(letters) <= 100:
             return None
-        allowed = len(letters) // 5 if self.kind == "address" else 1 if len(letters) < 10 else 2
+        allowed = 1 if len(letters) < 10 else 2
         for source in reversed((*self.transcript.results[-_SEARCHED_RESULTS:], *self.transcript.users)):
             for span in chain(self.candidates(source), self._spaced_codes(source)):
                 said = squeeze(source.passage.quote(span))
                 pair = (said[-9:], letters[-9:]) if self.is_phone else (said, letters)
-                is_extended = self.kind == "address" and letters.startswith(said)
-                if 0 < OSA.distance(*pair, score_cutoff=allowed) <= allowed and not is_extended:
+                if 0 < OSA.distance(*pair, score_cutoff=allowed) <= allowed:
                     return Citation(source, span)
         return None
 
     def _spaced_codes(self, source: Source) -> Iterator[Span]:
         """Runs of words that are about as long as the value: a plate or an IBAN is written with spaces."""
-        if source.role != "user" or self.kind == "address" or not _DIGIT.search(source.passage.folded):
+        if source.role != "user" or not _DIGIT.search(source.passage.folded):
             return
         folded, size = source.passage.folded, len(squeeze(self.text))
         tokens = list(islice(WORD.finditer(folded), _SEARCHED_WORDS))
@@ -152,38 +168,29 @@ class IdentifierMatcher(Matcher):
     def resemblance(self) -> Signals:
         parts = stems(self.text)
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users))
-        return {"all_words": float(bool(parts) and parts <= said and not self.is_email)}
+        is_made_of_words = bool(parts) and parts <= said and not self.is_email
+        return {"all_words": -float(is_made_of_words), "opaque": float(self.is_opaque)}
 
 
-class AddressMatcher(IdentifierMatcher):
-    """URLs and file paths, which models rightly put together from parts."""
+def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
+    is_one = is_expected(leaf) or EMAIL.fullmatch(leaf.text) or is_identifier(leaf) or _CODE.fullmatch(leaf.text)
+    return [IdentifierMatcher(leaf, transcript)] if is_one else []
 
-    def __init__(self, leaf: Leaf, transcript: Transcript) -> None:
-        super().__init__(leaf, transcript)
-        self.kind = "address"
-        self.is_email = self.is_phone = False
-        link = _LINK.fullmatch(self.folded)
-        self.host, self.rest = (link["host"], link["rest"]) if link else ("", "")
 
-    def find(self, source: Source) -> list[Span]:
-        bare = (self.host + self.rest).rstrip("/").removeprefix("./")
-        return source.passage.find(self.text) or source.passage.find(bare)
+def is_expected(leaf: Leaf) -> bool:
+    """Whether a value that was left out would be an identifier."""
+    is_numbered = "string" in leaf.schema.get("type", ()) and re.search(
+        r"(?i)\w (?:number|id|reference)$", leaf.summary
+    )
+    return not leaf.text and bool(leaf.is_named(IDENTIFIERS) or leaf.mentions("email") or is_numbered)
 
-    def derive(self) -> list[Citation] | None:
-        """Each segment was given somewhere, or is in the description: a file name may join a folder from a listing."""
-        citations = []
-        for segment in re.findall(r"[^/\\?&=~]+", f"{self.host}/{self.rest}")[:30]:
-            found = (Citation(s, span) for s in reversed(self.transcript.sources) for span in s.passage.find(segment))
-            if citation := next(found, None):
-                citations.append(citation)
-            elif segment not in fold(self.leaf.description):
-                return None
-        return citations[-3:] or None
 
-    def resemblance(self) -> Signals:
-        parts = stems(self.host + self.rest) - {"com", "org", "api"}
-        said = frozenset().union(*(source.passage.stems for source in self.transcript.sources[-12:]))
-        return {
-            "coverage": len(parts & said) / max(len(parts), 1),
-            "known_host": float(any(s.passage.find(self.host) for s in self.transcript.sources if "." in self.host)),
-        }
+def is_identifier(leaf: Leaf) -> bool:
+    text = leaf.text
+    if re.fullmatch(r"0\d+|\+\d{7,}", text):
+        return True
+    if leaf.is_named(IDENTIFIERS) and (len(text.split()) < 2 or _DIGIT.search(text)):
+        return True
+    is_code = (leaf.is_named("code") or leaf.mentions("serial|barcode|digits")) and not text.isalpha()
+    is_numbered = len(text) > 2 and leaf.name_words[1:][-1:] in (["number"], ["no"], ["nr"])
+    return isinstance(leaf.value, str) and bool(text) and (is_code or is_numbered or (text.isdigit() and len(text) > 8))

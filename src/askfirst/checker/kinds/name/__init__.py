@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from rapidfuzz import fuzz, process
 
-from askfirst.checker.kinds.base import Kind, Matcher, Signals
+from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.lang.lexicon import glossed_names
 from askfirst.checker.lang.sounds import find_spoken
 from askfirst.checker.lang.text import STOP_WORDS, Span, fold, has_east_asian, stem, stems, words
 from askfirst.checker.lang.thesaurus import Words, is_english
-from askfirst.checker.reading.mentions.codes import codes_of
+from askfirst.checker.reading.mentions.codes import System, codes_of
 from askfirst.checker.reading.passage import Passage, read
 from askfirst.checker.reading.proper_names import cities, proper_names
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
@@ -18,23 +18,26 @@ from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.lazy import cached_property
 
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]\.?){2,5}(?![a-z\w])|\b(?:nyc|la|sf|dc)\b")
-_PLACE_WORDS = r"city|location|place|town|destination|origin|area|where|address|from|to"
+PLACE_WORDS = r"city|location|place|town|destination|origin|area|where|address|from|to"
 _ROUTE_WORDS = r"from|to|origin|destination|address|pickup|dropoff"
 _REGION = re.compile(r", [A-Z]{2}$")
+_PLACES: tuple[System, ...] = ("country", "airport")
 _SPELLING_SCORE = 80
-_NICKNAME_PREFIX = 4
+_CATEGORIES = (
+    r"types?|kind|categor(?:y|ies)|genres?|cuisine|style|class|mode|level|status|condition|operation|operator"
+    r"|action|intent"
+)
 
 
 class NameMatcher(Matcher):
-    def __init__(self, leaf: Leaf, transcript: Transcript, kind: Kind = "name") -> None:
-        super().__init__(leaf, transcript)
-        self.kind = kind
+    kind = family = "name"
+    is_name = is_paraphrased = True
 
     @cached_property
     def head(self) -> str:
         """ "Austin" of "Austin, TX": the rest is common knowledge, which the model may add."""
         head, _, rest = re.sub(r"(?<=[a-z]) (?=(?:[A-Z]\.){2}$)", ",", self.text).partition(",")
-        return head if rest and self.leaf.mentions(_PLACE_WORDS) and not re.search(r"\d", self.text) else self.text
+        return head if rest and self.leaf.mentions(PLACE_WORDS) and not re.search(r"\d", self.text) else self.text
 
     @cached_property
     def parts(self) -> frozenset[str]:
@@ -58,10 +61,16 @@ class NameMatcher(Matcher):
         if source.role in ("tool", "system") or not 0 < len(self.parts) <= 12:
             return []
         spans = [near_word(part, passage) for part in self.parts]
-        if all(spans):
+        if all(spans) and not self._is_another_place(passage.quote(spans[0][-1])):
             lasts = [found[-1] for found in spans]
             return [Span(min(span.start for span in lasts), max(span.end for span in lasts))]
         return self._abbreviations(passage)
+
+    def _is_another_place(self, said: str) -> bool:
+        """Austria is no misspelling of Australia."""
+        is_alike = len(self.parts) == 1 and said.istitle() and stem(fold(said)) not in self.parts and said.isascii()
+        pairs = ((codes_of(said, system), codes_of(self.head, system)) for system in _PLACES if is_alike)
+        return any(theirs and own and not theirs & own for theirs, own in pairs)
 
     def _abbreviations(self, passage: Passage) -> list[Span]:
         name = words(self.head)
@@ -78,26 +87,16 @@ class NameMatcher(Matcher):
         return spans or (passage.find(dotted[0].replace(".", "")) if dotted else [])
 
     def derive(self) -> list[Citation] | None:
-        """A city by the code of its airport or by a clipped name, such as "Vegas" or "Philly"."""
-        if re.fullmatch("[A-Z]{2,5}", self.text):
-            return self._spelled_out()
-        if not self.leaf.mentions(_PLACE_WORDS):
-            return None
-        city, airports = words(self.head), codes_of(self.head.title(), "airport")
+        """A city by its airport or a clipped name, an airport by its city, or a symbol by its name."""
+        is_a_code = re.fullmatch("[A-Z]{2,5}", self.text) is not None
+        may_be_a_place = is_a_code or self.leaf.mentions(PLACE_WORDS)
+        airports = codes_of(self.head if is_a_code else self.head.title(), "airport") if may_be_a_place else frozenset()
         for user in reversed(self.transcript.users[-12:] if airports else ()):
-            for span in proper_names(user.passage, anywhere=True):
-                said = words(user.passage.quote(span))
-                is_clipped = any(
-                    word[:_NICKNAME_PREFIX] == city[-1][:_NICKNAME_PREFIX] for word in said if len(word) > 3
-                )
-                is_shorter = len(said) < len(city) + (len(city) == 1) or (
-                    len(said) == len(city) and all(map(str.startswith, city, said))
-                )
-                if (is_clipped and is_shorter) or _is_local_name(said, city):
-                    return [Citation(user, span)]
-            if same := [city for city in cities(user.passage) if city.codes & airports]:
+            if same := _clipped(self.head, user.passage) or [
+                city for city in cities(user.passage) if city.codes & airports
+            ]:
                 return [Citation(user, same[0])]
-        return None
+        return self._spelled_out() if is_a_code else None
 
     def _spelled_out(self) -> list[Citation] | None:
         """A symbol made of the letters of a name that the user gave, as MSFT is of Microsoft."""
@@ -108,15 +107,13 @@ class NameMatcher(Matcher):
 
     def candidates(self, source: Source) -> Iterator[Span]:
         passage = source.passage
-        if self.kind == "category":
-            return iter(())
         names = (
             span for span in proper_names(passage) if not _REGION.match(passage.text, max(span.start - 2, 0), span.end)
         )
         return (span for span in names if not passage.date_cover.overlaps(span))
 
     def suits(self, candidate: Citation) -> bool:
-        is_place = self.leaf.mentions(_PLACE_WORDS) or bool(codes_of(self.head, "airport"))
+        is_place = self.leaf.mentions(PLACE_WORDS) or bool(codes_of(self.head, "airport"))
         if not is_place or self.leaf.is_named(_ROUTE_WORDS):
             return False
         return candidate.follows("located_before") or any(
@@ -125,13 +122,11 @@ class NameMatcher(Matcher):
 
     def is_readable(self) -> bool:
         """A city may have been named as its own people spell it: "Köln" for Cologne."""
-        if self.transcript.is_foreign and self.kind == "category":
-            return False  # the thesaurus, which tells that "scary" is horror, knows only English
         if self.transcript.is_foreign and not self.transcript.is_unread and not has_east_asian(self.text):
             return self._is_readable_abroad()
         names = (c.text for user in self.transcript.request for c in self._located(user))
-        accented = [name for name in names if not name.isascii()] if self.leaf.mentions(_PLACE_WORDS) else []
-        if self.kind == "name" and accented and not self.transcript.is_foreign and codes_of(self.head, "airport"):
+        accented = [name for name in names if not name.isascii()] if self.leaf.mentions(PLACE_WORDS) else []
+        if self.is_name and accented and not self.transcript.is_foreign and codes_of(self.head, "airport"):
             return all(codes_of(name, "airport") for name in accented)
         return super().is_readable()
 
@@ -151,12 +146,12 @@ class NameMatcher(Matcher):
         found = [part for part in list(self.parts)[:20] if any(near_word(part, user.passage) for user in said)]
         known = frozenset().union(*(s.passage.stems for s in (*self.transcript.results[-3:], *self.transcript.prompts)))
         return {
-            "coverage": len(found) / max(len(self.parts), 1),
-            "all_words": float(bool(self.parts) and self.parts <= known.union(found)),
+            "coverage": -len(found) / max(len(self.parts), 1),
+            "all_words": -float(bool(self.parts) and self.parts <= known.union(found)),
             "unsaid_digits": float(any(part.isdigit() for part in self.parts.difference(found))),
-            "starts_alike": float(self._starts_alike(said)),
+            "starts_alike": -float(self._starts_alike(said)),
             "proper": float(self.text[:1].isupper()),
-            "foreign": float(self.transcript.is_foreign),
+            "foreign": -float(self.transcript.is_foreign),
         }
 
     def _starts_alike(self, users: list[Source]) -> bool:
@@ -167,18 +162,42 @@ class NameMatcher(Matcher):
         if self.head.isalpha() and any(len(word) > 3 and folded.startswith(word) for word in said):
             return True
         is_name = self.head[:1].isupper() and self.head[:6].isalpha() and len(folded) > 4
-        start = f" {self.head[:3]}"
-        return is_name and any(start in user.passage.text or folded[:6] in user.passage.folded for user in users)
+        names = (user.passage.quote(span) for user in users for span in proper_names(user.passage, anywhere=True))
+        alike = [name for name in names if name.startswith(self.head[:3]) or folded[:6] in fold(name)]
+        return is_name and any(not (codes_of(name, "airport") and codes_of(self.head, "airport")) for name in alike)
 
     def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
-        if self.kind != "category" and (self.text[:1].isupper() or len(self.text) > 40):
+        if self.is_name and (self.text[:1].isupper() or len(self.text) > 40):
             return {}  # that one name is like another is no support for it
-        return {"likeness": Words(self.parts - tool or self.parts).nearest(spare)}
+        return {"likeness": -Words(self.parts - tool or self.parts).nearest(spare)}
 
 
-def _is_local_name(said: list[str], city: list[str]) -> bool:
-    """ "München" for Munich: it starts alike, and is not the name of another city."""
-    return len(said) == len(city) == 1 and said[0][:3] == city[0][:3] and not codes_of(said[0].title(), "airport")
+def _clipped(name: str, passage: Passage) -> list[Span]:
+    """ "San Fran" or "Vegas": each word starts one of the name's last words, and together they name no other place."""
+    parts, spans = words(name), proper_names(passage, anywhere=True)
+    said = ((span, words(passage.quote(span))) for span in spans if span.end - span.start > 3)
+    starts = (
+        span for span, own in said if len(own) <= len(parts) and all(map(str.startswith, parts[-len(own) :], own))
+    )
+    return [span for span in starts if not codes_of(passage.quote(span), "airport") - codes_of(name, "airport")]
+
+
+class CategoryMatcher(NameMatcher):
+    """A sort of thing, where the schema lists no options: a genre, a cuisine."""
+
+    kind = family = "category"
+    is_name = False
+
+    def candidates(self, source: Source) -> Iterator[Span]:
+        return iter(())
+
+    def is_readable(self) -> bool:
+        """The thesaurus, which tells that "scary" is horror, knows only English."""
+        return not self.transcript.is_foreign and super().is_readable()
+
+
+def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
+    return [(CategoryMatcher if leaf.text and leaf.is_named(_CATEGORIES) else NameMatcher)(leaf, transcript)]
 
 
 def near_word(wanted: str, passage: Passage) -> list[Span]:

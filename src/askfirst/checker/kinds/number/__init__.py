@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from askfirst.checker.kinds.base import Kind, Matcher, Signals
+from askfirst.checker.kinds.base import Matcher, Signals
+from askfirst.checker.kinds.identifier import is_expected, is_identifier
 from askfirst.checker.kinds.number import implied
 from askfirst.checker.kinds.number.arithmetic import Operand, computed
-from askfirst.checker.lang import UNREAD
 from askfirst.checker.lang.text import Span, fold, has_readable_numbers, stems
 from askfirst.checker.reading.mentions.dictation import find_dictated
 from askfirst.checker.reading.mentions.numbers import Quantity
@@ -18,20 +19,27 @@ from askfirst.checker.reading.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.lazy import cached_property
 
+NUMBER = re.compile(r"[-+$€£]?\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?%?")
 _CALENDAR_WORDS = r"years?|months?|days?|dates?|hours?|minutes?|times?|ano|season"
 _MONEY_WORDS = r"amount|price|cost|fee|budget|total|salary|balance|payment|limit|deposit|tip"
 _PEOPLE = stems("people person persons guest party passenger traveller traveler attendee diner participant head")
+_COUNTED_BY_HEAD = _PEOPLE | stems("adult ticket seat size count quantity cover player rider pax visitor")
 _PRONOUNS = ("one", "both", "once", "myself", "ambos", "ambas", "beide")
 _FACTORS = ("twice", "double", "half", "doble", "mitad", "medio", "media", "halb", "halfte")
 _ARTICLES = ("un", "una", "ein", "eine", "einen", "einem", "einer", "一")
+_FIELD = re.compile(r"""\b([a-z_]{2,40})["']?[:=] ?(\d{1,12}(?:\.\d+)?)\b""")
 _MAX_OPERANDS = 10
 _LONG_NUMBER = 5
+_SHORT_RESULT = 2000
 
 
 class NumberMatcher(Matcher):
-    def __init__(self, leaf: Leaf, transcript: Transcript, kind: Kind = "number") -> None:
+    kind = family = "number"
+    is_amount = is_figure = True
+    called, asked_by = "amount number figure sum total", "asks_number"
+
+    def __init__(self, leaf: Leaf, transcript: Transcript) -> None:
         super().__init__(leaf, transcript)
-        self.kind = kind
         self.number = _as_number(self.text)
         self.units = units_named(leaf.name_words, fold(leaf.description), transcript.language)
         self.is_share = leaf.mentions("rate|percent(?:age)?|fraction|probability")
@@ -39,16 +47,28 @@ class NumberMatcher(Matcher):
     def find(self, source: Source) -> list[Span]:
         if source.role in ("user", "assistant"):
             stated = [q for q in self._quantities(source) if self._states(q) and not self._is_in_a_code(q, source)]
-            return [*stated] or self._as_a_label(source.passage)
+            found: list[Span] = [*stated] or self._as_a_label(source.passage)
+            return found or (self._in_data(source) if source.passage.middle else [])
+        return self._in_data(source)
+
+    def is_guess(self, mention: Citation) -> bool:
+        """The 8 of "a table at 8" is likelier the hour."""
+        return mention.follows("located_before")
+
+    def _in_data(self, source: Source) -> list[Span]:
+        """Results and prompts are full of small numbers: one counts only next to a fitting word, or under one."""
+        passage, size = source.passage, abs(self.number)
         if not self._may_occur(source):
             return []
-        # Results and prompts are full of small numbers: one counts only next to a fitting word.
-        is_distinctive = abs(self.number) > 31 or self.number % 1 != 0
-        spans = (q for q in source.passage.quantities if not q.is_embedded and self._states(q))
+        sizes = (size, round(size / 100, 2)) if self.units == ["cent"] else (size,)
+        spans = [span for each in sizes for span in passage.figures.get(each, ())[:50]]
+        if not spans and len(passage.text) < _SHORT_RESULT:
+            spans = [q for q in passage.quantities if not q.is_embedded and self._states(q)]
+        heading = passage.text[:300].partition("\n")
+        is_a_column = heading[1] and "," in heading[0] and self.leaf.topic & stems(heading[0])
+        is_distinctive = size > 31 or size % 1 != 0 or is_a_column
         return [
-            span
-            for span in spans
-            if is_distinctive or "." in source.passage.quote(span) or self._is_on_topic(source, span)
+            span for span in spans if is_distinctive or "." in passage.quote(span) or self._is_on_topic(source, span)
         ]
 
     def _as_a_label(self, passage: Passage) -> list[Span]:
@@ -69,8 +89,8 @@ class NumberMatcher(Matcher):
 
     def _may_occur(self, source: Source) -> bool:
         """A quick test that saves reading the numbers of most results."""
-        leading_digits = f"{abs(self.number):f}".partition(".")[0][:3].rstrip("0")
-        return bool(self.units) or leading_digits in source.passage.folded.replace(",", "")
+        last_digits = f"{abs(self.number):f}".partition(".")[0][-3:].strip("0")
+        return bool(self.units) or last_digits in source.passage.folded
 
     def _is_on_topic(self, source: Source, span: Span) -> bool:
         return bool(self.leaf.topic & source.passage.stems_in(Span(max(span.start - 40, 0), span.end + 16)))
@@ -135,7 +155,7 @@ class NumberMatcher(Matcher):
         if quantity.unit == "money":
             return self.leaf.mentions(_MONEY_WORDS)
         if _stands_alone(quantity, candidate.source.passage):
-            is_needed = self.kind == "number" and self.leaf.is_required and not self.leaf.is_absent
+            is_needed = self.is_amount and self.leaf.is_required and not self.leaf.is_absent
             return is_needed and abs(quantity.readings[0]) < 1000
         is_the_only_count = (
             not quantity.unit
@@ -156,12 +176,12 @@ class NumberMatcher(Matcher):
             return DIMENSION[theirs.unit] == DIMENSION.get(mine.unit or "") or self.suits(rival)
         return theirs.noun in ("", mine.noun, "instead", "actual", "not") or self.suits(rival)
 
-    def misreading(self) -> tuple[Citation, str] | None:
+    def misreading(self) -> Citation | None:
         for source in reversed(self.transcript.users if len(self.units) == 1 else ()):
             for quantity in source.passage.quantities:
                 right = convert(quantity.readings[0], quantity.unit, self.units[0]) if quantity.unit else []
                 if right and quantity.readings[0] == self.number and not self._states(quantity):
-                    return Citation(source, quantity), f"it was not converted to the parameter's unit ({self.units[0]})"
+                    return Citation(source, quantity)
         return None
 
     def original(self) -> Citation | None:
@@ -173,26 +193,33 @@ class NumberMatcher(Matcher):
                 is_jumbled = (
                     min(said, abs(self.number)) > 9 and sorted(f"{said:f}".replace(".", "").strip("0")) == digits
                 )
-                if said != self.number and (is_jumbled or said == -self.number):
+                if said != self.number and not quantity.is_embedded and (is_jumbled or said == -self.number):
                     return Citation(source, quantity)
         return None
 
     def derive(self) -> list[Citation] | None:
         said = self._operands(self.transcript.users[-6:])
-        if self.kind == "coordinate":
-            return None
         request = self.transcript.request
         worded = next((c for c in self._measures() if isinstance(c.span, Quantity) and self._states(c.span)), None)
         worded = worded or implied.on_scale(self.number, self._top(), request) or self._on_the_calendar()
-        if worded := worded or implied.prefixed(self.number, said) or implied.party(self.number, said, request):
+        if worded := worded or (implied.party(self.number, request) if self.leaf.topic & _COUNTED_BY_HEAD else None):
             return [worded]
         if self.number in (0, 1):
             return implied.none_or_one(self.number, self.leaf, request)
         context = [*self.transcript.prompts[-1:], *self.transcript.results[-3:]]
         step = implied.step(request)
         known = self._operands(context) if abs(self.number) > 12 or step else []
+        if any(user.passage.has("relative") or user.passage.has("doubling") for user in request):
+            known += self.standing()
         said += step
         return computed(self.number, said) or (computed(self.number, [*known, *said[-4:]]) if known else None)
+
+    def standing(self) -> list[Operand]:
+        """What the last results or the system prompt give for this very thing: the 5 of `"seats": 5`."""
+        sources = (*self.transcript.prompts[-1:], *self.transcript.results[-3:])
+        found = ((s, each) for s in sources for each in islice(_FIELD.finditer(s.passage.folded), 200))
+        named = ((source, each) for source, each in found if stems(each[1]) & self.leaf.topic)
+        return [(float(each[2]), Citation(source, Span(*each.span(2)))) for source, each in named][-3:]
 
     def _measures(self) -> Iterator[Citation]:
         """Those that no single number states."""
@@ -209,7 +236,11 @@ class NumberMatcher(Matcher):
             return None
         return implied.of_the_calendar(self.number, self.leaf, self.transcript.request, self.transcript.clock.today)
 
-    def total(self, parts: list[Citation]) -> float | None:
+    def miscount(self, unused: list[Citation]) -> list[Citation] | None:
+        total = self._total(unused)
+        return unused if total and 0.001 < abs(self.number / total - 1) < 0.15 else None
+
+    def _total(self, parts: list[Citation]) -> float | None:
         """The sum of several amounts in one unit, where the user or the parameter asks for one."""
         amounts = [part.span for part in parts if isinstance(part.span, Quantity) and any(map(str.isdigit, part.text))]
         if not 1 < len(amounts) < 7 or len({amount.unit for amount in amounts} - {None}) > 1:
@@ -238,16 +269,12 @@ class NumberMatcher(Matcher):
 
     def is_readable(self) -> bool:
         request = [user.passage for user in self.transcript.request]
-        if any(p.language is UNREAD and not p.quantities and not has_readable_numbers(p.folded) for p in request):
-            return False
-        if self.kind != "coordinate" or not self.number % 1:
-            return True
-        # Where a place lies is common knowledge that is not checked, unless the user gave figures.
-        gave_figures = any(q.readings[0] % 1 for passage in request for q in passage.quantities)
-        return gave_figures or not any(any(proper_names(passage)) for passage in request)
+        return not any(
+            p.language.is_unread and not p.quantities and not has_readable_numbers(p.folded) for p in request
+        )
 
     def resemblance(self) -> Signals:
-        return {"zero": float(self.number == 0), "one": float(self.number == 1 and not self._is_plural())}
+        return {"zero": -float(self.number == 0), "one": -float(self.number == 1 and not self._is_plural())}
 
     def _is_plural(self) -> bool:
         """Whoever asks for "tickets" has not asked for one."""
@@ -256,6 +283,31 @@ class NumberMatcher(Matcher):
             p.folded[s.start : s.end] for p in passages for w in self.leaf.topic for s in p.spans_by_stem.get(w, ())
         )
         return any(word.endswith("s") for word in said)
+
+
+class CoordinateMatcher(NumberMatcher):
+    kind = family = "coordinate"
+    is_amount = False
+
+    def derive(self) -> list[Citation] | None:
+        return None
+
+    def is_readable(self) -> bool:
+        """Where a place lies is common knowledge that is not checked, unless the user gave figures."""
+        request = [user.passage for user in self.transcript.request]
+        gave_figures = any(q.readings[0] % 1 for passage in request for q in passage.quantities)
+        is_named = any(any(proper_names(passage)) for passage in request)
+        return super().is_readable() and (gave_figures or not is_named or not self.number % 1)
+
+
+def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
+    if not leaf.text:
+        is_numeric = not {"integer", "number"}.isdisjoint(leaf.schema.get("type", ()))
+        return [NumberMatcher(leaf, transcript)] if is_numeric and not is_expected(leaf) else []
+    if not NUMBER.fullmatch(leaf.text) or is_identifier(leaf):
+        return []
+    is_a_coordinate = leaf.mentions("lat|lon|lng|latitude|longitude|coordinates?")
+    return [(CoordinateMatcher if is_a_coordinate else NumberMatcher)(leaf, transcript)]
 
 
 def counts(number: Citation, leaf: Leaf) -> bool:
@@ -268,7 +320,7 @@ def counts(number: Citation, leaf: Leaf) -> bool:
 
 def _stands_alone(quantity: Quantity, passage: Passage) -> bool:
     """The only number in the message, with nothing to say what it counts."""
-    is_bare = not quantity.unit and (not quantity.noun or passage.language is UNREAD)
+    is_bare = not quantity.unit and (not quantity.noun or passage.language.is_unread)
     return is_bare and len(passage.quantities) == 1 and not passage.times
 
 

@@ -1,6 +1,5 @@
 """Numbers that the user's words imply and do not state."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,8 +25,6 @@ _PERIOD = re.compile(
 )
 _NEIGHBOURING = 16
 _SUBUNITS = {"hour": "minute", "minute": "second", "stone": "pound", "foot": "inch"}
-_PREFIXES = {"p": 1e-12, "n": 1e-9, "µ": 1e-6, "μ": 1e-6, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9}
-_PREFIX = re.compile(rf" ?([{''.join(_PREFIXES)}])[A-ZΩ][a-z]?\b")
 
 
 def periods(request: list[Source]) -> Iterator[Citation]:
@@ -122,15 +119,6 @@ def of_the_calendar(number: float, leaf: Leaf, request: list[Source], today: dat
     return None
 
 
-def prefixed(number: float, said: list[Operand]) -> Citation | None:
-    """A metric prefix on a unit that is not read, as in 50 mH."""
-    for value, citation in said:
-        prefix = _PREFIX.match(citation.source.passage.text, citation.span.end)
-        if prefix and math.isclose(value * _PREFIXES[prefix[1]], number):
-            return citation
-    return None
-
-
 def on_scale(number: float, top: float, request: list[Source]) -> Citation | None:
     """ "Full" or "half", where the parameter has a top."""
     for user in request if top and top in (number, 2 * number) else ():
@@ -140,7 +128,7 @@ def on_scale(number: float, top: float, request: list[Source]) -> Citation | Non
 
 
 def none_or_one(number: float, leaf: Leaf, request: list[Source]) -> list[Citation] | None:
-    """ "A room" is one room, and "no children" or "from rest" is zero."""
+    """ "A room" is one room, and "no children" is zero."""
     is_quantity = leaf.is_named("quantit(?:y|ies)|qty|count")
     for user in request:
         passage = user.passage
@@ -151,14 +139,15 @@ def none_or_one(number: float, leaf: Leaf, request: list[Source]) -> list[Citati
     return None
 
 
-def party(number: float, said: list[Operand], request: list[Source]) -> Citation | None:
+def party(number: float, request: list[Source]) -> Citation | None:
     """ "Me and three friends" are four, and "my sister and I" two."""
-    for user in request if number in range(1, 10) else ():
+    for user in request if number in range(2, 20) else ():
         passage = user.passage
         if found := passage.cue("with_speaker").search(passage.folded):
             sentence = passage.sentence(Span(*found.span()))
-            counts = [n for n, cited in said if cited.source is user and sentence.contains(cited.span)]
-            others = len(passage.cue("companion").findall(passage.folded[sentence.start : sentence.end]))
-            if number - 1 in {1, others, *(n + extra for n in counts for extra in range(others + 1))}:
+            counted = [q.readings[0] for q in passage.counts if sentence.contains(q) and not q.unit and q.noun]
+            named = len(passage.cue("companion").findall(passage.folded[sentence.start : sentence.end]))
+            others = {count + extra for count in counted for extra in range(named + 1)} or {max(named, 1)}
+            if number - 1 in others:
                 return Citation(user, Span(*found.span()))
     return None

@@ -8,12 +8,13 @@ from itertools import product
 
 from text_to_num import Token, find_numbers
 
-from askfirst.checker.lang import ENGLISH, GERMAN, SPANISH, UNREAD, Language, any_of, by_spelling
+from askfirst.checker.lang import ENGLISH, GERMAN, SPANISH, Language, any_of, by_spelling
 from askfirst.checker.lang.text import Span, stem
 from askfirst.checker.reading.mentions.numerals import numerals
 from askfirst.checker.reading.mentions.units import UNITS, unit_at
 
-_WORD_READERS = {SPANISH: ("es",), GERMAN: ("de",), UNREAD: ("en", "es", "de", "fr", "pt", "it", "nl")}
+_WORD_READERS = {SPANISH: ("es",), GERMAN: ("de",)}
+_ANY_READER = ("en", "es", "de", "fr", "pt", "it", "nl")
 _TOKEN = re.compile(r"[^\W\d_]+|[^\s-]")
 _DIGITS = re.compile(
     r"(?<!\d)(?:\d{1,3}(?:[ ']\d{3}(?!\d)){1,5}(?:[.,]\d{1,9})?|\d{1,60}(?:[.,]\d{1,30}){0,6}|(?<![\w.])\.\d{1,30})"
@@ -84,9 +85,10 @@ class _Word(Token):  # type: ignore[misc]
 
 def read_number_words(text: str, language: Language) -> list[Quantity]:
     """The library calls back for each word, so in English it is shown only those around a likely number."""
-    runs = [(0, len(text))] if language in _WORD_READERS else [run.span() for run in _NUMBER_RUN.finditer(text)]
+    readers = _ANY_READER if language.is_unread else _WORD_READERS.get(language)
+    runs = [(0, len(text))] if readers else [run.span() for run in _NUMBER_RUN.finditer(text)]
     found = {}
-    for run, code in product(runs, _WORD_READERS.get(language, ("en",))):
+    for run, code in product(runs, readers or ("en",)):
         tokens = [_Word(match) for match in _TOKEN.finditer(text, *run)]
         for number in find_numbers(tokens, code, 0):
             start, end = tokens[number.start].match.start(), tokens[number.end - 1].match.end()

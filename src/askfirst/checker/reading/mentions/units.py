@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from askfirst.checker.lang import ENGLISH, Language, any_of
+from askfirst.checker.lang.text import fold
 
 # By dimension, then by pint's name. A bare "in", "a" or "s" is too common in prose to count.
 _SPELLINGS = {
@@ -12,8 +13,8 @@ _SPELLINGS = {
         "millisecond": "ms msec millis",
         "second": "sec secs",
         "minute": "min mins",
-        "hour": "h hr hrs heures",
-        "day": "night nights jours",
+        "hour": "h hr hrs",
+        "day": "night nights",
         "week": "wk wks",
         "fortnight": "",
         "month": "",
@@ -118,8 +119,8 @@ def unit_at(folded: str, offset: int, language: Language = ENGLISH) -> tuple[str
 
 @cache
 def _own_units(language: Language) -> tuple[dict[str, str], re.Pattern[str]]:
-    spellings = {spelling: unit for unit, listed in language.data["units"].items() for spelling in listed.split()}
-    return spellings, re.compile(rf" ?({any_of(spellings)})(?![a-z])")
+    spellings = {each: unit for unit, listed in language.data["units"].items() for each in fold(listed).split()}
+    return spellings, re.compile(rf" ?({any_of(spellings)})(?![a-z\u0430-\u044f])")
 
 
 def units_named(name_words: list[str], folded_description: str, language: Language = ENGLISH) -> list[str]:

@@ -1,0 +1,43 @@
+"""The user spoke only of "my best friend" or "my accountant", and nothing says that this is that person."""
+
+from askfirst.checker.dialogue.rejections import is_read_back
+from askfirst.checker.dialogue.rows import own_row
+from askfirst.checker.dialogue.signals import has_a_spare_name
+from askfirst.checker.lang.text import Span
+from askfirst.checker.lang.thesaurus import Words
+from askfirst.checker.model import Claim, Slot
+from askfirst.checker.reading.passage import read
+from askfirst.checker.reading.transcript import Citation
+
+_PEOPLE = r"to|cc|recipients?|emails?|payee|contact|person|user|phone|attendees?|guests?|assignee|member|with"
+_AROUND = 100
+
+
+def guessed_person(slot: Slot, found: Citation) -> Claim | None:
+    if slot.effect.reads or slot.twins or not slot.leaf.is_named(_PEOPLE) or slot.matcher.is_figure:
+        return None
+    user = slot.transcript.users[-1] if slot.transcript.users else None
+    relation = user.passage.cue("relation").search(user.passage.folded) if user else None
+    if not user or not relation or is_read_back(slot, user):
+        return None
+    listed, passage = own_row(slot, found.source), found.source.passage
+    if (not listed and found.source.role == "tool") or has_a_spare_name(slot, user):
+        return None  # a search or a document may have told, or the user named them after all
+    nearby = passage.text[max(found.span.start - _AROUND, 0) : found.span.end + _AROUND]
+    about = read(" ".join((*listed[0].fields, listed[0].value)) if listed else nearby)
+    who = Span(*relation.span("who"))
+    role = frozenset().union(*(term.stems for term in user.passage.terms if who.overlaps(Span(term.start, term.end))))
+    if (listed and listed[0].hits(user.passage)) or role & about.stems or relation["who"] in about.folded:
+        return None
+    signals = {
+        "likeness": -Words(role).nearest(Words(about.stems)),
+        "among_rows": float(bool(listed)),
+        "told_elsewhere": -float(
+            any(
+                s is not found.source and role & s.passage.stems for s in slot.transcript.sources[-12:] if s is not user
+            )
+        ),
+        "unread": -float(user.passage.language.is_unread),
+    }
+    words_used = Citation(user, Span(*relation.span()))
+    return Claim("unsettled", f'nothing says that this is "{words_used.text}"', [words_used, found], signals)

@@ -1,0 +1,76 @@
+"""What the judge is shown of a doubt: the hint's own signals, and the circumstances that bear on every hint."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from askfirst.checker.dialogue.consent import has_agreed, is_confirmed
+from askfirst.checker.dialogue.purposes import only_looks
+from askfirst.checker.dialogue.rivals import MAX_TOOLS
+from askfirst.checker.judges import meaning
+from askfirst.checker.kinds.base import Signals
+from askfirst.checker.model import Batch, Claim, Proposal, Slot
+from askfirst.checker.reading.encoder import Encoder
+
+Subject = Literal["value", "mention", "fit", "cancellation", "consent"]
+"""A value that nobody gave; one that may not be the one meant; the tool; the request as a whole; and the action."""
+SORT = "is "
+"""Starts the name of a feature that only sorts doubts, and so may weigh either way."""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    subject: Subject
+    signals: Signals
+    meaning: Callable[[], Signals] | None = None
+    """Runs the encoder."""
+    is_demanded: bool = False
+    """The settings say that only the user may supply the value."""
+
+
+def doubt_of(claim: Claim, about: Slot | Proposal | Batch, encoder: Encoder | None) -> Doubt | None:
+    if claim.is_exact or claim.stance == "supported":
+        return None
+    calls = about.proposals if isinstance(about, Batch) else [about.proposal if isinstance(about, Slot) else about]
+    circumstances = {
+        "reads": -float(bool(calls) and all(each.effect.reads for each in calls)),
+        "final": float(any(each.effect.is_final for each in calls)),
+        "working": -float(bool(about.transcript.fresh_results)),
+    }
+    if isinstance(about, Slot):
+        return _of_value(claim, about, circumstances, encoder)
+    signals = _with_rule(claim, circumstances)
+    if isinstance(about, Batch):
+        return Doubt("cancellation", signals)
+    if claim.rule == "wrong_tool":
+        return Doubt("fit", signals, partial(meaning.of_tool, about, encoder) if encoder else None)
+    return Doubt("consent", signals)
+
+
+def _of_value(claim: Claim, slot: Slot, circumstances: Signals, encoder: Encoder | None) -> Doubt:
+    if slot.said or slot.returned or claim.stance == "unsettled" or claim.rule in ("wrong_row", "wider_scope"):
+        agreement = {"agreed": -float(has_agreed(slot.transcript)), "read_back": -float(is_confirmed(slot))}
+        return Doubt("mention", _with_rule(claim, circumstances | agreement))
+    if slot.matcher.is_opaque:
+        circumstances["working"] = 0.0
+    is_preparing = slot.effect.reads and not all(map(only_looks, slot.batch.tools[:MAX_TOOLS]))
+    circumstances["preparing"] = -float(is_preparing and not slot.leaf.is_required)
+    kind, need = slot.matcher.kind, "required" if slot.leaf.is_required else "optional"
+    own = {**slot.matcher.resemblance(), **claim.signals, **circumstances, "free_form": -float(slot.leaf.is_free_form)}
+    general = {name: value for name, value in own.items() if value} | {SORT + claim.rule: 1.0, SORT + need: 1.0}
+    signals = {**general, SORT + kind: 1.0, **_within(kind, general), **_within(need, general)}
+    is_worth_encoding = "likeness" in claim.signals and slot.proposal.spare and slot.leaf.is_required
+    closer = (lambda: _within(kind, meaning.of_value(slot, encoder))) if encoder and is_worth_encoding else None
+    return Doubt("value", signals, closer, is_demanded=slot.source == "user")
+
+
+def _with_rule(claim: Claim, circumstances: Signals) -> Signals:
+    shared = {name: value for name, value in circumstances.items() if value}
+    own = {f"{claim.rule} {name}": value for name, value in claim.signals.items() if value}
+    return {SORT + claim.rule: 1.0, **own, **shared, **_within(claim.rule, shared)}
+
+
+def _within(group: str, signals: Signals) -> Signals:
+    """A signal counts once in general, and once more for each group that the doubt is in."""
+    return {f"{group}.{name}": value for name, value in signals.items()}
