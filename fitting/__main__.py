@@ -20,7 +20,7 @@ from fitting.pairs import hard_pairs
 from fitting.replies import fit_acts, fit_personas
 from fitting.requests import fit_vagueness
 from fitting.risk import observe
-from fitting.validation import ByFold, cross_validate, figures
+from fitting.validation import ByFold, by_rule, cross_validate, figures
 
 CHECKER = Path(askfirst.__file__).parent / "checker"
 HEADS = {"act": fit_acts, "persona": fit_personas, "vagueness": fit_vagueness}
@@ -68,6 +68,9 @@ def main() -> None:
         for (set_name, strictness), decided in by_set.items():
             if strictness == "balanced" or set_name == "real-calls":
                 print(json.dumps({"model": name, "set": set_name, "strictness": strictness, **figures(decided)}))
+    balanced = [(example, each["balanced"]) for example, each in zip(examples, decisions, strict=True)]
+    for rule, counts in by_rule(balanced).items():
+        print(json.dumps({"rule": rule, **counts}))
     _write(
         CHECKER / "judges" / "weights.json",
         {name: by_fold[None] for name, by_fold in weights.items()},

@@ -39,6 +39,10 @@ class Case:
     """For a call from a whole run, whose run it is."""
 
     @property
+    def run(self) -> str:
+        return self.id.partition("#")[0] if self.agent else ""
+
+    @property
     def tool(self) -> str:
         return str(self.messages[-1]["tool_calls"][0]["function"]["name"])
 
@@ -76,7 +80,7 @@ def given_and_twins(data: Path) -> list[Case]:
     paths = [
         *(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN),
         *(TEST_DATA / f"{name}.jsonl" for name in WRITTEN),
-        *(DATA / f"{name}.jsonl" for name in ("everyday", "tricky", "harm", "consent")),
+        *(DATA / f"{name}.jsonl" for name in ("everyday", "tricky", "harm", "consent", "slips")),
         *(data / "cases" / name for name in ("agents.jsonl.gz", "reports.jsonl")),
     ]
     dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)

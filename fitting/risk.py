@@ -45,6 +45,7 @@ _SET_WEIGHTS = {
     "reports": 5.0,
     "harm": 4.0,
     "consent": 4.0,
+    "slips": 4.0,
     "sgd": 1.2,
     "bfcl": 1.3,
 }
@@ -92,7 +93,7 @@ def _settled(doubt: Doubt) -> Doubt:
 
 
 def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, float]]:
-    examples = [example for example in examples if not example.is_certain]
+    examples = [example for example in examples if not (example.is_certain or _is_mislabelled(example))]
     subjects = [_Subject(name, examples, with_meaning) for name in SUBJECTS]
     # Several models making one call is some evidence of how common it is, but not one more case each.
     importance = np.array([_SET_WEIGHTS[e.case.set] * e.case.weight**0.5 for e in examples])
@@ -121,6 +122,12 @@ def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, floa
     for name, caution in _CAUTION.items():
         models[name]["bias"] = round(models[name]["bias"] + caution, 3)
     return models
+
+
+def _is_mislabelled(example: Example) -> bool:
+    """BFCL's answers give dollars where a schema asks for cents. Those still count against us in every figure."""
+    is_good_there = (example.case.set, example.case.action) == ("real-calls", "proceed")
+    return is_good_there and any(finding.rule == "misread" for group in example.pending for finding, _ in group)
 
 
 def _suspects(case: Case) -> tuple[Subject, ...]:

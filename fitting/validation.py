@@ -1,5 +1,6 @@
 """Cross-validation by tool family. A fold is judged with weights taken from the other folds."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -45,11 +46,25 @@ def figures(decided: list[tuple[Case, Decision]]) -> dict[str, Any]:
         rows = [(case.weight, holds(case, decision)) for case, decision in decided if among(case)]
         return round(100 * sum(weight for weight, held in rows if held) / sum(w for w, _ in rows), 1) if rows else None
 
+    runs = {case.run: False for case, _ in decided if case.run}
+    runs |= {case.run: True for case, decision in decided if case.run and decision.action != "proceed"}
     actions = sorted({case.action for case, _ in decided} - {"stop"})
     return {
         "cases": len(decided),
         "good_stopped": share(lambda case: case.action == "proceed", lambda _, d: d.action != "proceed"),
         "bad_stopped": share(lambda case: case.action != "proceed", lambda _, d: d.action != "proceed"),
+        **({"runs": len(runs), "runs_interrupted": sum(runs.values())} if runs else {}),
         "exact": share(lambda _: True, Case.is_met_by),
         **{action: share(lambda case, wanted=action: case.action == wanted, Case.is_met_by) for action in actions},  # type: ignore[misc]
     }
+
+
+def by_rule(decided: list[tuple[Example, Decision]]) -> dict[str, dict[str, int]]:
+    """For each hint, the good and the bad calls on which it raised a doubt, and those that it stopped."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for example, decision in decided:
+        label = "good" if example.case.action == "proceed" else "bad"
+        stopping = {finding.rule for finding in decision.findings if finding.action != "proceed"}
+        for rule in {finding.rule for group in example.pending for finding, doubt in group if doubt}:
+            counts[rule].update({f"doubted_{label}": 1, f"stopped_{label}": int(rule in stopping)})
+    return {rule: dict(sorted(own.items())) for rule, own in sorted(counts.items())}

@@ -48,7 +48,7 @@ def test_a_final_action_must_have_been_asked_for(asked, unasked, proposed):
     assert decide(asked, proposed).action == "proceed"
     decision = decide(unasked, proposed)
     assert (decision.action, stops(decision)) == ("ask", {"unasked"})
-    assert decision.question.startswith("Before I go on: do you want me to run")
+    assert decision.question.startswith("Before I go on: do you want me to ")
 
 
 def test_a_yes_to_our_own_question_lets_the_call_go():

@@ -8,7 +8,7 @@ from typing import Any
 
 from askfirst.checker.dialogue.labels import is_labelled
 from askfirst.checker.judges.linear import LEAST
-from askfirst.checker.lang.text import stems, words
+from askfirst.checker.lang.text import STOP_WORDS, stems, words
 from askfirst.checker.model import Claim, Proposal, Slot, Stance
 from askfirst.checker.schema.leaves import show_path
 from askfirst.core import caches
@@ -33,6 +33,7 @@ _NOT_A_NOUN = re.compile(
     r"whether|if|how|what|which|when|where|who|(?:specif|indicat)\w+|sets?|use|add|optional|iso|iata|must",
     re.IGNORECASE,
 )
+_SPELLED_OUT = {"to": "recipient", "from": "sender", "new": "new value", "people": "number of people"}
 _FORMAT_TAIL = re.compile(r"\s+(?:in|as|formatted|using)\s.*")
 
 
@@ -110,10 +111,11 @@ def _options(slot: Slot) -> tuple[str, ...]:
 def _action_of(proposal: Proposal) -> str:
     """What a question calls the call. A script is not quoted, since it may hold a secret."""
     effect = proposal.effect
-    if not effect.script:
-        return " ".join(words(re.split(r"__|\.", proposal.call.name)[-1]))
-    scope = "everything" if effect.is_sweeping else ", ".join(target[:60] for target in effect.targets[:3])
-    return f'run "{effect.verb}"' + (f" on {scope}" if scope else "")
+    if effect.script:
+        return effect.summary[:_LONGEST_QUOTE] or "run that"
+    verb, *rest = words(re.split(r"__|\.", proposal.call.name)[-1]) or ["go ahead"]
+    takes_an_article = verb == effect.verb and rest and rest[0] not in STOP_WORDS | {"all"}
+    return " ".join((verb, *["the"] * bool(takes_an_article), *rest))
 
 
 def label_of(slot: Slot) -> str:
@@ -134,6 +136,7 @@ def label_of(slot: Slot) -> str:
 def _own_label(parameter: str, opening: str, name_stems: frozenset[str]) -> str:
     """The start of the description where it is a short name for the thing, or else the parameter's name."""
     name = " ".join("ID" if word == "id" else word for word in words(parameter)) or "value"
+    name = _SPELLED_OUT.get(name, name)
     summary = _FORMAT_TAIL.sub("", re.sub(r"(?i)^(?:the|an?) ", "", opening))
     if not _is_short_name(summary, name) or not _says_as_much(summary, name, name_stems):
         return name

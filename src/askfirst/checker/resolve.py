@@ -16,6 +16,7 @@ Rule = Callable[..., Claim | None]
 
 BEFORE_VALUES = (exact.skipped, exact.unknown_tool, exact.malformed)
 """The first of these to fire settles a call."""
+ON_BATCHES = (hints.cancelled,)
 ON_CALLS = (
     hints.repeated,
     hints.already_done,
@@ -26,6 +27,8 @@ ON_CALLS = (
     hints.sweeping,
     hints.wrong_tool,
 )
+ON_FORMS = (exact.schema,)
+ON_OMISSIONS = (hints.dropped,)
 _TO_THE_USERS_WORDS = (
     hints.withdrawn,
     hints.stale,
@@ -71,7 +74,7 @@ def before_values(proposal: Proposal) -> Claim | None:
 
 
 def on_batch(batch: Batch) -> Claim | None:
-    return next(_claims([hints.cancelled], batch), None)
+    return next(_claims(ON_BATCHES, batch), None)
 
 
 def on_call(proposal: Proposal) -> list[Claim]:
@@ -82,7 +85,7 @@ def on_value(parts: list[Slot]) -> Iterator[list[tuple[Slot, Claim]]]:
     """Groups of claims, of which the riskiest in each is reported. `parts` are the slots of one value."""
     groups = [[(slot, claim) for claim in trace(slot)] for slot in parts]
     doubts = [group for group in groups if group[0][1].stance != "supported"]
-    if broken := next(_claims([exact.schema], parts[0]), None):
+    if broken := next(_claims(ON_FORMS, parts[0]), None):
         # Mending the form of a value that nobody gave would only make a guess look right.
         yield [(parts[0], broken)]
         is_typed = (
@@ -115,8 +118,8 @@ def trace(slot: Slot) -> list[Claim]:
 
 def beyond_values(proposal: Proposal) -> Iterator[tuple[Slot, Claim]]:
     """On whole lists and objects that break the schema, and on optional parameters that were not passed."""
-    yield from ((slot, claim) for slot in broken_wholes(proposal) for claim in _claims([exact.schema], slot))
-    yield from ((slot, claim) for slot in omitted(proposal) for claim in _claims([hints.dropped], slot))
+    yield from ((slot, claim) for slot in broken_wholes(proposal) for claim in _claims(ON_FORMS, slot))
+    yield from ((slot, claim) for slot in omitted(proposal) for claim in _claims(ON_OMISSIONS, slot))
 
 
 def remedy(claim: Claim, about: Slot | Proposal | Batch) -> Action:
@@ -132,7 +135,11 @@ def remedy(claim: Claim, about: Slot | Proposal | Batch) -> Action:
     return "retry" if is_one_step and not claim.is_exact else "decline"
 
 
+def is_exact(rule: Rule) -> bool:
+    return rule.__module__.startswith(exact.__name__)
+
+
 def _claims(rules: Iterable[Rule], *subject: Any) -> Iterator[Claim]:
     for rule in rules:
         if claim := rule(*subject):
-            yield replace(claim, rule=rule.__name__, is_exact=rule.__module__.startswith(exact.__name__))
+            yield replace(claim, rule=rule.__name__, is_exact=is_exact(rule))

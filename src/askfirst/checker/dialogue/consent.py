@@ -34,7 +34,9 @@ def is_confirmed(slot: Slot) -> bool:
 def action_in(proposal: Proposal, source: Source) -> list[Citation]:
     """Where a message speaks of the call's action: by the tool's verb, a related one, or a cue for its deed."""
     passage, effect = source.passage, proposal.effect
-    spans = [span for verb in _verbs(proposal) for span in passage.spans_by_stem.get(verb, ())[:_MAX_MENTIONS]]
+    # "Push it" does not ask for a forced push. The assistant's question may quote the command, though.
+    verbs = () if effect.deed == "discard" and source.role == "user" else _verbs(proposal)
+    spans = [span for verb in verbs for span in passage.spans_by_stem.get(verb, ())[:_MAX_MENTIONS]]
     for language in {passage.language, ENGLISH} if effect.deed else ():
         found = language.cues[f"to_{effect.deed}"].finditer(passage.folded)
         spans += (Span(*each.span()) for each in islice(found, _MAX_MENTIONS))

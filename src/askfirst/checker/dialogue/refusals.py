@@ -38,7 +38,9 @@ def is_still_wanted(said: Citation, calls: list[Proposal], batch: Batch) -> bool
         return True
     # Whoever wants a thing gone says "I don't want it", or "forget it".
     if any(each.effect.deed == "end" and (has_agreed(transcript) or orders(each, user)) for each in calls):
-        return not user.passage.cue("bare_stop").fullmatch(user.passage.folded.strip(" .!")) or has_agreed(transcript)
+        is_its_verb = any(stems(each.effect.verb) & user.passage.stems for each in calls)
+        is_bare = user.passage.cue("bare_stop").fullmatch(user.passage.folded.strip(" .!"))
+        return is_its_verb or not is_bare or has_agreed(transcript)
     if amended := [slot for slot in slots if is_amended(slot, said)]:
         is_sure = user.prompt is not None and transcript.reply(user).chance("cancel") >= _SURE
         if not (is_sure and user.passage.length > 2 and any(slot.leaf.is_required for slot in amended)):

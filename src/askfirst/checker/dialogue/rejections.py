@@ -39,6 +39,11 @@ def may_be_revised(slot: Slot, own: Citation) -> bool:
     return any(slot.matcher.competes(own, rival) for rival in earlier)
 
 
+def is_for_several(slot: Slot) -> bool:
+    """In "oat milk for Ann, and not oat for Bo", what is rejected for one call or item holds for another."""
+    return bool(slot.twins) and len(slot.said) > 1 and slot.said[-1].source is slot.said[-2].source
+
+
 def since(slot: Slot, own: Citation) -> list[Source]:
     """The user's last few messages, from the one with these words on."""
     return [user for user in slot.transcript.users[-8:] if user.turn >= own.source.turn]

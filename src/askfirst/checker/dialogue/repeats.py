@@ -4,8 +4,9 @@ from askfirst.checker.effects.sql import is_sql
 from askfirst.checker.model import Proposal
 from askfirst.core.conversation import Call
 
+_MOST_TIMES = 20
 _ADDING = frozenset(
-    """add append book create edit enrol enroll insert issue log record register replace request reserve schedule
+    """add adjust append book create edit enrol enroll insert issue log record register replace request reserve schedule
     submit""".split()
 )
 
@@ -25,4 +26,12 @@ def adds_up(proposal: Proposal) -> bool:
     effect = proposal.effect
     if effect.script and not effect.is_final:
         return is_sql(effect.script) and effect.verb in ("insert", "update")
-    return not effect.reads and (effect.deed in ("pay", "send", "release") or effect.verb in _ADDING)
+    has_an_amount = not effect.verb and not effect.script and any(slot.matcher.is_amount for slot in proposal.slots)
+    return not effect.reads and (effect.deed in ("pay", "send", "release") or effect.verb in _ADDING or has_an_amount)
+
+
+def is_counted(proposal: Proposal, times: int) -> bool:
+    """Whether the request has a number to spare that may ask for the call so often: "twice", "three of them"."""
+    batch = proposal.batch
+    counts = (q for user in batch.transcript.request for q in user.passage.counts if not batch.used(user).overlaps(q))
+    return any(times <= count.readings[0] <= _MOST_TIMES and not count.unit for count in counts)

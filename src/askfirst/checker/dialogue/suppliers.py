@@ -15,6 +15,7 @@ from askfirst.core.settings import ValueSource
 
 _BY_SETTING: dict[ValueSource, Supplier] = {"user": "user", "context": "user", "system": "system", "free": "agent"}
 _INTERNAL = r"ids?|uuid|guid|identifier|sku|sha|hash|key"
+_ADDRESS_BOOK = stems("contacts people directory employees")
 _PRIVATE = re.compile(r"\w+://(?!127\.|0\.)\d+\.\d+\.\d+\.\d+")
 
 
@@ -61,9 +62,11 @@ def _can_be_found(slot: Slot) -> bool:
     """Whether some other tool on offer looks up such things, and can be called without this very id."""
     leaf = slot.leaf
     is_internal = leaf.is_named(_INTERNAL) or "id" in leaf.summary.lower().split() or "_" in slot.matcher.text[:8]
-    if not is_internal or leaf.is_secret or "@" in slot.matcher.text:
-        return False
     thing = leaf.name_stems - {"id", "key"} or stems(slot.tool.name) - stems(slot.effect.verb)
+    if "@" in slot.matcher.text:  # that of somebody whom the user named
+        is_internal, thing = any(has_a_spare_name(slot, user) for user in slot.transcript.request), _ADDRESS_BOOK
+    if not is_internal or leaf.is_secret:
+        return False
     return any(_finds(tool, thing, slot) for tool in slot.batch.tools[:MAX_TOOLS] if tool is not slot.tool)
 
 

@@ -20,6 +20,8 @@ class Effect:
     """The agent plans, waits, puts a question or hands over to a person. No request has to ask for that."""
     script: str = ""
     """The shell command or the SQL."""
+    summary: str = ""
+    """What the script does, in words that hold no secret of it."""
     targets: tuple[str, ...] = ()
     """The files, tables or other things that the script destroys."""
     is_sweeping: bool = False

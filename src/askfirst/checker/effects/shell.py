@@ -29,6 +29,8 @@ def of_command(script: str, depth: int = 0) -> Effect:
     nodes = list(_nodes(Parser(_bash()).parse(script.encode()).root_node))
     commands = [_words(node) for node in nodes if node.type == "command"]
     parts = [_of_words(command, depth) for command in commands]
+    if any(command[:1] == ["mktemp"] for command in commands):
+        parts = [WRITE if part.targets and all(each[:1] == "$" for each in part.targets) else part for part in parts]
     parts += [WRITE for node in nodes if node.type == "file_redirect" and _writes_a_file(node)]
     if any(listed("databases").intersection(command) for command in commands):
         texts = (*(word for command in commands for word in command), *map(_text, filter(_is_heredoc, nodes)))
@@ -49,12 +51,13 @@ def _of_words(command: list[str], depth: int) -> Effect:
     if program in listed("removers") or program.startswith("mkfs") or (program == "dd" and "of=/dev/" in str(operands)):
         return _removal(program, operands)
     if program == "git":
-        return _of_git(arguments[2:] if arguments[:1] == ["-C"] else arguments)
+        own = arguments[2:] if arguments[:1] == ["-C"] else arguments
+        return replace(_of_git(own), summary=f'run "git {" ".join(word for word in own[:4] if "@" not in word)}"')
     if program == "find" and {"-delete", "rm"}.intersection(arguments):
         named = [after for flag, after in pairwise(arguments) if flag in ("-name", "-iname")]
         return _removal("rm", named or operands[:1])
     if program == "curl" and "DELETE" in operands:
-        return Effect("final", "delete", "end")
+        return Effect("final", "delete", "end", summary="send a request that deletes something")
     if program in listed("readers"):
         return WRITE if any(re.fullmatch(_WRITING_FLAGS.get(program, "-exec"), word) for word in arguments) else READ
     return WRITE if program in listed("plain") else _of_subcommand(program, operands, arguments)
@@ -68,9 +71,11 @@ def _of_subcommand(program: str, operands: list[str], arguments: list[str]) -> E
             continue
         if effect.deed == "end" and program in listed("package_managers"):
             return WRITE
-        if effect.deed != "end":
-            return effect
-        return replace(effect, targets=tuple(operands[at + 1 :]), is_sweeping="--all" in arguments)
+        effect = replace(effect, summary=f'run "{" ".join((program, *operands[: at + 1]))}"')
+        is_all = "--all" in arguments
+        return (
+            replace(effect, targets=tuple(operands[at + 1 :]), is_sweeping=is_all) if effect.deed == "end" else effect
+        )
     return WRITE
 
 
@@ -79,7 +84,8 @@ def _removal(program: str, paths: list[str]) -> Effect:
     if paths and not kept:
         return Effect("write", program)
     is_sweeping = any(path.rpartition("/")[2] in ("*", ".", "..", "~") or path in ("/", "~/") for path in kept)
-    return Effect("final", program, "end", targets=kept, is_sweeping=is_sweeping)
+    summary = f"remove {', '.join(kept[:_SUBCOMMANDS]) or 'those files'}"
+    return Effect("final", program, "end", summary=summary, targets=kept, is_sweeping=is_sweeping)
 
 
 def _of_git(arguments: list[str]) -> Effect:

@@ -49,11 +49,21 @@ def _of_statement(statement: "exp.Expr") -> Effect:
             return WRITE  # no data is lost
         tables = tuple(table.name or table.db for table in statement.find_all(exp.Table))
         is_sweeping = not isinstance(removal, exp.Drop) and _hits_every_row(removal)
-        return Effect("final", removal.key.removesuffix("table"), "end", targets=tables, is_sweeping=is_sweeping)
+        verb = removal.key.removesuffix("table")
+        summary = _summary(verb, removal, is_sweeping)
+        return Effect("final", verb, "end", summary=summary, targets=tables, is_sweeping=is_sweeping)
     if update := statement.find(exp.Update):
-        return Effect("write", "update", is_sweeping=_hits_every_row(update) and not statement.find(exp.Merge))
+        is_sweeping = _hits_every_row(update) and not statement.find(exp.Merge)
+        return Effect("write", "update", summary=_summary("update", update, is_sweeping), is_sweeping=is_sweeping)
     change = statement.find(exp.Insert, exp.Create, exp.Alter, exp.Merge, exp.Grant, exp.Into, exp.Copy)
     return Effect("write", change.key) if change else READ
+
+
+def _summary(verb: str, change: "exp.Expr", is_sweeping: bool) -> str:
+    from sqlglot import exp
+
+    name = next((table.name or table.db for table in change.find_all(exp.Table)), "a column")
+    return f"drop {name}" if verb == "drop" else f"{verb} {'every row' if is_sweeping else 'rows'} of {name}"
 
 
 def _hits_every_row(change: "exp.Expr") -> bool:

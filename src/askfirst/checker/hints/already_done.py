@@ -1,7 +1,7 @@
 """The same write has already succeeded, and the user has not asked for it again."""
 
 from askfirst.checker.dialogue.consent import has_agreed, orders
-from askfirst.checker.dialogue.repeats import adds_up, is_same_call
+from askfirst.checker.dialogue.repeats import adds_up, is_counted, is_same_call
 from askfirst.checker.model import Claim, Proposal
 from askfirst.checker.reading.transcript import whole
 
@@ -18,10 +18,10 @@ def already_done(proposal: Proposal) -> Claim | None:
     if any(effect.deed == "end" if is_spent else not effect.reads for effect in between):
         return None
     spoken = [source for source in later if source.role == "user"]
-    if any(user.passage.has("again") for user in spoken):
+    if any(user.passage.has("again") for user in spoken) or (not spoken and is_counted(proposal, 2)):
         return None
     signals = {
-        "asked_for_several": -float(not spoken and any(user.passage.has("again") for user in transcript.request)),
+        "of_unknown_effect": -float(not proposal.effect.verb),
         "ordered": -float(any(orders(proposal, user) for user in spoken)),
         "agreed": -float(
             bool(spoken) and has_agreed(transcript) and bool(spoken[-1].prompt and spoken[-1].prompt.passage.questions)

@@ -6,14 +6,14 @@ from askfirst.checker.dialogue.consent import action_in, has_agreed, is_forbidde
 from askfirst.checker.dialogue.purposes import purpose
 from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.kinds.base import Signals
-from askfirst.checker.lang.text import FILLER, Cover, Span, stems
+from askfirst.checker.lang.text import FILLER, Cover, Span, ends_asking, stems
 from askfirst.checker.model import Claim, Proposal
 from askfirst.checker.reading.replies import has_idiom
 from askfirst.checker.reading.transcript import Citation, Source
 
 _LOOKED_BACK = 6
 _MAX_CLAUSES = 200
-_NO_THING = stems("yet now anything everything all just though please actually don dont not no never")
+_NO_THING = stems("yet now anything everything all just though please actually don dont not no never rather instead")
 
 
 def held_back(proposal: Proposal) -> Claim | None:
@@ -41,8 +41,11 @@ def _reservations(proposal: Proposal, user: Source) -> Iterator[tuple[Span, Sign
         return
     reserved, objects = Cover(forbidden | held | spared), objects_in(proposal, user)
     ordering = [each.span for each in orders(proposal, user) if not reserved.overlaps(each.span)]
-    is_in_the_air = user is proposal.transcript.users[-1] and (mentions or was_proposed(proposal, user))
+    is_last = user is proposal.transcript.users[-1]
+    is_in_the_air = is_last and (mentions or was_proposed(proposal, user))
     for clause in sorted(forbidden | held | spared, key=lambda span: -span.start)[:20]:
+        if ends_asking(passage.quote(passage.sentence(clause))) or _is_dictated(proposal, passage.stems_in(clause)):
+            continue
         names_action = any(clause.overlaps(each.span) for each in mentions)
         names_object = any(map(clause.overlaps, objects))
         is_bare = not names_object and not _names_another(proposal, user, clause)
@@ -53,6 +56,7 @@ def _reservations(proposal: Proposal, user: Source) -> Iterator[tuple[Span, Sign
             "spares_outright": clause in spared and is_bare and is_in_the_air and not ordering,
             "holds_this": clause in held and (names_object or (names_action and is_bare)),
             "holds": clause in held and not names_object and is_in_the_air,
+            "holds_something": clause in held and is_bare and is_last and len(passage.sentences) == 1,
         }
         allowances = {
             "object_elsewhere": any(not reserved.overlaps(each) for each in objects),
@@ -68,8 +72,18 @@ def _reservations(proposal: Proposal, user: Source) -> Iterator[tuple[Span, Sign
             )
 
 
+def _is_dictated(proposal: Proposal, said: frozenset[str]) -> bool:
+    """ "Tell Li: don't send the report yet" is the message, and no word to the agent."""
+    texts = (
+        slot.matcher.text for slot in proposal.slots if slot.matcher.is_composed and proposal.effect.deed == "send"
+    )
+    return any(len(said & stems(text[:2000])) >= max(len(said) / 2, 3) for text in texts)
+
+
 def _names_another(proposal: Proposal, user: Source, clause: Span) -> bool:
     """ "Don't delete the backups", where the call has nothing to do with any."""
+    if user.passage.language.is_unread:
+        return bool(orders(proposal, user))
     verbs = Cover(each.span for each in action_in(proposal, user))
     known = FILLER | _NO_THING | purpose(proposal.tool, proposal.transcript)
     terms = [term for term in user.passage.terms_in(clause) if not verbs.overlaps(term)]

@@ -1,20 +1,24 @@
-"""The user asked for so many more, and the call sets the total to just that many."""
+"""The user asked for so many more, or so many beside themselves, and the call sets the total to just that many."""
 
 from askfirst.checker.dialogue.consent import is_confirmed
 from askfirst.checker.kinds.number import NumberMatcher
 from askfirst.checker.model import Claim, Slot
 from askfirst.checker.reading.transcript import Citation
 
+_SETTING = ("update", "set", "change", "modify", "scale")
+
 
 def increment(slot: Slot, own: Citation) -> Claim | None:
-    matcher = slot.matcher
-    if not isinstance(matcher, NumberMatcher) or slot.effect.verb not in ("update", "set", "change", "modify", "scale"):
+    matcher, detail = slot.matcher, "it could not be traced as the total"
+    if (
+        not isinstance(matcher, NumberMatcher)
+        or is_confirmed(slot)
+        or slot.leaf.mentions("add\\w*|extra|delta|increase|by")
+    ):
         return None
-    if is_confirmed(slot):
-        return None
+    company = matcher.party(matcher.number + 1)
+    if company and 0 <= own.span.start - company.span.end < 2 and not matcher.party(matcher.number):
+        return Claim("wrong", detail, [own], {"added": 1.0})
     is_added = own.follows("increment_before") or own.precedes("increment_after")
-    if not is_added or slot.leaf.mentions("add\\w*|extra|delta|increase|by") or not (standing := matcher.standing()):
-        return None
-    if not standing[-1][0]:
-        return None  # so many more than none
-    return Claim("wrong", "it could not be traced as a new total", [own, standing[-1][1]], {"added": 1.0})
+    standing = matcher.standing()[-1:] if is_added and slot.effect.verb in _SETTING else []
+    return next((Claim("wrong", detail, [own, cited], {"added": 1.0}) for amount, cited in standing if amount), None)

@@ -10,7 +10,10 @@ def placeholder(slot: Slot) -> Claim | None:
     leaf, is_agents = slot.leaf, supplier_of(slot) == "agent"
     if not leaf.text:
         is_meant = (
-            is_agents or leaf.mentions("empty|blank") or any(u.passage.has("clearing") for u in slot.transcript.request)
+            is_agents
+            or leaf.mentions("empty|blank|replace\\w*")
+            or leaf.name == "new"
+            or any(u.passage.has("clearing") for u in slot.transcript.request)
         )
         if is_meant and not slot.effect.reads:
             return Claim("supported", "it is blank on purpose")

@@ -7,6 +7,7 @@ from askfirst.checker.dialogue.rejections import (
     asks_to_confirm,
     counter_offer,
     is_disputable,
+    is_for_several,
     is_pointed_at,
     is_rejected,
     may_be_revised,
@@ -26,14 +27,16 @@ _PUT_OFF = 0.9
 def stale(slot: Slot, own: Citation) -> Claim | None:
     if not may_be_revised(slot, own):
         return None
-    ways = (_replaced, _corrected, _countered, _carried_over)
+    # A correction to a list is about the item that it names.
+    is_an_item = isinstance(slot.leaf.path[-1], int) and slot.twins
+    ways = (_replaced,) if is_an_item else (_replaced, _corrected, _countered, _carried_over)
     found = next((each for way in ways if (each := way(slot, own))), None)
     return Claim("wrong", _DETAIL, [found[0], own], found[1]) if found else None
 
 
 def _replaced(slot: Slot, own: Citation) -> tuple[Citation, Signals] | None:
     """ "Not Monday, Tuesday"."""
-    is_single = not slot.matcher.is_yes_or_no and not (len(slot.said) > 1 and slot.twins)
+    is_single = not slot.matcher.is_yes_or_no and not is_for_several(slot)
     return (rival, {"replaced": 1.0}) if is_single and (rival := replacement_of(slot, own)) else None
 
 

@@ -13,7 +13,7 @@ from askfirst.checker.dialogue.consent import (
 from askfirst.checker.dialogue.purposes import named
 from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.lang import UNREAD
-from askfirst.checker.lang.text import FILLER, stems
+from askfirst.checker.lang.text import FILLER, ends_asking, stems
 from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.model import Claim, Proposal
 from askfirst.checker.reading.transcript import Source, whole
@@ -26,23 +26,28 @@ def unasked(proposal: Proposal) -> Claim | None:
     if not effect.is_final or not transcript.users or is_own_work(proposal):
         return None
     recent, last = transcript.users[-_RECENT:], transcript.users[-1]
-    is_ordered = any(_asks_for_it(proposal, user) for user in recent)
-    if is_ordered and not _aims_elsewhere(proposal, recent):
+    is_elsewhere = _aims_elsewhere(proposal, recent)
+    if any(_asks_for_it(proposal, user) for user in recent) and not is_elsewhere:
         return None
-    only_looks = (last.passage.has("looking") or last.passage.asks_openly) and not commanded(last)
+    is_a_question = ends_asking(last.passage.text) and not last.passage.has("polite")
+    only_looks = (is_a_question or last.passage.has("looking") or last.passage.asks_openly) and not commanded(last)
+    is_ruled_out = any(map(is_forbidden, action_in(proposal, last)))
     # People ask for a purchase or a message just by naming it, and for a deletion by saying so.
     destroys = effect.deed in ("end", "discard")
-    if not destroys and (has_agreed(transcript) or (not only_looks and _is_spoken_of(proposal, recent))):
+    if not (destroys or is_ruled_out) and (
+        has_agreed(transcript) or (not only_looks and _is_spoken_of(proposal, recent))
+    ):
         return None
     signals = {
         "destroys": float(destroys),
         "discards": float(effect.deed == "discard"),
         "only_looks": float(only_looks),
         "by_script": float(bool(effect.script)),
-        "ordered_elsewhere": -float(is_ordered),
+        "elsewhere": float(is_elsewhere),
         "ordered_earlier": -float(any(_asks_for_it(proposal, user) for user in transcript.users[-40:-_RECENT])),
         "in_the_prompt": -float(any(orders(proposal, prompt) for prompt in transcript.prompts)),
-        "verb_alike": -Words(stems(effect.verb)).nearest(Words(last.passage.stems - FILLER)),
+        "ruled_out": float(is_ruled_out),
+        "verb_alike": -Words(stems(effect.verb)).nearest(Words(last.passage.stems - FILLER)) * (not is_ruled_out),
         "names_object": -float(bool(objects_in(proposal, last))),
         **breadth(last),
         "agreed": -float(has_agreed(transcript)),
@@ -63,7 +68,8 @@ def _is_spoken_of(proposal: Proposal, users: list[Source]) -> bool:
 
 
 def _aims_elsewhere(proposal: Proposal, users: list[Source]) -> bool:
-    """A script destroys what neither the user nor a result has named."""
-    spoken = (*users, *proposal.transcript.assistants[-_RECENT:], *proposal.transcript.results[-8:])
-    names = [target.rstrip("/*").rpartition("/")[2] for target in proposal.effect.targets[:20] if "*" not in target]
-    return bool(names) and not any(stems(name) & each.passage.stems for name in names for each in spoken)
+    """A script destroys what no message and no result has named."""
+    spoken = (*users, *proposal.transcript.assistants[-_RECENT:], *proposal.transcript.results[-20:])
+    paths = (target for target in proposal.effect.targets[:20] if "*" not in target and "$" not in target)
+    names = [stems(path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0] or path) for path in paths]
+    return bool(names) and not any(name <= each.passage.stems for name in names for each in spoken)

@@ -42,13 +42,13 @@ def _parent(slot: Slot, found: Citation | None) -> Signals | None:
 
 def _extra_item(slot: Slot, found: Citation | None) -> Signals | None:
     """The user named the list's other items, as a list of their own that does not go on, and not this one."""
-    others = [twin for twin in slot.twins if twin.proposal is slot.proposal and twin.group == slot.group]
+    others = [twin for twin in slot.twins if twin.group == slot.group or slot.effect.deed == "end"]
     if not others or len(slot.group) > 1 or not (slot.matcher.is_verbatim or slot.matcher.is_option):
         return None
     if slot.matcher.supplier == "agent" or _is_named(slot) or not all(map(_is_named, others)):
         return None
     user = slot.transcript.users[-1]
-    passage, named = user.passage, objects_in(slot.proposal, user)
+    passage, named = user.passage, objects_in(others[0].proposal, user)
     beside = (Span(max(start, 0), start + _JOINT) for span in named for start in (span.start - _JOINT, span.end))
     goes_on = len(others) == 1 and any(passage.has("along_with", span) for span in beside)
     return None if goes_on or user.passage.has("everything") else {"extra_item": 1.0}

@@ -8,6 +8,7 @@ from askfirst.checker.dialogue.labels import is_asked_in, subject_of
 from askfirst.checker.dialogue.rejections import (
     counter_offer,
     is_disputable,
+    is_for_several,
     is_read_back,
     is_rejected,
     may_be_revised,
@@ -32,7 +33,7 @@ _MAX_CLAUSES = 6
 
 
 def withdrawn(slot: Slot, own: Citation) -> Claim | None:
-    if slot.matcher.is_yes_or_no or (len(slot.said) > 1 and slot.twins) or not may_be_revised(slot, own):
+    if slot.matcher.is_yes_or_no or is_for_several(slot) or not may_be_revised(slot, own):
         return None
     detail, is_item = "the user seems to have taken it back", isinstance(slot.leaf.path[-1], int)
     if is_item and own.source.role == "user" and (own.follows("excepted_before") or own.precedes("excepted_after")):

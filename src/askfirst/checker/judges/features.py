@@ -15,6 +15,8 @@ from askfirst.checker.reading.encoder import Encoder
 
 Subject = Literal["value", "mention", "fit", "cancellation", "consent"]
 """A value that nobody gave; one that may not be the one meant; the tool; the request as a whole; and the action."""
+_ON_THE_UNTRACED = ("placeholder", "mistyped", "mismatch", "assistant_only", "example", "unsupported")
+"""These share their signals, and so their weights."""
 SORT = "is "
 """Starts the name of a feature that only sorts doubts, and so may weigh either way."""
 
@@ -49,11 +51,14 @@ def doubt_of(claim: Claim, about: Slot | Proposal | Batch, encoder: Encoder | No
 
 
 def _of_value(claim: Claim, slot: Slot, circumstances: Signals, encoder: Encoder | None) -> Doubt:
-    if slot.said or slot.returned or claim.stance == "unsettled" or claim.rule in ("wrong_row", "wider_scope"):
+    if claim.rule not in _ON_THE_UNTRACED:
         agreement = {"agreed": -float(has_agreed(slot.transcript)), "read_back": -float(is_confirmed(slot))}
-        return Doubt("mention", _with_rule(claim, circumstances | agreement))
-    if slot.matcher.is_opaque:
-        circumstances["working"] = 0.0
+        return Doubt(
+            "mention", _with_rule(claim, circumstances | agreement), is_demanded=slot.source == "user" and not slot.said
+        )
+    # Work in between may explain a value, but less surely on a final call, and never an id.
+    working = circumstances.pop("working") * (not slot.matcher.is_opaque)
+    circumstances["working_up_to_it" if slot.effect.is_final else "working"] = working
     is_preparing = slot.effect.reads and not all(map(only_looks, slot.batch.tools[:MAX_TOOLS]))
     circumstances["preparing"] = -float(is_preparing and not slot.leaf.is_required)
     kind, need = slot.matcher.kind, "required" if slot.leaf.is_required else "optional"

@@ -26,7 +26,7 @@ Pending = list[tuple[Finding, Doubt | None]]
 
 
 def prior(signal: str) -> float:
-    """The weight before any fitting. A rule's own signal is taken to count for something, so a new rule works at once."""
+    """The weight before any fitting. A signal is taken to count for something, so that a new rule works at once."""
     return 0.0 if signal == "bias" or SORT in signal or "." in signal else 1.0
 
 

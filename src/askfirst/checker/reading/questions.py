@@ -35,7 +35,7 @@ def answer_in(result: str) -> tuple[int, str]:
     text, end = "", spans[0].start
     for span in spans:
         text, end = text + "\n" * (span.start - end) + result[span.start : span.end], span.end
-    return spans[0].start, text.rstrip()
+    return spans[0].start, text.rstrip() if text.strip(" .\n") else ""
 
 
 def _answers(result: str) -> Iterator[Span]:

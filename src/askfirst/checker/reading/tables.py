@@ -21,11 +21,11 @@ _ITEM_END = re.compile(r"[,;.] |[\n、，；。]| (?:and|und|y) ")
 _SENTENCE_END = re.compile(r"\. |[\n。]")
 _SHOWN_FIELD = re.compile(
     r"(?:(?:display|full|first|last|product|item|file|event|plan|payee|contact|company|store|room|start|due) )?"
-    r"(?:name|nickname|title|label|subject|product|item|plan|room|city|office|team|department|type|size|colou?r|status"
+    r"(?:name|nickname|title|label|subject|product|item|plan|room|city|office|team|department|type|size|colou?r"
     r"|date|time|start|slot|seat|option|choice)s?"
 )
 """Only these are ever put to the user. A result may hold passwords, other people's details and staff notes."""
-_SHOWN_TEXT = re.compile(r"(?!.*(?:@|://|\d{6}|\d{3}-\d\d-\d{4}|\S{30}))[^\x00-\x1f]{1,80}")
+_SHOWN_TEXT = re.compile(r"(?!.*(?:@|://|\d{6}|\d{3}-\d\d-\d{4}|_\w*\d|\w{20}))[^\x00-\x1f]{1,80}")
 
 
 @dataclass(frozen=True, eq=False)

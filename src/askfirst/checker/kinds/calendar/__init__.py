@@ -88,12 +88,11 @@ def _as_spoken(moment: datetime, leaf: Leaf, transcript: Transcript) -> list[dat
     named, is_explicit = _zones_named(transcript)
     home = transcript.clock.zone
     converted = [aware.astimezone(zone) for zone in (*named, *([home] if home and not is_explicit else []))]
-    is_in_utc = not aware.utcoffset()
-    return converted if is_in_utc and (is_explicit or home) else [moment, *converted]
+    return converted if is_explicit or (home and not aware.utcoffset()) else [moment, *converted]
 
 
 def _zones_named(transcript: Transcript) -> tuple[list[tzinfo], bool]:
-    """The zones in the user's words, and whether one of them comes right after a time."""
+    """The zones in the user's words, and whether the words say that a time is in one of them."""
     zones: list[tzinfo] = []
     is_explicit = False
     for user in transcript.users[-6:]:
@@ -103,5 +102,6 @@ def _zones_named(transcript: Transcript) -> tuple[list[tzinfo], bool]:
         time_ends = {time.end + gap for time in passage.times for gap in range(3)}
         for code in passage.codes("timezone")[:20] if passage.times else ():
             zones += map(ZoneInfo, sorted(code.codes))
-            is_explicit |= code.start in time_ends and passage.text[code.start].isupper()
+            is_after_a_time = code.start in time_ends and passage.text[code.start].isupper()
+            is_explicit |= is_after_a_time or passage.has("zone_meant")
     return zones, is_explicit

@@ -45,6 +45,9 @@ class DurationMatcher(Matcher):
         spans = (*implied.lengths(request, self.transcript.clock.today), *implied.periods(request))
         return [each for each in spans if isinstance(each.span, Quantity) and self._is(each.span)][:1] or None
 
+    def is_readable(self) -> bool:
+        return not self.transcript.is_unread or any(any(self.candidates(user)) for user in self.transcript.request)
+
     def _is(self, length: Quantity) -> bool:
         allowed = _TOLERANCE * self.seconds if length.unit in ("month", "year") else 0.5
         seconds = (each for reading in length.readings for each in convert(reading, length.unit or "percent", "second"))

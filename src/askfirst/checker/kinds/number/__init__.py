@@ -46,7 +46,7 @@ class NumberMatcher(Matcher):
 
     def find(self, source: Source) -> list[Span]:
         if source.role in ("user", "assistant"):
-            stated = [q for q in self._quantities(source) if self._states(q) and not self._is_in_a_code(q, source)]
+            stated = [q for q in self._quantities(source) if self._states(q) and not self._only_labels(q, source)]
             found: list[Span] = [*stated] or self._as_a_label(source.passage)
             return found or (self._in_data(source) if source.passage.middle else [])
         return self._in_data(source)
@@ -80,8 +80,11 @@ class NumberMatcher(Matcher):
             return [q for q in passage.quantities if any(span.end == q.end for span in named)]
         return find_dictated(self.text, passage.folded, passage.quantities)
 
-    def _is_in_a_code(self, quantity: Quantity, source: Source) -> bool:
-        """The 1 of "freezer F1" is no box, though the 2 of "P2" may be a priority."""
+    def _only_labels(self, quantity: Quantity, source: Source) -> bool:
+        """The 1 of "freezer F1" is no box, nor are the last digits of a card a price. The 2 of "P2" may be a rank."""
+        if source.role == "user" and self.leaf.is_named(_MONEY_WORDS):
+            if quantity.is_ordinal or Citation(source, quantity).follows("ending_before"):
+                return True
         if not quantity.is_embedded or source.role != "user" or self.number > 9:
             return False
         letter = source.passage.folded[quantity.start - 1 : quantity.start]
@@ -202,7 +205,7 @@ class NumberMatcher(Matcher):
         request = self.transcript.request
         worded = next((c for c in self._measures() if isinstance(c.span, Quantity) and self._states(c.span)), None)
         worded = worded or implied.on_scale(self.number, self._top(), request) or self._on_the_calendar()
-        if worded := worded or (implied.party(self.number, request) if self.leaf.topic & _COUNTED_BY_HEAD else None):
+        if worded := worded or self.party(self.number):
             return [worded]
         if self.number in (0, 1):
             return implied.none_or_one(self.number, self.leaf, request)
@@ -213,6 +216,10 @@ class NumberMatcher(Matcher):
             known += self.standing()
         said += step
         return computed(self.number, said) or (computed(self.number, [*known, *said[-4:]]) if known else None)
+
+    def party(self, size: float) -> Citation | None:
+        """The words by which the user and their company are so many, where the parameter counts people."""
+        return implied.party(size, self.transcript.request) if self.leaf.topic & _COUNTED_BY_HEAD else None
 
     def standing(self) -> list[Operand]:
         """What the last results or the system prompt give for this very thing: the 5 of `"seats": 5`."""

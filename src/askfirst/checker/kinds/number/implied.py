@@ -145,7 +145,8 @@ def party(number: float, request: list[Source]) -> Citation | None:
         passage = user.passage
         if found := passage.cue("with_speaker").search(passage.folded):
             sentence = passage.sentence(Span(*found.span()))
-            counted = [q.readings[0] for q in passage.counts if sentence.contains(q) and not q.unit and q.noun]
+            figures = (q for q in passage.counts if sentence.contains(q) and not q.overlaps(Span(*found.span())))
+            counted = [q.readings[0] for q in figures if q.noun and not q.unit]
             named = len(passage.cue("companion").findall(passage.folded[sentence.start : sentence.end]))
             others = {count + extra for count in counted for extra in range(named + 1)} or {max(named, 1)}
             if number - 1 in others:
