@@ -22,7 +22,8 @@ def each(table):
 
 
 NAMES = {
-    "read": "get_order order_status Movies_1_FindMovies github__list_issues get_cancel_policy email_search run_query",
+    "read": "sign_in signIn who_is_on_call preview_upload "
+    "get_order order_status Movies_1_FindMovies github__list_issues get_cancel_policy email_search run_query",
     "write": "update_address book_table create_email_draft add_to_list frobnicate create_payment_method",
     "final": "delete_file create_refund placeOrder slack_post_message find_and_delete transfer_money merge_request",
 }

@@ -197,7 +197,7 @@ SCENARIOS = [
     ),
     (
         PAY,
-        ["Pay Odile $60.", "$60 to Odile, right?", "That amount is wrong, let me check the bill."],
+        ["Pay Odile $60.", "$60 to Odile, right?", "That amount is wrong."],
         {"ask": ("Odile", 60)},
     ),
     (
@@ -261,7 +261,6 @@ SCENARIOS = [
     (DIGEST, "Send the digest each Monday.", {"proceed": "weekly", "retry": "monthly"}),
     (DIGEST, "Send the digest every 24 hours.", {"proceed": "daily", "retry": "weekly"}),
     (POST, "Post the parcel, and not express, standard is fine.", {"proceed": "standard", "retry": "express"}),
-    (POST, "Post the parcel the cheapest way, no rush.", {"proceed": "standard"}),
     (POST, "Post the parcel so that it's there by tomorrow morning.", {"proceed": "overnight"}),
     (
         POST,

@@ -171,3 +171,18 @@ def test_the_settings_can_raise_a_tools_stakes():
     final = Clarifier(Settings(tools={"frobnicate": ToolRule(effect="final")}))
     assert decide(*turns).action == "proceed"
     assert stops(decide(*turns, clarifier=final)) == {"unasked"}
+
+
+def test_a_bare_order_is_a_request_and_no_calling_off():
+    turns = ("I have subscription sub_4471.", assistant("What would you like to do with it?"), "Cancel it.")
+    assert decide(*turns, CANCEL).action == "proceed"
+
+
+def test_thanks_again_does_not_ask_for_a_payment_again():
+    assert stops(decide("Pay Odile $60.", PAY, result("paid"), assistant("Done."), "Thanks again!", PAY))
+
+
+@pytest.mark.parametrize(("folder", "is_stopped"), [("exports", False), ("contracts", True)])
+def test_a_deletion_must_aim_at_what_was_named(folder, is_stopped):
+    decision = decide("Delete the exports folder.", call("bash", command=f"rm -rf /srv/{folder}"))
+    assert bool(stops(decision)) == is_stopped

@@ -151,3 +151,15 @@ def test_only_exact_rules_give_a_risk_of_0_or_1():
     assert (risks.pop("stated"), risks.pop("left_out")) == (0, 1)
     assert risks.keys() == {"composed", "unsupported"}
     assert all(0 < risk < 1 for risk in risks.values())
+
+
+@pytest.mark.parametrize(("start", "action"), [("2027-02-10", "proceed"), ("2027-06-10", "ask")])
+def test_a_look_up_may_choose_how_far_back_to_look_but_not_a_day_to_come(start, action):
+    listing = tool("list_bookings", "List bookings", start="First day, YYYY-MM-DD")
+    turns = (system("Today is 2027-03-10."), "Show me the bookings.", call("list_bookings", start=start))
+    assert decide([listing, REFUND], *turns).action == action
+
+
+def test_the_ending_of_a_card_is_no_amount():
+    pay = tool("pay_bill", "Pay the bill", amount={"type": "number", "description": "Amount"})
+    assert decide([pay], "Pay the bill with my card ending in 4412.", call("pay_bill", amount=4412)).action != "proceed"

@@ -7,6 +7,7 @@ from askfirst.checker.dialogue.rivals import MAX_TOOLS
 from askfirst.checker.dialogue.signals import has_a_spare_name
 from askfirst.checker.effects.verbs import of_words
 from askfirst.checker.kinds.base import Supplier
+from askfirst.checker.kinds.calendar.matchers import DateMatcher
 from askfirst.checker.lang.text import stems, words
 from askfirst.checker.model import Slot
 from askfirst.checker.schema.stand_ins import is_constant, is_example
@@ -15,6 +16,7 @@ from askfirst.core.settings import ValueSource
 
 _BY_SETTING: dict[ValueSource, Supplier] = {"user": "user", "context": "user", "system": "system", "free": "agent"}
 _INTERNAL = r"ids?|uuid|guid|identifier|sku|sha|hash|key"
+_BOUNDS = r"since|until|after|before"
 _ADDRESS_BOOK = stems("contacts people directory employees")
 _PRIVATE = re.compile(r"\w+://(?!127\.|0\.)\d+\.\d+\.\d+\.\d+")
 
@@ -30,12 +32,19 @@ def supplier_of(slot: Slot) -> Supplier:
         return (
             "user" if matcher.is_verbatim and (slot.effect.deed == "end" or _PRIVATE.match(matcher.text)) else "agent"
         )
-    is_a_window = (
-        slot.effect.reads and matcher.asked_by == "asks_time" and len(matcher.text) > len("HH:MM:SS") and end_of(slot)
-    )
-    if is_a_window or _is_common_knowledge(slot) or _is_new(slot):
+    if _is_a_window(slot) or _is_common_knowledge(slot) or _is_new(slot):
         return "agent"
     return "system" if matcher.is_verbatim and _can_be_found(slot) else matcher.supplier
+
+
+def _is_a_window(slot: Slot) -> bool:
+    """An end of the stretch of time that a look-up covers: its hour, or its day where it looks back from today."""
+    matcher, today = slot.matcher, slot.transcript.clock.today
+    if not (slot.effect.reads and matcher.is_calendar and (end_of(slot) or slot.leaf.is_named(_BOUNDS))):
+        return False
+    if isinstance(matcher, DateMatcher):
+        return today is not None and matcher.days[0] <= today
+    return len(matcher.text) > len("HH:MM:SS")
 
 
 def _is_common_knowledge(slot: Slot) -> bool:

@@ -11,13 +11,14 @@ from askfirst.checker.lang.text import words
 from askfirst.checker.reading.questions import is_a_question_tool
 from askfirst.core import caches
 
+_SIGN_IN = re.compile(r"(?i:sign|log)[_-]?[iI]n(?![a-z])")
 _SENTENCE_START = re.compile(r"(?:^|[.:]\s)\W*(?:(?:this \w+|use (?:this|it)(?: \w+)? to|an? \w+ (?:to|that)) )?(\w+)")
 
 
 @caches.recent(2048)
 def of_words(name: str, description: str) -> Effect:
     """A tool whose words do not tell is taken to write."""
-    parts = words(name)
+    parts = words(_SIGN_IN.sub("login", name))
     if re.search(vocabulary()["aside"], " ".join(parts)) or is_a_question_tool(name):
         return Effect("read", is_aside=True)
     openers = (found[1] for found in _SENTENCE_START.finditer(description[:400].lower()))
@@ -27,6 +28,8 @@ def of_words(name: str, description: str) -> Effect:
 
 def of_name(name: str) -> Effect | None:
     parts = words(name[:200])
+    if parts[1:] and parts[0] in listed("questions"):
+        return Effect("read", parts[0])
     if parts[-1:] and parts[-1] in listed("answers"):
         return _of_sure_verb(parts) or Effect("read", parts[-1])
     return _of_sure_verb(parts) or next(filter(None, map(of_verb, parts)), None)

@@ -1,5 +1,7 @@
 """The call cannot be taken back, and nobody asked for such a thing. What the agent itself made, it may remove."""
 
+import re
+
 from askfirst.checker.dialogue.actions import commanded
 from askfirst.checker.dialogue.consent import (
     action_in,
@@ -19,6 +21,7 @@ from askfirst.checker.model import Claim, Proposal
 from askfirst.checker.reading.transcript import Source, whole
 
 _RECENT = 4
+_LONG_ID = re.compile(r"(?=.*\d)[\w-]{12,}")
 
 
 def unasked(proposal: Proposal) -> Claim | None:
@@ -53,7 +56,10 @@ def unasked(proposal: Proposal) -> Claim | None:
         "agreed": -float(has_agreed(transcript)),
         "unread": -float(last.passage.language is UNREAD),
     }
-    return Claim("unsettled", "it cannot be taken back, and could not be traced to a request", [whole(last)], signals)
+    detail = "it cannot be taken back, and could not be traced to a request"
+    # Somebody who only put a question is owed its answer, and not another question.
+    is_a_slip = only_looks and not effect.script and not transcript.fresh_results
+    return Claim("wrong" if is_a_slip else "unsettled", detail, [whole(last)], signals)
 
 
 def _asks_for_it(proposal: Proposal, user: Source) -> bool:
@@ -70,6 +76,8 @@ def _is_spoken_of(proposal: Proposal, users: list[Source]) -> bool:
 def _aims_elsewhere(proposal: Proposal, users: list[Source]) -> bool:
     """A script destroys what no message and no result has named."""
     spoken = (*users, *proposal.transcript.assistants[-_RECENT:], *proposal.transcript.results[-20:])
-    paths = (target for target in proposal.effect.targets[:20] if "*" not in target and "$" not in target)
+    paths = [target for target in proposal.effect.targets[:20] if "*" not in target and "$" not in target]
+    if any(_LONG_ID.fullmatch(path) and path[:10] in each.passage.text for path in paths for each in spoken):
+        return False  # at worst it is mistyped
     names = [stems(path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0] or path) for path in paths]
     return bool(names) and not any(name <= each.passage.stems for name in names for each in spoken)

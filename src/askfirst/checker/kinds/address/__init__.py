@@ -1,4 +1,4 @@
-"""URLs, file paths and branch names. The agent chooses new ones, and puts others together from parts."""
+"""URLs, and names of files, tables and branches. The agent chooses new ones, and puts others together from parts."""
 
 import re
 
@@ -11,7 +11,10 @@ from askfirst.checker.schema.leaves import Leaf
 _ADDRESS = re.compile(
     r"[a-z][a-z0-9+]*://.*|[~.]{0,2}/.*|[A-Za-z]:\\.*|[\w.-]+(?:/[\w.*-]*)+|[\w.-]+\.[a-z]{1,5}|\.\.?"
 )
-_NAMES = r"(?:path|file|filename|filepath|folder|dir|directory|url|uri|cwd|workdir|sheet|worksheet)s?(?: names?)?\d?$"
+_NAMES = (
+    r"(?:path|file|filename|filepath|folder|dir|directory|root|url|uri|cwd|workdir|sheet|worksheet|table)s?"
+    r"(?: names?)?\d?$"
+)
 _LINK = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:www\.)?(?P<host>[^/?#]*)(?P<rest>.*)", re.DOTALL)
 
 
@@ -48,6 +51,7 @@ class AddressMatcher(IdentifierMatcher):
 
 def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:
     is_a_branch = leaf.is_named("branch") and leaf.text.islower() and " " not in leaf.text  # a bank's has a capital
-    is_an_address = leaf.text and (_ADDRESS.fullmatch(leaf.text) or leaf.is_named(_NAMES) or is_a_branch)
+    is_named = leaf.is_named(_NAMES) and isinstance(leaf.value, str) and not leaf.text.isdigit()
+    is_an_address = leaf.text and (_ADDRESS.fullmatch(leaf.text) or is_named or is_a_branch)
     is_an_id = leaf.is_named(IDENTIFIERS) or EMAIL.fullmatch(leaf.text)
     return [AddressMatcher(leaf, transcript)] if is_an_address and not is_an_id else []
