@@ -18,6 +18,7 @@ _BY_SETTING: dict[ValueSource, Supplier] = {"user": "user", "context": "user", "
 _INTERNAL = r"ids?|uuid|guid|identifier|sku|sha|hash|key"
 _BOUNDS = r"since|until|after|before"
 _ADDRESS_BOOK = stems("contacts people directory employees")
+_PEOPLE = _ADDRESS_BOOK | stems("user account customer profile patient member lead booking reservation")
 _PRIVATE = re.compile(r"\w+://(?!127\.|0\.)\d+\.\d+\.\d+\.\d+")
 
 
@@ -59,8 +60,10 @@ def _is_common_knowledge(slot: Slot) -> bool:
 
 
 def _is_new(slot: Slot) -> bool:
-    """A key that the caller makes up, or the id of the very thing that the call creates."""
+    """A key that the caller makes up, the id of the very thing that the call creates, or a name for its own work."""
     leaf = slot.leaf
+    if leaf.path in (("name",), ("label",)) and slot.effect.verb in ("create", "save"):
+        return bool(slot.transcript.fresh_results) and not stems(slot.tool.name) & _PEOPLE
     if not slot.matcher.is_verbatim or not leaf.is_named(_INTERNAL):
         return False
     is_created = slot.effect.verb == "create" and leaf.name_stems - {"id"} <= stems(words(slot.tool.name)[-1])

@@ -2,6 +2,7 @@
 
 from askfirst.checker.dialogue.consent import is_confirmed, objects_in
 from askfirst.checker.dialogue.rows import own_row
+from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.text import Span, stems, words
 from askfirst.checker.model import Claim, Slot
@@ -51,7 +52,10 @@ def _extra_item(slot: Slot, found: Citation | None) -> Signals | None:
     passage, named = user.passage, objects_in(others[0].proposal, user)
     beside = (Span(max(start, 0), start + _JOINT) for span in named for start in (span.start - _JOINT, span.end))
     goes_on = len(others) == 1 and any(passage.has("along_with", span) for span in beside)
-    return None if goes_on or user.passage.has("everything") else {"extra_item": 1.0}
+    if goes_on or user.passage.has("everything"):
+        return None
+    is_gathered = slot.returned and not any(other.said for other in others)
+    return {"extra_item": 1.0, "gathered": -float(bool(is_gathered)), **breadth(user)}
 
 
 def _is_named(slot: Slot) -> bool:

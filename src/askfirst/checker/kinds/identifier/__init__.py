@@ -96,6 +96,8 @@ class IdentifierMatcher(Matcher):
 
     def _is_same_phone(self, said: str) -> bool:
         """National and international forms differ by a trunk zero and a country code."""
+        if " / " in said and any(map(self._is_same_phone, said.split(" / "))):
+            return True  # the slash may follow an area code, or part two numbers
         shorter, longer = sorted((re.sub(r"\(0\)|\D", "", text).lstrip("0") for text in (said, self.text)), key=len)
         return len(shorter) >= 7 and longer.endswith(shorter) and len(longer) - len(shorter) <= 3
 
