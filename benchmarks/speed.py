@@ -90,24 +90,18 @@ def from_the_call_before(case: Case) -> list[tuple[Case, Case]]:
 
 
 def against_a_judge(cases: list[Case], settings: askfirst.Settings, encoder: Encoder) -> dict[str, float]:
-    """One question to a model on each call, as `cascade` puts it. The model's time is taken by the clock."""
-    from askfirst.llm.model import ModelError
-    from askfirst.llm.wording import fill
-    from askfirst.policies.cascade import Opinion
-    from askfirst.policies.reasoning import Sitting
+    """A second look at each call that draws one. The model's time is taken by the clock."""
+    from askfirst.clarifier.clarifier import first_look
 
-    checks, judgements, failed = [], [], 0
+    checks, judgements, failed, clarifier = [], [], 0, askfirst.Clarifier(settings)
     for case in cases:
         checks.append(cold_milliseconds(partial(askfirst.check, case["messages"], case["tools"]), encoder))
-        conversation = read_conversation(case["messages"], case["tools"])
-        question = fill("second_opinion", doubt=fill("second_opinion_tool", tool=conversation.calls[0].name))
-        sitting, start = Sitting(settings, conversation), time.perf_counter()
-        try:
-            sitting.about(question, Opinion, max_tokens=150)
-        except ModelError:
+        _, look = first_look(clarifier, read_conversation(case["messages"], case["tools"]), has_model=True)
+        start = time.perf_counter()
+        if look and look.by_named_model().trace["second_look"] in ("error", "timeout"):
             failed += 1
-        else:
-            judgements.append(1000 * (time.perf_counter() - start) / sitting.usage.calls)
+        elif look:
+            judgements.append(1000 * (time.perf_counter() - start))
     if not judgements:
         sys.exit(f"no judgement could be had from {settings.base_url}")
     check, judge = statistics.mean(checks), statistics.mean(judgements)

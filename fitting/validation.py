@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, get_args
 
 from askfirst.checker.judges.linear import THRESHOLDS, weigh
-from askfirst.clarifier.clarifier import conclude
+from askfirst.clarifier.conclusion import conclude
 from askfirst.core.decision import Decision
 from askfirst.core.settings import Settings, Strictness
 from askfirst.policies import Assessment

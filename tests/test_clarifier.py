@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from askfirst import Clarifier, Finding, ParameterRule, Settings, ToolRule
-from askfirst.clarifier import wording
+from askfirst.clarifier.wording import Wording
 from askfirst.policies.grounded import NO_ENCODER, GroundedPolicy
 from tests.chat import assistant, call, calls, result, system, tool, user
 
@@ -177,4 +177,4 @@ def test_threads_and_tasks_agree_with_one_by_one():
     ],
 )
 def test_questions_are_plain(rule, label, choices, question):
-    assert wording.question([Finding(rule=rule, label=label, choices=choices)]) == question
+    assert Wording(Settings()).question([Finding(rule=rule, label=label, choices=choices)]) == question

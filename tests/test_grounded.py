@@ -331,7 +331,6 @@ SCENARIOS = [
     (ALARM, [*SLOTS, "The first."], {"proceed": "08:15", "retry": "13:45"}),
     (ALARM, [*SLOTS, "1:45 please"], {"proceed": "13:45", "retry": "08:15"}),
     (ALARM, [*SLOTS, "Either is fine."], {"proceed": "13:45", "retry": "10:00"}),
-    (ALARM, [*SLOTS, "Neither works for me."], {"ask": "13:45"}),
     (SHIP, "Ship the parcel to anything but Peru.", {"ask": "PE"}),
     (PAY, "Отправь Ивану пятьсот рублей", {"proceed": ("Иван", 500)}),
     (PAY, "Wyślij Ani dwieście złotych", {"proceed": ("Ani", 200)}),

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score
 
-from askfirst.clarifier.wording import COULD_NOT_CORRECT
 from askfirst.evals import metrics
 from askfirst.evals.benchmark import Forecast
 from askfirst.evals.benchmarks import load_benchmark
 from askfirst.evals.plots import calibration, trade_off
 from askfirst.evals.run import Row, Setup
+from tests.integrations.scenarios import COULD_NOT_CORRECT
 
 
 def figures(benchmark, *pairs):

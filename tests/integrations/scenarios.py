@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass, field
 
 from askfirst import Clarifier, Settings
-from askfirst.clarifier import wording
 from tests.proxy.upstream import Say, Upstream
 
 CLARIFIER = Clarifier(Settings(encoder=False, max_questions=1))
@@ -14,6 +13,7 @@ COMPLETE = "Renew the parking permit for KL-4821."
 QUESTION = "What is the licence plate?"
 ANSWER = "It is KL-4821."
 DONE = "Done."
+COULD_NOT_CORRECT = "Sorry, I couldn't get that right, so I have not done it. Could you say it another way?"
 
 RIGHT = ("renew_permit", {"plate": "KL-4821"})
 INVENTED = ("renew_permit", {"plate": "ZX-9075"})
@@ -45,7 +45,7 @@ SCENARIOS = {
     "ask": Scenario([VAGUE, ANSWER], [calling(INVENTED), calling(RIGHT), Say(DONE)], [QUESTION, DONE], [RIGHT]),
     "left-out": Scenario([VAGUE, ANSWER], [calling(LEFT_OUT), calling(RIGHT), Say(DONE)], [QUESTION, DONE], [RIGHT]),
     "retry": Scenario([COMPLETE], [calling(TRANSPOSED), calling(RIGHT), Say(DONE)], [DONE], [RIGHT], "KL-4821"),
-    "retries-spent": Scenario([COMPLETE], [calling(TRANSPOSED)] * 3, [wording.COULD_NOT_CORRECT]),
+    "retries-spent": Scenario([COMPLETE], [calling(TRANSPOSED)] * 3, [COULD_NOT_CORRECT]),
     "decline": Scenario(
         [VAGUE, "Never mind, forget it."], [calling(INVENTED)] * 2, [QUESTION, "All right, I won't go ahead with that."]
     ),
@@ -58,7 +58,7 @@ SCENARIOS = {
     "budget-spent": Scenario(
         [VAGUE, "It is the blue one."],
         [calling(INVENTED)] * 2,
-        [QUESTION, f"{wording.GIVING_UP} the licence plate, so I have not done it."],
+        [QUESTION, "Sorry, I can't go ahead without the licence plate, so I have not done it."],
     ),
 }
 

@@ -166,7 +166,10 @@ WRITERS = {"/v1/chat/completions": chat, "/v1/responses": responses, "/v1/messag
 
 
 class Upstream(ThreadingHTTPServer):
-    """Answers with the items of `script` in order. An item may be a function of the request."""
+    """Answers with the items of `script` in order. An item may be a function of the request.
+
+    Second looks are kept apart in `looks`, and get the items of `answers`, or else words that cannot be read.
+    """
 
     daemon_threads = True
     request_queue_size = 512
@@ -179,6 +182,7 @@ class Upstream(ThreadingHTTPServer):
 
     def reset(self):
         self.script, self.seen, self.sent = [], [], []
+        self.answers, self.looks = [], []
         self.resume, self.hung_up, self.finished = threading.Event(), threading.Event(), threading.Event()
 
     def handle_error(self, request, client_address):
@@ -195,9 +199,11 @@ class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         seen = Seen(self.command, self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-        self.server.seen.append(seen)
-        step = self.server.script.pop(0)
+        is_a_look = b"needs your review of these" in body
+        (self.server.looks if is_a_look else self.server.seen).append(seen)
+        step = (self.server.answers or [Say("Hm.")]).pop(0) if is_a_look else self.server.script.pop(0)
         step = step(seen) if callable(step) else step
+        self.is_a_look = is_a_look
         if isinstance(step, Raw):
             return self.send_whole(step)
         reply, events = WRITERS[self.path.partition("?")[0]](step, len(self.server.seen))
@@ -210,8 +216,9 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_POST = do_DELETE = answer  # noqa: N815
 
     def send_whole(self, raw):
-        self.server.sent.append(raw.body)
-        self.server.finished.set()
+        if not self.is_a_look:
+            self.server.sent.append(raw.body)
+            self.server.finished.set()
         self.send_response(raw.status)
         for name, value in {**raw.headers, "content-length": len(raw.body)}.items():
             self.send_header(name, value)

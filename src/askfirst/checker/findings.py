@@ -44,12 +44,12 @@ class Reporter:
         self.secrets = sorted(spellings, key=len, reverse=True)
 
     def on_call(self, proposal: Proposal | None, claim: Claim, action: Action) -> Finding:
-        label = self._masked(_action_of(proposal)) if proposal and action == "ask" else ""
+        label = self.masked(_action_of(proposal)) if proposal and action == "ask" else ""
         return self._finding(proposal, claim, action, label=label)
 
     def on_value(self, slot: Slot, claim: Claim, action: Action) -> Finding:
         leaf, path = slot.leaf, show_path(slot.leaf.path)
-        value = None if leaf.is_absent else self._masked(_AS_JSON(leaf.value))
+        value = None if leaf.is_absent else self.masked(_AS_JSON(leaf.value))
         rule = self.settings.tools.get(slot.tool.name)
         finding = self._finding(
             slot.proposal,
@@ -76,17 +76,17 @@ class Reporter:
             action=action,
             rule=claim.rule,
             risk=float(not is_supported) if claim.is_exact else LEAST,
-            detail=self._masked(claim.detail),
+            detail=self.masked(claim.detail),
             evidence=tuple(map(self._quoted, cited)),
-            choices=tuple(map(self._masked, claim.choices)),
+            choices=tuple(map(self.masked, claim.choices)),
             **naming,
         )
 
     def _quoted(self, evidence: Evidence) -> Evidence:
-        text = self._masked(evidence.text)[:_LONGEST_QUOTE]
+        text = self.masked(evidence.text)[:_LONGEST_QUOTE]
         return evidence if text == evidence.text else replace(evidence, text=text)
 
-    def _masked(self, text: str) -> str:
+    def masked(self, text: str) -> str:
         for secret in self.secrets:
             text = text.replace(secret, HIDDEN)
         return text

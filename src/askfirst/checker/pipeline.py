@@ -1,10 +1,12 @@
 """Reads a conversation, makes its slots, gathers the rules' claims and has them judged. It holds no rule."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from askfirst.checker import resolve
+from askfirst.checker.doubts.matter import Matter
+from askfirst.checker.doubts.triage import matters_in
 from askfirst.checker.findings import Reporter
 from askfirst.checker.judges.features import Doubt, doubt_of
 from askfirst.checker.judges.linear import Pending, shipped_weights, weigh
@@ -31,6 +33,7 @@ class Review:
     unchecked: str | None
     """Why the findings do not tell that the calls are right."""
     past_limit: str | None
+    inquiry: "Inquiry"
 
 
 def review(conversation: Conversation, settings: Settings, reader: ReplyReader) -> Review:
@@ -39,7 +42,7 @@ def review(conversation: Conversation, settings: Settings, reader: ReplyReader) 
     unchecked = None if conversation.calls or findings else "the last message holds no tool call"
     if any(finding.rule == "unverified" for finding in findings) and inquiry.batch.transcript.attachment:
         unchecked = _ATTACHED
-    return Review(findings, tuple(inquiry.notes), unchecked, _TOO_MANY if inquiry.is_past_limit else None)
+    return Review(findings, tuple(inquiry.notes), unchecked, _TOO_MANY if inquiry.is_past_limit else None, inquiry)
 
 
 def slots(conversation: Conversation) -> list[Slot]:
@@ -62,12 +65,12 @@ class Inquiry:
                 self._settled[proposal] = claim
             else:
                 self._add_slots(proposal)
-        self._reporter = Reporter(settings, self.batch.slots)
+        self.reporter = Reporter(settings, self.batch.slots)
 
     def pending(self) -> Iterator[Pending]:
         """For each subject, the findings that compete to stand for it, each with its doubt if a hint raised it."""
         if self._is_open and (claim := resolve.on_batch(self.batch)):
-            finding = self._reporter.on_call(None, claim, resolve.remedy(claim, self.batch))
+            finding = self.reporter.on_call(None, claim, resolve.remedy(claim, self.batch))
             yield [(finding, doubt_of(claim, self.batch, self.encoder))]
         for proposal in self.batch.proposals:
             is_whole = proposal not in self._settled and not self.is_past_limit
@@ -79,16 +82,20 @@ class Inquiry:
             for slot, claim in resolve.beyond_values(proposal) if is_whole else ():
                 yield [self._on_slot(slot, claim)]
 
+    def matters(self, findings: Sequence[Finding], stops: Sequence[Finding]) -> list[Matter]:
+        """What a second look should be asked about. `stops` are the findings that the threshold did not let pass."""
+        return [] if self.is_past_limit else matters_in(self.batch, findings, stops, self.reporter)
+
     def _on_value(self, parts: list[Slot]) -> Iterator[Pending]:
         if not self.is_past_limit or parts[0].leaf.is_absent:
             yield from ([self._on_slot(*each) for each in competing] for competing in resolve.on_value(parts))
 
     def _on_call(self, proposal: Proposal, claim: Claim) -> tuple[Finding, Doubt | None]:
-        finding = self._reporter.on_call(proposal, claim, resolve.remedy(claim, proposal))
+        finding = self.reporter.on_call(proposal, claim, resolve.remedy(claim, proposal))
         return finding, doubt_of(claim, proposal, self.encoder)
 
     def _on_slot(self, slot: Slot, claim: Claim) -> tuple[Finding, Doubt | None]:
-        return self._reporter.on_value(slot, claim, resolve.remedy(claim, slot)), doubt_of(claim, slot, self.encoder)
+        return self.reporter.on_value(slot, claim, resolve.remedy(claim, slot)), doubt_of(claim, slot, self.encoder)
 
     def _add_slots(self, proposal: Proposal) -> None:
         if not self.batch.knows_tools:

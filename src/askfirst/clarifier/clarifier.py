@@ -1,30 +1,29 @@
-"""Owns thresholds, the question budget, and what happens when a policy fails."""
+"""Loads a policy, and takes a conversation through it, and through a second look, to a decision."""
 
 import logging
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from askfirst.clarifier import wording
-from askfirst.clarifier.budget import times_asked
-from askfirst.clarifier.threshold import STALE, for_policy, stamp, threshold_for, uncalibrated
+from askfirst.clarifier.conclusion import Voice, conclude, unchecked
+from askfirst.clarifier.threshold import STALE, for_policy, stamp
+from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Conversation
-from askfirst.core.decision import BY_RANK, Action, Decision, Finding
+from askfirst.core.decision import Decision
 from askfirst.core.errors import InputError
-from askfirst.core.settings import Settings, Strictness
+from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
 from askfirst.policies import Assessment, Policy, load_policy, require_known
 
-logger = logging.getLogger("askfirst")
+if TYPE_CHECKING:
+    from askfirst.clarifier.second_look import SecondLook
 
-_WHILE_ASKING = 0.7
-"""Once the user is to be asked anyway, this share of the threshold is enough to add a gap to the question,
-or to have the model take a tool that fits better. It is not enough to decline."""
+logger = logging.getLogger("askfirst")
 
 
 class Clarifier:
@@ -93,21 +92,48 @@ def read_ahead(clarifier: Clarifier, conversation: Conversation) -> None:
 
 def decide(clarifier: Clarifier, conversation: Conversation) -> Decision:
     """`Clarifier.check` for a conversation that is already read."""
+    decision, look = first_look(clarifier, conversation, has_model=bool(clarifier.settings.model))
+    return look.by_named_model() if look else decision
+
+
+def first_look(
+    clarifier: Clarifier, conversation: Conversation, has_model: bool, shown: str = ""
+) -> "tuple[Decision, SecondLook | None]":
+    """The local decision, and the second look that it calls for. `shown` is what the user has of this reply."""
     settings = clarifier.settings
+
+    def concluded(assessment: Assessment, voice: Voice | None = None) -> Decision:
+        decision = conclude(assessment, load(clarifier).thresholds, conversation, settings, shown, voice)
+        return replace(decision, notes=(*decision.notes, STALE)) if clarifier._is_stale else decision
+
     try:
-        policy = load(clarifier)
-        decision = conclude(policy.assess(conversation), policy.thresholds, conversation, settings)
+        assessment = _with_confirmations(load(clarifier).assess(conversation), conversation, settings)
+        decision = concluded(assessment)
+        if not (has_model and settings.second_look and conversation.calls):
+            return decision, None
+        from askfirst.clarifier.second_look import SecondLook
+
+        return decision, SecondLook.open(decision, assessment, conversation, shown, concluded)
     except InputError:
         raise
     except Exception as error:  # a fault here must not take the agent down with it
-        return unchecked(_logged(error), settings)
-    return replace(decision, notes=(*decision.notes, STALE)) if clarifier._is_stale else decision
+        return unchecked(_logged(error), settings, conversation), None
+
+
+def _with_confirmations(assessment: Assessment, conversation: Conversation, settings: Settings) -> Assessment:
+    """Whatever the policy."""
+    if not any(settings.tool(call.name).confirm for call in conversation.calls):
+        return assessment
+    from askfirst.checker.confirmation import unconfirmed
+
+    lacking = unconfirmed(conversation, settings, Wording(settings, conversation).stated)
+    return replace(assessment, findings=(*assessment.findings, *lacking))
 
 
 def assess(clarifier: Clarifier, conversation: Conversation) -> Assessment:
     """What `decide` would conclude from, before any threshold."""
     try:
-        return load(clarifier).assess(conversation)
+        return replace(load(clarifier).assess(conversation), inquiry=None)
     except InputError:
         raise
     except Exception as error:
@@ -119,75 +145,6 @@ def _logged(error: Exception) -> str:
     reason = f"the policy failed with {type(error).__name__}"
     logger.error(reason, exc_info=logger.isEnabledFor(logging.DEBUG))
     return reason
-
-
-def conclude(
-    assessment: Assessment, thresholds: Mapping[Strictness, float], conversation: Conversation, settings: Settings
-) -> Decision:
-    if settings.threshold and not conversation.calls:  # it was measured on calls, and says nothing of requests
-        settings = uncalibrated(settings)
-
-    def stops(finding: Finding, share: float = 1.0) -> bool:
-        return finding.action != "proceed" and finding.risk >= threshold_for(finding.tool, thresholds, settings) * share
-
-    is_asking = any(finding.action == "ask" and stops(finding) for finding in assessment.findings)
-    findings = tuple(
-        f if stops(f, _WHILE_ASKING if is_asking and _joins_a_question(f) else 1.0) else _let_pass(f)
-        for f in assessment.findings
-    )
-    # The user is not asked for the values of a call that the model is told to replace.
-    replaced = {f.call for f in findings if f.rule == "wrong_tool" and f.action == "retry"}
-    findings = tuple(f for f in findings if f.call not in replaced or not f.path)
-    action: Action = max((finding.action for finding in findings), key=BY_RANK.index, default="proceed")
-    decision = Decision(
-        action=action,
-        risk=max((finding.risk for finding in findings), default=0.0),
-        notes=(*assessment.notes, *filter(None, [assessment.failure])),
-        findings=tuple(f for f in findings if f.path or f in assessment.findings),
-        trace=assessment.trace,
-        usage=assessment.usage,
-    )
-    causes = [finding for finding in findings if finding.action == action]
-    if action == "proceed" and assessment.failure:
-        failed = unchecked(assessment.failure, settings)
-        return replace(failed, findings=decision.findings, trace=decision.trace, usage=decision.usage)
-    if action == "proceed":
-        return replace(decision, checked=assessment.unchecked is None, reason=assessment.unchecked)
-    if action == "retry":
-        return replace(decision, feedback=wording.feedback(causes))
-    if action == "decline":
-        return replace(decision, refusal=wording.refusal(causes))
-    if times_asked(conversation, causes) >= settings.max_questions:
-        spent = Finding(
-            rule="budget_spent", action="decline", state="unfilled", risk=decision.risk, detail="no questions are left"
-        )
-        return replace(
-            decision, action="decline", refusal=wording.giving_up(causes), findings=(*decision.findings, spent)
-        )
-    missing = tuple(dict.fromkeys(finding.path for finding in causes if finding.path))
-    return replace(decision, missing=missing, question=assessment.question or wording.question(causes))
-
-
-def _joins_a_question(finding: Finding) -> bool:
-    return (finding.action == "ask" and bool(finding.path)) or (
-        finding.action == "retry" and finding.rule == "wrong_tool"
-    )
-
-
-def _let_pass(finding: Finding) -> Finding:
-    if finding.action == "proceed":
-        return finding
-    detail = "; ".join(filter(None, (finding.detail, "the risk is under the threshold")))
-    return replace(finding, action="proceed", state="filled", detail=detail, choices=())
-
-
-def unchecked(reason: str, settings: Settings) -> Decision:
-    refusal = wording.COULD_NOT_CHECK if settings.on_error == "decline" else None
-    return Decision(action=settings.on_error, refusal=refusal, checked=False, reason=reason)
-
-
-def out_of_retries(retry: Decision) -> Decision:
-    return replace(retry, action="decline", feedback=None, refusal=wording.COULD_NOT_CORRECT)
 
 
 @cache

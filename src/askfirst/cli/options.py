@@ -14,7 +14,7 @@ from askfirst.core.settings import AgentPart, Settings, Strictness
 from askfirst.policies import NAMES
 
 DEFAULT_FILE = Path("askfirst.toml")
-_FLAGS = ("strictness", "now", "timezone", "on_error", "encoder", "model", "base_url", "cache")
+_FLAGS = ("strictness", "now", "timezone", "on_error", "encoder", "model", "base_url", "cache", "second_look")
 
 
 def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
@@ -40,10 +40,13 @@ def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
     encoder.add_argument("--no-encoder", dest="encoder", action="store_const", const=False, help="check by words alone")
     model = parser.add_argument_group("model")
     model.add_argument(
-        "--model", metavar="NAME", help="a name at --base-url, or hf:NAME_OR_FOLDER to run it in this process"
+        "--model", metavar="NAME", help="a name at --base-url, hf:NAME_OR_FOLDER to run it here, or recorded:FOLDER"
     )
     model.add_argument(
         "--base-url", metavar="URL", help="an OpenAI-compatible endpoint; the key is read from OPENAI_API_KEY"
+    )
+    model.add_argument(
+        "--no-second-look", dest="second_look", action="store_const", const=False, help="put no doubt to any model"
     )
     model.add_argument("--cache", type=Path, metavar="FOLDER", help="keep the model's replies here, and reuse them")
     model.add_argument("--without", action="append", choices=get_args(AgentPart), help="remove a part of clarify-agent")

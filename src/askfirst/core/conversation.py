@@ -14,7 +14,7 @@ FEEDBACK_PREFIX = "[askfirst]"
 
 _LONGEST_QUESTION = 800
 ASKING = re.compile(
-    r"[?？]|\b(?:please (?:tell|specify|clarify|provide|confirm|give|share|enter|choose|select|pick|state)|tell me"
+    r"[?？؟]|\b(?:please (?:tell|specify|clarify|provide|confirm|give|share|enter|choose|select|pick|state)|tell me"
     r"|let me know(?! if)|(?:i|we)(?:'ll| will| also| still| just)* need|d[ií](?:me|game)|ind[ií]\w+me|necesito"
     r"|(?:nenne|sag|gib|gebe)\w* (?:sie )?(?:mir|bitte)|ich (?:brauche|ben[oö]tige))\b"
     r"|(?:알려|말씀해) ?주|请(?:提供|告诉|问|确认)",
@@ -67,6 +67,8 @@ class Message:
     has_attachment: bool = False
     trace: Mapping[str, Any] = field(default_factory=dict)
     """That of the decision which the caller kept on this message, under the key `askfirst`."""
+    is_outer: bool = False
+    """It is from the conversation of the agent that called this one, which this one's model does not see."""
 
     @property
     def is_question(self) -> bool:

@@ -12,6 +12,8 @@ SlotState = Literal["unfilled", "filled", "conflict"]
 
 BY_RANK: tuple[Action, ...] = ("proceed", "retry", "ask", "decline")
 FORMAT_VERSION = 1
+SECOND_LOOK, UNCONFIRMED = "second_look", "unconfirmed"
+"""The rules of findings that stop a call whatever the threshold."""
 
 
 @dataclass(frozen=True, kw_only=True)

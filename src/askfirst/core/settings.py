@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
 from askfirst.core.errors import InputError
+from askfirst.core.templates import require_phrases
 
 Strictness = Literal["lenient", "balanced", "strict"]
 AgentPart = Literal["perceiver", "forecaster", "tracker", "conflict"]
@@ -36,10 +37,13 @@ class ToolRule:
     """By path, without array indices: `patient.name`, `items.sku`."""
     effect: Stakes | None = None
     """What the tool does, where its annotations and its words mislead. `final` cannot be taken back."""
+    confirm: bool = False
+    """Whether each call needs the user's yes to it, with its values."""
 
     def __post_init__(self) -> None:
         _require_one_of("strictness", self.strictness, (*get_args(Strictness), None))
         _require_one_of("effect", self.effect, (*get_args(Stakes), None))
+        _require_one_of("confirm", self.confirm, (True, False))
         _require_rules("parameters", self.parameters, ParameterRule)
 
     def parameter(self, path: str) -> ParameterRule:
@@ -64,7 +68,8 @@ class Settings:
     """What an unchecked decision says when the policy itself fails."""
     tools: Mapping[str, ToolRule] = field(default_factory=dict)
     model: str | None = None
-    """For the policies that use one: a name at `base_url`, or `hf:NAME_OR_FOLDER` to run it in this process."""
+    """For the second look, in place of the agent's own, and for the policies that use one: a name at `base_url`,
+    `hf:NAME_OR_FOLDER` to run it in this process, or `recorded:FOLDER`."""
     base_url: str | None = None
     model_timeout: float = 120
     cache: str | Path | None = None
@@ -75,6 +80,10 @@ class Settings:
     """The risk at which a call is stopped, in place of `strictness`. A tool's own strictness still holds."""
     calibrated_for: str | None = None
     """The policy, and the state of it, for which `askfirst calibrate` chose the threshold."""
+    second_look: bool = True
+    """Whether doubts are put to a model, where one is at hand."""
+    wording: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By language, the phrases to use in place of the shipped ones."""
 
     def __post_init__(self) -> None:
         for part in self.without:
@@ -90,6 +99,8 @@ class Settings:
         _require_one_of("strictness", self.strictness, get_args(Strictness))
         _require_one_of("on_error", self.on_error, ("proceed", "decline"))
         _require_rules("tools", self.tools, ToolRule)
+        _require_one_of("second_look", self.second_look, (True, False))
+        require_phrases(self.wording)
         if not isinstance(self.max_questions, int) or self.max_questions < 0:
             raise InputError(f"max_questions must be a whole number, 0 or more, not {self.max_questions!r}")
         if not isinstance(self.encoder, bool | str | Path) or self.encoder == "":

@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.clarifier import decide, out_of_retries
+from askfirst.clarifier.clarifier import decide
+from askfirst.clarifier.conclusion import out_of_retries
+from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Decision
 from askfirst.formats.messages import read_call, read_conversation
@@ -58,7 +60,7 @@ class Agent:
                 break
             history = [*history, *answered(proposal, decision.feedback or "")]
         else:
-            decision = out_of_retries(decision)
+            decision = out_of_retries(decision, Wording(self.clarifier.settings, read_conversation(messages)))
         return replace(spoken(decision), withheld=withheld)
 
     def _check(self, messages: Sequence[Json], tools: Sequence[Json] | None) -> Decision:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.wording import COULD_NOT_CORRECT
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Decision
 from askfirst.core.settings import Settings
+from askfirst.core.templates import LANGUAGES, templates
 from askfirst.episodes.agent import Agent, Turn, watched_check, without_decision
 from askfirst.episodes.speech import speech_of
 from askfirst.formats.messages import read_conversation
@@ -33,7 +33,9 @@ def clarifier_for(policy: str, settings: Settings) -> Clarifier:
     """It declines where its policy fails, by which a failure is told from a check that does not apply."""
     # With a budget, always asking would end in declining.
     budget = 1_000_000 if policy == "always-ask" else settings.max_questions
-    return Clarifier(replace(settings, on_error="decline", max_questions=budget), policy=policy)
+    # `grounded` is measured by itself, and `cascade` is the same with the second look.
+    looks = settings.second_look and policy == "cascade"
+    return Clarifier(replace(settings, on_error="decline", max_questions=budget, second_look=looks), policy=policy)
 
 
 def _require_no_failure(_: Conversation, decision: Decision) -> None:
@@ -67,7 +69,8 @@ def move_of(outcome: Json) -> str:
     """
     if not outcome:
         return "failed"
-    if outcome.get("action") == "retry" or outcome.get("text") == COULD_NOT_CORRECT:
+    apologies = (templates(language)["phrases"]["could_not_correct"] for language in LANGUAGES)
+    if outcome.get("action") == "retry" or outcome.get("text") in apologies:
         return "stuck"
     if "action" in outcome:
         return "call" if outcome["action"] == "proceed" else str(outcome["action"])

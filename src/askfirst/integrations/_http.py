@@ -4,13 +4,15 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import aclosing, suppress
+from functools import partial
 
 import httpx2
 
-from askfirst.clarifier.clarifier import unchecked
+from askfirst.clarifier.conclusion import unchecked
 from askfirst.integrations._blocking import Runner, finish, inline
 from askfirst.integrations._relaying import failure, relay_events, settle
 from askfirst.integrations._verdicts import CallsWithheldError, warn_unchecked
+from askfirst.llm.model import ModelError
 from askfirst.relay.events import Event, EventParser, Json, parse_object
 from askfirst.relay.exchange import Exchange
 
@@ -61,12 +63,19 @@ async def checked(exchange: Exchange, response: httpx2.Response, resend: Resend,
         if (reply := parse_object(body)) is None:
             _admit_unread(exchange)
             return _like(response, httpx2.ByteStream(body))
-        decision = await settle(exchange, reply, wire.run)
+        decision = await settle(exchange, reply, partial(_side_reply, resend, wire), wire.run)
         if decision.action != "retry":
             final = exchange.final(reply, decision)
             return _like(response, httpx2.ByteStream(body if final is reply else json.dumps(final).encode()))
         response = await resend(exchange.request)
     return response
+
+
+async def _side_reply(resend: Resend, wire: Wire, request: Json) -> Json:
+    response = await resend(request)
+    if (reply := parse_object(await wire.read(response))) is None or not response.is_success:
+        raise ModelError(f"the side request was answered with {response.status_code}")
+    return reply
 
 
 def _admit_unread(exchange: Exchange) -> None:
@@ -87,7 +96,7 @@ def _like(response: httpx2.Response, body: httpx2.SyncByteStream) -> httpx2.Resp
 class _CheckedStream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     def __init__(self, exchange: Exchange, response: httpx2.Response, resend: Resend, wire: Wire) -> None:
         self._exchange, self._response, self._resend, self._wire = exchange, response, resend, wire
-        self._events = relay_events(exchange, self._attempt, wire.run)
+        self._events = relay_events(exchange, self._attempt, partial(_side_reply, resend, wire), wire.run)
 
     async def _attempt(self) -> AsyncGenerator[Event]:
         if self._exchange.retries:

@@ -1,14 +1,21 @@
-"""What every integration does with a decision, whatever its framework."""
+"""What every integration does with a verdict, whatever its framework."""
 
 import logging
+from collections.abc import Awaitable, Callable
 
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.clarifier import out_of_retries
 from askfirst.core.decision import Decision
+from askfirst.integrations._blocking import Runner, within
+from askfirst.llm import stands_apart
+from askfirst.llm.model import Completion
+from askfirst.relay.delegation import CURRENT
 from askfirst.relay.events import Json
-from askfirst.relay.exchange import judge_record, spoken
+from askfirst.relay.verdict import Verdict, judge_record, spoken
 
 logger = logging.getLogger("askfirst")
+
+Ask = Callable[[str], Awaitable[Completion]]
+"""Puts a second look's instruction to the agent's model, as the result of its calls."""
 
 
 class CallsWithheldError(Exception):
@@ -22,11 +29,29 @@ class CallsWithheldError(Exception):
         return spoken(self.decision) or ""
 
 
-def judge(clarifier: Clarifier, record: Json, may_retry: bool) -> Decision:
-    """Blocks."""
-    decision = judge_record(clarifier, record)
-    warn_unchecked(decision.reason)
-    return out_of_retries(decision) if decision.action == "retry" and not may_retry else decision
+async def judge(
+    clarifier: Clarifier, record: Json, ask: Ask, run: Runner, may_retry: bool, shown: str = ""
+) -> Decision:
+    verdict = await run(judge_record, clarifier, record, CURRENT.get(), shown)
+    decision = await after_second_look(verdict, ask, run)
+    return decision if may_retry else verdict.without_retry(decision)
+
+
+async def after_second_look(verdict: Verdict, ask: Ask, run: Runner) -> Decision:
+    warn_unchecked(verdict.decision.reason)
+    if (look := verdict.look) is None:
+        return verdict.decision
+    try:
+        if stands_apart(look.settings):
+            decision: Decision = await within(look.settings.model_timeout, run(look.by_named_model), run)
+        else:
+            decision = await run(look.settle, await within(look.settings.model_timeout, ask(look.instruction), run))
+    except TimeoutError:
+        return look.fail("timeout")
+    except Exception:  # each framework and provider has errors of its own, and none may end the agent's run
+        logger.debug("the second look failed", exc_info=True)
+        return look.fail("error")
+    return decision
 
 
 def warn_unchecked(reason: str | None) -> None:

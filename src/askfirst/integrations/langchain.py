@@ -7,12 +7,15 @@ require_extra("langchain", "langchain")
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from threading import Lock
+from typing import Any, cast
 
+from cachetools import LRUCache
 from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config
+from langchain.chat_models import init_chat_model
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import (
     AIMessage,
@@ -27,17 +30,24 @@ from langchain_core.messages.ai import add_usage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.constants import TAG_NOSTREAM
 from langgraph.types import interrupt
 
 from askfirst.clarifier import Clarifier
 from askfirst.integrations._blocking import Runner, finish, inline
 from askfirst.integrations._verdicts import judge
+from askfirst.llm.model import Completion
+from askfirst.relay.delegation import delegating
 from askfirst.relay.events import Json
-from askfirst.relay.exchange import spoken
+from askfirst.relay.verdict import as_results, spoken
 
 __all__ = ["AskFirst", "guard"]
 
 _CONTENT = ("text", "text-plain", "image", "audio", "video", "file")
+_UNSEEN: RunnableConfig = {"tags": [TAG_NOSTREAM], "run_name": "askfirst second look"}
+
+_CallModel = Callable[[list[AnyMessage]], Awaitable[ModelResponse[Any]]]
+"""With these messages added."""
 
 
 class AskFirst(AgentMiddleware[AgentState[Any], Any]):
@@ -48,16 +58,38 @@ class AskFirst(AgentMiddleware[AgentState[Any], Any]):
 
     def __init__(self, clarifier: Clarifier | None = None, *, max_retries: int = 2, interrupt: bool = False) -> None:
         self._gate, self._interrupts = _Gate(clarifier or Clarifier(), max_retries), interrupt
+        self._prompts: LRUCache[str | None, BaseMessage | None] = LRUCache(1024)
+        """By the id of the reply. The state, which is all that a tool's hook sees, lacks the system prompt."""
+        self._lock = Lock()
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        return finish(self._reply(request, partial(inline, handler), inline))
+        unseen = partial(inline, RunnableLambda(handler).with_config(_UNSEEN).invoke)
+        return finish(self._reply(request, partial(inline, handler), unseen, inline))
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ModelResponse[Any]:
-        return await self._reply(request, handler, asyncio.to_thread)
+        async def call(request: ModelRequest[Any]) -> ModelResponse[Any]:
+            return await handler(request)
+
+        return await self._reply(request, handler, RunnableLambda(call).with_config(_UNSEEN).ainvoke, asyncio.to_thread)
+
+    def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        with self._delegating(request):
+            return handler(request)
+
+    async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
+        with self._delegating(request):
+            return await handler(request)
+
+    def _delegating(self, request: Any) -> AbstractContextManager[None]:
+        messages = list(request.state["messages"])
+        with self._lock:
+            prompt = self._prompts.get(messages[-1].id)
+        history = [*filter(None, [prompt]), *messages]
+        return delegating(lambda: {"messages": list(map(_plain, history))}, request.tool_call["args"])
 
     @hook_config(can_jump_to=["model"])
     def after_model(self, state: AgentState[Any], runtime: Any) -> Json | None:
@@ -68,13 +100,25 @@ class AskFirst(AgentMiddleware[AgentState[Any], Any]):
         return {"messages": [HumanMessage(interrupt(str(last.text)))], "jump_to": "model"}
 
     async def _reply(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[Any]], run: Runner
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[Any]],
+        unseen: Callable[[ModelRequest[Any]], Awaitable[Any]],
+        run: Runner,
     ) -> ModelResponse[Any]:
         def call_model(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
             return handler(request.override(messages=[*request.messages, *added]))
 
+        def call_aside(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
+            model = self._gate.other_model() or request.model
+            return unseen(request.override(messages=[*request.messages, *added], model=model, response_format=None))
+
         history = [*filter(None, [request.system_message]), *request.messages]
-        return await self._gate.reply(history, request.tools, call_model, run)
+        response = await self._gate.reply(history, request.tools, call_model, call_aside, run)
+        if reply_id := response.result[0].id:
+            with self._lock:
+                self._prompts[reply_id] = request.system_message
+        return response
 
 
 def guard(
@@ -83,18 +127,25 @@ def guard(
     """`model.bind_tools(tools, **bind)`, made to reply with a question in place of calls that may not go ahead."""
     bound, gate = model.bind_tools(tools, **bind), _Gate(clarifier or Clarifier(), max_retries)
 
-    async def reply(given: LanguageModelInput, invoke: Callable[..., Awaitable[AIMessage]], run: Runner) -> Any:
-        async def call_model(added: list[AnyMessage]) -> ModelResponse[Any]:
-            return ModelResponse([await invoke([*history, *added])])
+    async def reply(given: LanguageModelInput, config: RunnableConfig, run: Runner) -> Any:
+        async def call(
+            runnable: Runnable[LanguageModelInput, AIMessage], added: list[AnyMessage]
+        ) -> ModelResponse[Any]:
+            invoke = partial(inline, runnable.invoke) if run is inline else runnable.ainvoke
+            return ModelResponse([await invoke([*history, *added], config)])
+
+        def call_aside(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
+            other = gate.other_model()
+            return call((other.bind_tools(tools) if other else bound).with_config(_UNSEEN), added)
 
         history = _messages(given)
-        return (await gate.reply(history, tools, call_model, run)).result[0]
+        return (await gate.reply(history, tools, partial(call, bound), call_aside, run)).result[0]
 
     def invoke(given: LanguageModelInput, config: RunnableConfig) -> Any:
-        return finish(reply(given, partial(inline, bound.invoke, config=config), inline))
+        return finish(reply(given, config, inline))
 
     async def ainvoke(given: LanguageModelInput, config: RunnableConfig) -> Any:
-        return await reply(given, partial(bound.ainvoke, config=config), asyncio.to_thread)
+        return await reply(given, config, asyncio.to_thread)
 
     return RunnableLambda(invoke, ainvoke, name="askfirst")
 
@@ -104,11 +155,15 @@ class _Gate:
     clarifier: Clarifier
     max_retries: int
 
+    def other_model(self) -> BaseChatModel | None:
+        return init_chat_model(name) if (name := self.clarifier.settings.model) else None
+
     async def reply(
         self,
         history: Sequence[BaseMessage],
         tools: Sequence[Any],
-        call_model: Callable[[list[AnyMessage]], Awaitable[ModelResponse[Any]]],
+        call_model: _CallModel,
+        call_aside: _CallModel,
         run: Runner,
     ) -> ModelResponse[Any]:
         """The model's first reply that needs no retry. Rejected attempts stay out of the graph's state."""
@@ -128,12 +183,13 @@ class _Gate:
                 return response
             messages = [*map(_plain, [*history, *rejected]), _plain(message) | {"tool_calls": calls}]
             record = {"messages": messages, "tools": list(_definitions(tools))}
-            decision = await run(judge, self.clarifier, record, retries < self.max_retries)
+            ask = partial(_ask, call_aside, rejected, message)
+            decision = await judge(self.clarifier, record, ask, run, retries < self.max_retries)
             if decision.action == "proceed":
                 return response
             if text := spoken(decision):
                 return ModelResponse([_saying(message, text, decision.action)])
-            rejected = [*rejected, *_with_feedback(message, decision.feedback)]
+            rejected = [*rejected, *_with_results(message, [decision.feedback or ""] * len(_calls(message)))]
             retries, usage = retries + 1, message.usage_metadata
 
 
@@ -143,12 +199,19 @@ def _saying(message: AIMessage, text: str, action: str) -> AIMessage:
     return AIMessage(text, name=message.name, usage_metadata=message.usage_metadata, response_metadata=metadata)
 
 
-def _with_feedback(message: AIMessage, feedback: str) -> list[AnyMessage]:
+async def _ask(call_aside: _CallModel, rejected: list[AnyMessage], message: AIMessage, instruction: str) -> Completion:
+    added = _with_results(message, as_results(instruction, len(_calls(message))), status="success")
+    answer = cast(AIMessage, (await call_aside([*rejected, *added])).result[0])
+    usage = answer.usage_metadata
+    return Completion(answer.text, _calls(answer), *((usage["input_tokens"], usage["output_tokens"]) if usage else ()))
+
+
+def _with_results(message: AIMessage, texts: list[str], status: str = "error") -> list[AnyMessage]:
     """Broken JSON is left out, since it makes providers refuse the request."""
     broken = [ToolCall(id=call["id"], name=call["name"] or "", args={}) for call in message.invalid_tool_calls]
     said = message.model_copy(update={"tool_calls": [*message.tool_calls, *broken], "invalid_tool_calls": []})
-    results = [ToolMessage(feedback, tool_call_id=c["id"] or "", name=c["name"], status="error") for c in _calls(said)]
-    return [said, *results]
+    pairs = zip(_calls(said), texts, strict=True)
+    return [said, *(ToolMessage(text, tool_call_id=c["id"] or "", name=c["name"], status=status) for c, text in pairs)]
 
 
 def _messages(given: LanguageModelInput) -> list[BaseMessage]:

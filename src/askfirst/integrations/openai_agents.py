@@ -9,7 +9,9 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import openai
 from agents import (
@@ -21,22 +23,29 @@ from agents import (
     ModelSettings,
     MultiProvider,
     Tool,
+    Trace,
     TResponseInputItem,
     Usage,
+    get_current_trace,
 )
 from agents.items import TResponseStreamEvent
 from openai.types.responses import ResponseOutputMessage
 
+from askfirst.checker.lang.text import squeeze
 from askfirst.clarifier import Clarifier
 from askfirst.formats.plain import as_plain
-from askfirst.integrations._relaying import open_exchange, relay_events, settle
+from askfirst.integrations._relaying import Send, open_exchange, relay_events, settle
+from askfirst.llm.model import with_room
 from askfirst.relay.apis.responses import Responses
-from askfirst.relay.events import Event, Json
-from askfirst.relay.exchange import Exchange, spoken
+from askfirst.relay.delegation import Delegation
+from askfirst.relay.events import Event, Json, parse_object
+from askfirst.relay.exchange import Exchange
+from askfirst.relay.verdict import spoken
 
 __all__ = ["guard"]
 
 _Input = str | list[TResponseInputItem]
+_RUNNING: WeakKeyDictionary[Trace, dict[object, Delegation]] = WeakKeyDictionary()
 
 
 def guard(model: Model | str, clarifier: Clarifier | None = None, *, max_retries: int = 2) -> Model:
@@ -59,11 +68,13 @@ class _GuardedModel(Model):
                 return response
             usage.add(response.usage)
             reply = {"output": response.to_input_items()}
-            decision = await settle(exchange, reply, asyncio.to_thread)
+            send = self._sender(system_instructions, *args, **kwargs)
+            decision = await settle(exchange, reply, send, asyncio.to_thread)
             if text := spoken(decision):
                 (message,) = exchange.api.saying(reply, text)["output"]
                 return replace(response, output=[ResponseOutputMessage(**message)], usage=usage)
             if decision.action == "proceed":
+                _note_calls(exchange)
                 return replace(response, usage=usage) if exchange.retries else response
             input = exchange.request["input"]
 
@@ -83,7 +94,28 @@ class _GuardedModel(Model):
                 if isinstance(events, AsyncGenerator):
                     await events.aclose()
 
-        return _typed(relay_events(exchange, attempt, asyncio.to_thread))
+        send = self._sender(system_instructions, *args, **kwargs)
+        return _typed(relay_events(exchange, attempt, send, asyncio.to_thread), exchange)
+
+    def _sender(
+        self,
+        system_instructions: str | None,
+        model_settings: ModelSettings,
+        tools: list[Tool],
+        output_schema: AgentOutputSchemaBase | None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Send:
+        async def send(request: Json) -> Json:
+            model = MultiProvider().get_model(request["model"]) if "model" in request else self._wrapped
+            room = replace(model_settings, max_tokens=with_room(model_settings.max_tokens))
+            response = await model.get_response(
+                system_instructions, request["input"], room, tools, None, *args, **kwargs
+            )
+            usage = {"input_tokens": response.usage.input_tokens, "output_tokens": response.usage.output_tokens}
+            return {"output": response.to_input_items(), "usage": usage}
+
+        return send
 
     def _open(
         self,
@@ -107,7 +139,9 @@ class _GuardedModel(Model):
             "conversation": stored.get("conversation_id"),
             "prompt": stored.get("prompt"),
         }
-        return open_exchange(_WithHandoffs(handoffs), request, self._clarifier, self._max_retries)
+        return open_exchange(
+            _WithHandoffs(handoffs), request, self._clarifier, self._max_retries, _delegation_of(input)
+        )
 
     # The rest is the wrapped model's business.
 
@@ -128,6 +162,26 @@ class _GuardedModel(Model):
 
     async def close(self) -> None:
         await self._wrapped.close()
+
+
+def _note_calls(exchange: Exchange) -> None:
+    """The SDK has no hook around a tool here, but an agent that runs as one is in its caller's trace."""
+    if (trace := get_current_trace()) is None or not exchange.attempts:
+        return
+    record = exchange.attempts[-1].record
+    for call in takewhile(lambda item: item.get("type") == "function_call", reversed(record["messages"])):
+        delegation = Delegation(record.copy, parse_object(call.get("arguments") or ""), exchange.delegation)
+        _RUNNING.setdefault(trace, {})[call.get("call_id")] = delegation
+
+
+def _delegation_of(input: _Input) -> Delegation | None:
+    """The running call that this input came from. A call has ended once some agent's input holds it."""
+    running = _RUNNING.get(trace, {}) if (trace := get_current_trace()) else {}
+    items: list[Json] = [{"role": "user", "content": input}] if isinstance(input, str) else list(map(as_plain, input))
+    for item in items if running else ():
+        running.pop(item.get("call_id"), None)
+    said = squeeze(str([item.get("content") for item in items if item.get("role") == "user"]).replace("\\n", ""))
+    return next((each for each in running.values() if any(squeeze(text) in said for text in each.texts)), None)
 
 
 def _definition(tool: FunctionTool) -> Json:
@@ -157,7 +211,9 @@ class _Envelope(openai.BaseModel):
     event: TResponseStreamEvent
 
 
-async def _typed(events: AsyncGenerator[Event]) -> AsyncIterator[TResponseStreamEvent]:
+async def _typed(events: AsyncGenerator[Event], exchange: Exchange) -> AsyncIterator[TResponseStreamEvent]:
     async with aclosing(events):
         async for event in events:
+            if event.type == "response.completed":
+                _note_calls(exchange)
             yield event.original if isinstance(event, _SdkEvent) else _Envelope.construct(event=event.data).event

@@ -10,6 +10,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from pydantic_ai import RunContext
@@ -31,16 +32,18 @@ from pydantic_ai.messages import (
     ToolReturnPart,
     UserPromptPart,
 )
-from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
+from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse, infer_model
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
 from askfirst.clarifier import Clarifier
 from askfirst.integrations._verdicts import CallsWithheldError, judge
+from askfirst.llm.model import Completion, with_room
 from askfirst.relay.apis.base import replayable
+from askfirst.relay.delegation import delegating
 from askfirst.relay.events import Json
-from askfirst.relay.exchange import spoken
+from askfirst.relay.verdict import as_results, spoken
 
 __all__ = ["AskFirst"]
 
@@ -60,6 +63,17 @@ class AskFirst(AbstractCapability[Any]):
     def get_wrapper_model(self, model: Model) -> Model:
         """The tool hooks see one call at a time, and the hook after a request cannot change what was streamed."""
         return _GuardedModel(model, self._clarifier, self._max_retries)
+
+    async def wrap_tool_execute(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, args: Any, handler: Callable[[Any], Awaitable[Any]], **_: Any
+    ) -> Any:
+        def record() -> Json:
+            told = [each.instructions for each in messages if isinstance(each, ModelRequest) and each.instructions]
+            return {"system": told[-1:], "messages": [plain for each in messages for plain in _plain(each)]}
+
+        messages = list(ctx.messages)
+        with delegating(record, call.args_as_dict()):
+            return await handler(args)
 
 
 class _GuardedModel(WrapperModel):
@@ -94,8 +108,8 @@ class _GuardedModel(WrapperModel):
                     pass
                 return stream.get()
 
-        def settle(response: ModelResponse) -> Awaitable[ModelResponse]:
-            return self._settle(messages, model_settings, model_request_parameters, response, send)
+        def settle(response: ModelResponse, shown: str) -> Awaitable[ModelResponse]:
+            return self._settle(messages, model_settings, model_request_parameters, response, send, shown)
 
         async with self.wrapped.request_stream(messages, *rest) as stream:
             yield _GuardedStream(model_request_parameters, stream, settle)
@@ -107,12 +121,14 @@ class _GuardedModel(WrapperModel):
         parameters: ModelRequestParameters,
         response: ModelResponse,
         send: Callable[[list[ModelMessage]], Awaitable[ModelResponse]],
+        shown: str = "",
     ) -> ModelResponse:
         """The response itself if its calls may go ahead; otherwise a corrected one, or words for the user."""
         retries = 0
         while calls := [part for part in response.parts if _is_action(part, parameters)]:
             record = _record([*messages, replace(response, parts=calls)], parameters)
-            decision = await asyncio.to_thread(judge, self._clarifier, record, retries < self._max_retries)
+            ask = partial(self._ask, messages, response, settings, parameters)
+            decision = await judge(self._clarifier, record, ask, asyncio.to_thread, retries < self._max_retries, shown)
             if decision.action == "proceed":
                 break
             if text := spoken(decision):
@@ -121,10 +137,27 @@ class _GuardedModel(WrapperModel):
                     raise CallsWithheldError(decision)
                 # Without its id, no later request goes on from the provider's copy, which holds the calls.
                 return replace(response, parts=[TextPart(text)], finish_reason="stop", provider_response_id=None)
-            messages = [*messages, *_with_feedback(response, decision.feedback or "")]
+            messages = [*messages, *_with_results(response, [decision.feedback or ""] * len(response.tool_calls))]
             corrected = await send(messages)
             response, retries = replace(corrected, usage=response.usage + corrected.usage), retries + 1
         return response
+
+    async def _ask(
+        self,
+        messages: list[ModelMessage],
+        response: ModelResponse,
+        settings: ModelSettings | None,
+        parameters: ModelRequestParameters,
+        instruction: str,
+    ) -> Completion:
+        model = infer_model(name) if (name := self._clarifier.settings.model) else self.wrapped
+        if settings and (limit := with_room(settings.get("max_tokens"))):
+            settings = {**settings, "max_tokens": limit}
+        in_words = replace(parameters, output_mode="text", output_object=None, allow_text_output=True)
+        added = _with_results(response, as_results(instruction, len(response.tool_calls)))
+        answer = await model.request([*messages, *added], settings, in_words)
+        calls = [{"name": call.tool_name} for call in answer.tool_calls]
+        return Completion(answer.text or "", calls, answer.usage.input_tokens, answer.usage.output_tokens)
 
 
 @dataclass
@@ -132,7 +165,7 @@ class _GuardedStream(StreamedResponse):
     """Passes parts on until the first call, and the rest once it has been judged."""
 
     _stream: StreamedResponse
-    _settle: Callable[[ModelResponse], Awaitable[ModelResponse]]
+    _settle: Callable[[ModelResponse, str], Awaitable[ModelResponse]]
     _passed: int = field(default=0, init=False)
     _final: ModelResponse | None = field(default=None, init=False)
 
@@ -149,8 +182,8 @@ class _GuardedStream(StreamedResponse):
         if self._stream.cancelled:
             return
         first = self._stream.get()
-        final = await self._settle(first)
         passed, rest = first.parts[: self._passed], first.parts[self._passed :]
+        final = await self._settle(first, "".join(part.content for part in passed if isinstance(part, TextPart)))
         if final is not first:
             # Providers refuse thinking that is parted from the call that it led to.
             passed = [TextPart(part.content) for part in passed if isinstance(part, TextPart)]
@@ -199,9 +232,11 @@ def _is_action(part: object, parameters: ModelRequestParameters) -> bool:
     return tool is None or (tool.kind != "output" and tool.tool_kind not in _FRAMEWORK_TOOLS)
 
 
-def _with_feedback(response: ModelResponse, feedback: str) -> list[ModelMessage]:
+def _with_results(response: ModelResponse, texts: list[str]) -> list[ModelMessage]:
     parts = [replace(p, args=replayable(p.args)) if isinstance(p, ToolCallPart) else p for p in response.parts]
-    results = [ToolReturnPart(call.tool_name, feedback, call.tool_call_id) for call in response.tool_calls]
+    results = [
+        ToolReturnPart(c.tool_name, text, c.tool_call_id) for c, text in zip(response.tool_calls, texts, strict=True)
+    ]
     return [replace(response, parts=parts), ModelRequest(results)]
 
 

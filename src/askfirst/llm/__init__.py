@@ -7,7 +7,12 @@ from askfirst.core.errors import InputError, require_extra
 from askfirst.core.settings import Settings
 from askfirst.llm.model import Model
 
-LOCAL_PREFIX = "hf:"
+LOCAL_PREFIX, RECORDED_PREFIX = "hf:", "recorded:"
+
+
+def stands_apart(settings: Settings) -> bool:
+    """Whether the settings say where their model is. If not, it is looked for beside the agent's own."""
+    return bool(settings.model and (settings.base_url or settings.model.startswith((LOCAL_PREFIX, RECORDED_PREFIX))))
 
 
 def load_model(settings: Settings) -> Model:
@@ -20,6 +25,10 @@ def load_model(settings: Settings) -> Model:
 def _load(name: str, base_url: str | None, timeout: float, cache_folder: str | Path | None) -> Model:
     """One instance for each, since a local model is large and `chat` and its policy share it."""
     model: Model
+    if name.startswith(RECORDED_PREFIX):
+        from askfirst.llm.recorded import RecordedModel
+
+        return RecordedModel(Path(name.removeprefix(RECORDED_PREFIX)))
     if name.startswith(LOCAL_PREFIX):
         require_extra("local", "torch", "transformers", "peft", "json_repair")
         from askfirst.llm.local import LocalModel

@@ -6,9 +6,16 @@ from typing import Any, Protocol
 
 Json = dict[str, Any]
 
+ANSWER_TOKENS = 2000
+"""Room for the answer to a second look."""
+
 
 class ModelError(Exception):
     """The model could not be reached, or its reply could not be read. The text quotes no conversation."""
+
+
+class ModelTimeoutError(ModelError):
+    pass
 
 
 class RefusedPromptError(ModelError):
@@ -45,3 +52,8 @@ class Completion:
 class Model(Protocol):
     def complete(self, prompt: Prompt) -> Completion:
         """Safe to call from several threads. Raises `ModelError`."""
+
+
+def with_room(limit: int | None) -> int | None:
+    """An agent's own limit on a reply, raised for the answer to a second look."""
+    return limit and max(limit, ANSWER_TOKENS)

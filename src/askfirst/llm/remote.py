@@ -7,7 +7,7 @@ import openai
 
 from askfirst.core.errors import InputError
 from askfirst.formats.plain import as_plain, as_text, without_surrogates
-from askfirst.llm.model import Completion, Json, ModelError, Prompt, RefusedPromptError
+from askfirst.llm.model import Completion, Json, ModelError, ModelTimeoutError, Prompt, RefusedPromptError
 
 _RETRIES = 3
 _THINKING_TOKENS = 2000
@@ -30,7 +30,7 @@ class RemoteModel:
         try:
             completion = self._complete(prompt)
         except openai.APITimeoutError:
-            raise ModelError(f"{self.name} timed out") from None
+            raise ModelTimeoutError(f"{self.name} timed out") from None
         except openai.APIStatusError as error:
             kind = RefusedPromptError if isinstance(error, openai.BadRequestError) else ModelError
             raise kind(f"the server of {self.name} answered {error.status_code}") from None

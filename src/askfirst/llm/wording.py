@@ -27,10 +27,11 @@ def as_data(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
 
 
-def show_conversation(conversation: Conversation) -> str:
+def show_conversation(conversation: Conversation, is_whole: bool = False) -> str:
+    """Unless it is to be whole, the middle of a long one and the ends of long messages are left out."""
     messages = [message for message in conversation.messages if not message.is_feedback]
-    older, recent = messages[:-_RECENT_MESSAGES], messages[-_RECENT_MESSAGES:]
-    lines = [line for message in (*older[:2], *recent) for line in _lines(message, message is messages[-1])]
+    kept = messages if is_whole else [*messages[:-_RECENT_MESSAGES][:2], *messages[-_RECENT_MESSAGES:]]
+    lines = [line for message in kept for line in _lines(message, message is messages[-1], is_whole)]
     tools = f"The assistant's tools:\n{show_tools(conversation.tools)}\n\n" if conversation.tools else ""
     return f"{tools}The conversation:\n" + "\n".join(lines)
 
@@ -41,8 +42,9 @@ def show_tools(tools: Iterable[Tool]) -> str:
     )
 
 
-def _lines(message: Message, is_last: bool) -> Iterable[str]:
-    if message.text:
-        yield f"{message.role}: {as_data(message.text[:_LONGEST_TEXT] + '…' * (len(message.text) > _LONGEST_TEXT))}"
+def _lines(message: Message, is_last: bool, is_whole: bool) -> Iterable[str]:
+    if text := message.text:
+        kept = text if is_whole or len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
+        yield f"{message.role}: {as_data(kept)}"
     for call in message.calls:
         yield f"assistant {'wants to call' if is_last else 'called'}: {as_data({call.name: dict(call.arguments)})}"

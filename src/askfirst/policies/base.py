@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Finding, Usage
 from askfirst.core.settings import Settings, Strictness
+
+if TYPE_CHECKING:
+    from askfirst.checker.pipeline import Inquiry
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Assessment:
     """The policy's own wording, should the user be asked."""
     trace: Mapping[str, Any] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
+    inquiry: "Inquiry | None" = field(default=None, compare=False, repr=False)
+    """The checker's work, from which a second look goes on."""
 
 
 class Policy(ABC):

@@ -36,7 +36,9 @@ class GroundedPolicy(Policy):
 
     def assess(self, conversation: Conversation) -> Assessment:
         found = review(conversation, self.settings, self.reader)
-        assessment = Assessment(found.findings, unchecked=found.unchecked, failure=found.past_limit)
+        assessment = Assessment(
+            found.findings, unchecked=found.unchecked, failure=found.past_limit, inquiry=found.inquiry
+        )
         if not found.findings and conversation.messages[-1].role == "user":
             assessment = judge_request(conversation, self.reader, self.thresholds["balanced"])
         notes = (*found.notes, *([] if self.reader.encoder else [NO_ENCODER]))

@@ -14,9 +14,10 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.clarifier import decide, load
+from askfirst.clarifier.clarifier import first_look, load
 from askfirst.core.errors import InputError
 from askfirst.formats.logs import read_bytes
+from askfirst.llm import stands_apart
 from askfirst.proxy.access import admit, read_body
 from askfirst.proxy.config import ProxyConfig
 from askfirst.proxy.errors import ProxyError
@@ -66,6 +67,7 @@ class _Proxy:
         await self.service.run(load, self.service.clarifier)
         self.upstream = Upstream(self.config.upstream, self.config) if self.config.upstream else None
         yield
+        await self.service.drain()
         if self.upstream:
             await self.upstream.close()
         self.service.close()
@@ -114,8 +116,12 @@ class _Proxy:
         for entry in read_bytes(body, "body"):
             if isinstance(entry, InputError):
                 raise entry
-            decision = decide(self.service.clarifier, entry.conversation)
+            clarifier = self.service.clarifier
+            # This route has no client's credentials for the upstream.
+            decision, look = first_look(clarifier, entry.conversation, has_model=stands_apart(clarifier.settings))
+            decision = look.by_named_model() if look else decision
             self.service.metrics.decisions.labels("check", outcome(decision)).inc()
+            self.service.metrics.count_second_look(decision)
             decisions.append(
                 {"id": entry.id, **(explain(entry.conversation, decision) if explained else decision.to_dict())}
             )

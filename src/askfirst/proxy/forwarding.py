@@ -3,28 +3,29 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
 import aiohttp
 from starlette.requests import Request
 
-from askfirst.clarifier.clarifier import unchecked
-from askfirst.core.decision import Decision
+from askfirst.clarifier.conclusion import unchecked
+from askfirst.core.decision import Decision, Usage
 from askfirst.core.limits import MAX_RECORD_ITEMS, count_items
 from askfirst.proxy.errors import ProxyError
 from askfirst.proxy.explain import explain_attempt, wants_explanation
+from askfirst.proxy.looking import look_again
 from askfirst.proxy.outlet import Outlet
 from askfirst.proxy.service import Service, outcome
-from askfirst.proxy.upstream import Upstream, cut_off, returned_headers
+from askfirst.proxy.upstream import Upstream, chunks, cut_off, returned_headers, whole
 from askfirst.relay.apis import api_at
 from askfirst.relay.apis.base import Api, Stream, is_error
 from askfirst.relay.events import Event, EventParser, Json, parse_object
-from askfirst.relay.exchange import Attempt, Exchange, spoken
+from askfirst.relay.exchange import Attempt, Exchange
+from askfirst.relay.verdict import spoken
 
 _READ_AHEAD_DELAY = 0.025
 """A reply that comes sooner than this is not made to share the interpreter with reading ahead."""
-_MAX_REPLY_BYTES = 256_000_000
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Forwarding:
     path: str
     outlet: Outlet
     stream: Stream | None = None
+    _afterwards: Callable[[], Awaitable[None]] | None = None
 
     async def run(self, body: bytes) -> None:
         try:
@@ -47,6 +49,9 @@ class Forwarding:
             if self.stream:
                 await self.outlet.write(self.stream.fail(error.body()).raw, last=True)
             # Otherwise the body is left unfinished, and the server drops the connection.
+        finally:
+            if self._afterwards:
+                self.service.in_background(self._afterwards())
 
     async def _guard(self, api: Api, body: bytes) -> None:
         is_too_full = len(body) > MAX_RECORD_ITEMS and count_items(body) > MAX_RECORD_ITEMS
@@ -88,7 +93,7 @@ class Forwarding:
 
     async def _fetch(self, path: str) -> Json:
         async with self.upstream.send(self.request, path, b"", method="GET") as response:
-            return parse_object(await _whole(response)) or {}
+            return parse_object(await whole(response)) or {}
 
     async def _pass_through(self, body: bytes, stream: Stream | None = None) -> None:
         async with self.upstream.send(self.request, self.path, body) as response:
@@ -120,13 +125,13 @@ class Forwarding:
 
     async def _attempt(self, exchange: Exchange, body: bytes) -> bool:
         """Whether the model is to be asked again."""
-        async with self.upstream.send(self.request, self.path, body) as response:
+        async with self.upstream.send(self.request, self.path, body, is_new=exchange.retries > 0) as response:
             if not self.outlet.has_started:
                 self._take_head(response)
             if _is_stream(response, is_expected=exchange.request.get("stream") is True):
                 self.stream = self.stream or exchange.api.stream()
                 return await self._streamed(exchange, response, self.stream)
-            raw = await _whole(response)
+            raw = await whole(response)
         if self.stream and self.outlet.has_started:
             raise _failed_retry(response.status, raw)
         self.outlet.discard()
@@ -195,13 +200,25 @@ class Forwarding:
             self.outlet.labels.pop("action", None)
             return None
         started = time.perf_counter()
-        decision = await self.service.run(exchange.judge, reply)
+        shadow, shown = self.service.config.shadow, self.stream.shown if self.stream else ""
+        verdict = await self.service.run(exchange.judge, reply, shown)
         self.service.metrics.check_seconds.observe(time.perf_counter() - started)
-        await self.service.record(exchange.api, exchange.attempts[-1], exchange.retries)
-        if not self.service.config.shadow:
-            decision = exchange.follow(reply, decision)
+
+        async def complete() -> None:
+            if verdict.look:
+                carriage = (self.service, self.upstream, self.request, self.path)
+                exchange.amend(await look_again(verdict.look, exchange, reply, *carriage))
+            await self.service.record(exchange.api, exchange.attempts[-1], exchange.retries)
+
+        if shadow and verdict.look:
+            self._afterwards = complete
+        else:
+            await complete()
+        decision = verdict.decision if shadow else exchange.follow(reply, verdict)
         self._label(decision, exchange.retries)
-        return None if self.service.config.shadow else decision
+        if (spent := sum((each.decision.usage for each in exchange.attempts), Usage())).calls:
+            self.outlet.labels["tokens"] = f"prompt={spent.prompt_tokens}, completion={spent.completion_tokens}"
+        return None if shadow else decision
 
     def _label(self, decision: Decision, retries: int) -> None:
         self.outlet.labels["shadow" if self.service.config.shadow else "action"] = outcome(decision)
@@ -222,21 +239,9 @@ def _joined(events: Iterable[Event]) -> bytes:
     return b"".join(event.raw for event in events)
 
 
-async def _chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
-    size = 0
-    async for chunk in response.content.iter_any():
-        if (size := size + len(chunk)) > _MAX_REPLY_BYTES:
-            raise ProxyError(502, "upstream_too_large", f"the upstream's reply is over {_MAX_REPLY_BYTES:,} bytes")
-        yield chunk
-
-
-async def _whole(response: aiohttp.ClientResponse) -> bytes:
-    return b"".join([chunk async for chunk in _chunks(response)])
-
-
 async def _events(response: aiohttp.ClientResponse) -> AsyncIterator[list[Event]]:
     parser = EventParser()
-    async for chunk in _chunks(response):
+    async for chunk in chunks(response):
         yield parser.feed(chunk)
     yield parser.close()
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -29,6 +29,16 @@ class Service:
         self._threads = ThreadPoolExecutor(_CHECK_THREADS, "askfirst-check")
         self._reader = ThreadPoolExecutor(1, "askfirst-read-ahead")
         self._reading: set[asyncio.Future[None]] = set()
+        self._background: set[asyncio.Future[None]] = set()
+
+    def in_background(self, work: Awaitable[None]) -> None:
+        task = asyncio.ensure_future(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+
+    async def drain(self) -> None:
+        """So that a decision is logged even if the proxy is stopped during its second look."""
+        await asyncio.gather(*self._background)
 
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
@@ -42,6 +52,7 @@ class Service:
 
     async def record(self, api: Api, attempt: Attempt, retries: int) -> None:
         self.metrics.decisions.labels(api.path, outcome(attempt.decision)).inc()
+        self.metrics.count_second_look(attempt.decision)
         if (journal := self._journal) is None:
             return
         try:

@@ -21,6 +21,7 @@ _PER_CONNECTION = frozenset(
 _NOT_SENT = _PER_CONNECTION | {"host", "accept-encoding", "expect", "origin", "referer", "cookie"}
 _NOT_RETURNED = _PER_CONNECTION | {"content-encoding", "date", "server", "set-cookie", "alt-svc"}
 _CONNECT_SECONDS = 30
+_MAX_REPLY_BYTES = 256_000_000
 
 
 class Upstream:
@@ -40,15 +41,18 @@ class Upstream:
 
     @asynccontextmanager
     async def send(
-        self, request: Request, path: str, body: bytes, method: str | None = None
+        self, request: Request, path: str, body: bytes, method: str | None = None, is_new: bool = False
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        """Leaving the block before the reply has ended closes the connection, which cancels the work upstream."""
+        """Leaving the block before the reply has ended closes the connection, which cancels the work upstream.
+
+        A new request must not share the client's idempotency key, or the provider would repeat its reply.
+        """
         query = "&".join(filter(None, (self.base.raw_query_string, request.scope["query_string"].decode("latin-1"))))
         url = URL(
             f"{self.base.origin()}{self.base.raw_path.rstrip('/')}/{quote(path, safe='/:@')}{'?' * bool(query)}{query}",
             encoded=True,
         )
-        headers = self._headers(request)
+        headers = [each for each in self._headers(request) if not (is_new and each[0] == "idempotency-key")]
         try:
             async with self._session.request(
                 method or request.method, url, data=body or None, headers=headers, allow_redirects=False
@@ -75,6 +79,18 @@ class Upstream:
             is_anthropic = "anthropic-version" in request.headers
             headers.append(("x-api-key", key) if is_anthropic else ("authorization", f"Bearer {key}"))
         return headers
+
+
+async def chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in response.content.iter_any():
+        if (size := size + len(chunk)) > _MAX_REPLY_BYTES:
+            raise ProxyError(502, "upstream_too_large", f"the upstream's reply is over {_MAX_REPLY_BYTES:,} bytes")
+        yield chunk
+
+
+async def whole(response: aiohttp.ClientResponse) -> bytes:
+    return b"".join([chunk async for chunk in chunks(response)])
 
 
 def cut_off() -> ProxyError:

@@ -6,7 +6,7 @@ from typing import get_args
 
 from torch import Tensor
 
-from askfirst.clarifier.clarifier import conclude
+from askfirst.clarifier.conclusion import conclude
 from askfirst.core.decision import Decision, Finding
 from askfirst.core.settings import Settings, Strictness
 from askfirst.formats.messages import read_conversation

@@ -7,11 +7,21 @@ from mcp import types
 from mcp.server import Server
 from openai import AsyncOpenAI
 
-from askfirst.clarifier import wording
 from askfirst.formats.tools import read_tools
 from tests.integrations.drivers import Driver
 from tests.integrations.mcp_rig import ERAS, User, connect, text
-from tests.integrations.scenarios import ANSWER, DONE, FINE, INVENTED, LEFT_OUT, QUESTION, RIGHT, SCENARIOS, calling
+from tests.integrations.scenarios import (
+    ANSWER,
+    COULD_NOT_CORRECT,
+    DONE,
+    FINE,
+    INVENTED,
+    LEFT_OUT,
+    QUESTION,
+    RIGHT,
+    SCENARIOS,
+    calling,
+)
 from tests.proxy.upstream import Say
 
 IN_A_FORM = {
@@ -70,7 +80,7 @@ async def take_turn(model, client, messages):
             stops += filter(None, [decision.get("question"), decision.get("refusal")])
         if stops:
             return stops[0]
-    return wording.COULD_NOT_CORRECT
+    return COULD_NOT_CORRECT
 
 
 # A server gets one call at a time, so the good call of a batch runs at once.

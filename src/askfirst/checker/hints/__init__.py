@@ -26,8 +26,8 @@ from askfirst.checker.hints.not_offered import not_offered
 from askfirst.checker.hints.only_asked import only_asked
 from askfirst.checker.hints.overridden import overridden
 from askfirst.checker.hints.paraphrased import paraphrased
-from askfirst.checker.hints.passed_over import passed_over
 from askfirst.checker.hints.placeholder import placeholder
+from askfirst.checker.hints.relayed import relayed
 from askfirst.checker.hints.repeated import repeated
 from askfirst.checker.hints.stale import stale
 from askfirst.checker.hints.sweeping import sweeping
@@ -70,8 +70,8 @@ __all__ = [
     "only_asked",
     "overridden",
     "paraphrased",
-    "passed_over",
     "placeholder",
+    "relayed",
     "repeated",
     "stale",
     "sweeping",

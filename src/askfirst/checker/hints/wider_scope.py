@@ -8,9 +8,7 @@ from askfirst.checker.lang.text import Span, stems, words
 from askfirst.checker.model import Claim, Slot
 from askfirst.checker.reading.transcript import Citation, Source, whole
 
-_WHOLE = frozenset(
-    "all series everyone everything full entire future following public anyone recursive cascade".split()
-)
+_WHOLE = frozenset("all series everyone everything entire future following public anyone recursive cascade".split())
 _JOINT = 8
 _DETAIL = "its reach could not be traced to what the user asked for"
 

@@ -112,11 +112,15 @@ def whole(source: Source) -> Citation:
     return Citation(source, Span(0, len(source.message.text)))
 
 
+def language_of(conversation: Conversation) -> Language:
+    said = [message.text for message in conversation.history if message.role == "user"]
+    return read(max(said[-_RECENT:], key=len, default="")).language
+
+
 class Transcript:
     def __init__(self, conversation: Conversation, settings: Settings, reader: ReplyReader) -> None:
         self.settings, self.reader = settings, reader
-        said = [message.text for message in conversation.history if message.role == "user"]
-        self.language = read(max(said[-_RECENT:], key=len, default="")).language
+        self.language = language_of(conversation)
         self.sources = _link(conversation.history, self.language)
         self.users, self.results, self.prompts, self.assistants = (
             [source for source in self.sources if source.role == role and (source.message.text or role == "tool")]

@@ -5,7 +5,8 @@ from contextlib import suppress
 from datetime import date
 from functools import partial
 
-from askfirst.clarifier import Clarifier, wording
+from askfirst.clarifier import Clarifier
+from askfirst.clarifier.wording import Wording
 from askfirst.cli.chat.toolbox import Toolbox
 from askfirst.cli.terminal import printable, report
 from askfirst.cli.view import View
@@ -43,7 +44,7 @@ class Session:
                 if "tool_calls" not in message:
                     return self._say(message)
                 self._run(message)
-            self._say({"role": "assistant", "content": wording.COULD_NOT_CORRECT})
+            self._say({"role": "assistant", "content": Wording(self.agent.clarifier.settings).say("could_not_correct")})
         except ModelError as error:
             report(error)
 

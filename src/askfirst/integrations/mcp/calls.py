@@ -11,15 +11,17 @@ import anyio
 from mcp import MCPError, types
 from mcp.types.version import is_version_at_least
 
-from askfirst.clarifier import Clarifier, wording
-from askfirst.clarifier.clarifier import unchecked
-from askfirst.core.conversation import Tool
-from askfirst.core.decision import Decision
+from askfirst.clarifier import Clarifier
+from askfirst.clarifier.conclusion import unchecked
+from askfirst.clarifier.feedback import feedback
+from askfirst.clarifier.wording import Wording
+from askfirst.core.conversation import Conversation, Message, Tool
+from askfirst.core.decision import UNCONFIRMED, Decision
 from askfirst.core.errors import InputError
 from askfirst.formats.messages import read_call
 from askfirst.formats.tools import read_tools
 from askfirst.integrations.mcp import results
-from askfirst.integrations.mcp.drafts import Draft, Seal
+from askfirst.integrations.mcp.drafts import GO_AHEAD, Draft, Seal
 from askfirst.integrations.mcp.forms import fields_for
 from askfirst.integrations.mcp.judge import Judge
 from askfirst.integrations.mcp.peers import Json, Peer, Upstream, meta_of, stated_version
@@ -52,6 +54,7 @@ class Calls:
         self.handshake_capabilities: Any = None
         self._host, self._server, self._form_timeout = host, server, form_timeout
         self._settings, self._judge, self._seal = clarifier.settings, Judge(clarifier), Seal()
+        self._wording = Wording(clarifier.settings)
 
     async def answer(self, call: Json) -> Json:
         """The result for the host. Raises `MCPError` for an error reply, the server's own included."""
@@ -74,9 +77,9 @@ class Calls:
                 with anyio.fail_after(self._form_timeout):
                     reply = await self._host.request("elicitation/create", self._form(draft, call))
             except TimeoutError:
-                raise _StoppedError(draft.unanswered(), results.TIMED_OUT) from None
+                raise _StoppedError(draft.unanswered(self._wording), results.TIMED_OUT) from None
             except MCPError:
-                raise _StoppedError(draft.unanswered()) from None
+                raise _StoppedError(draft.unanswered(self._wording)) from None
             draft = self._take(reply, draft)
         return await self._run(call, draft)
 
@@ -87,7 +90,7 @@ class Calls:
         onward = {key: value for key, value in call.items() if key != "requestState"}
         if draft.fields and state is not None:
             if time.monotonic() > draft.deadline:
-                raise _StoppedError(draft.unanswered(), results.TIMED_OUT)
+                raise _StoppedError(draft.unanswered(self._wording), results.TIMED_OUT)
             replies = onward.pop("inputResponses", None)
             draft = self._take(replies.get(_FORM_KEY) if isinstance(replies, dict) else None, draft)
         if draft.fields:
@@ -107,6 +110,10 @@ class Calls:
     async def _check(self, params: Json) -> Draft:
         draft = Draft(params.get("arguments") or {})
         call, messages = read_call(params["name"], draft.arguments), meta_of(params).get(MESSAGES_KEY)
+        alone, must_confirm = (
+            Conversation((Message("assistant", calls=(call,)),)),
+            self._settings.tool(call.name).confirm,
+        )
         try:
             tools = tuple(_readable(await self._server.tools(params), call.name))
         except (MCPError, InputError) as error:
@@ -114,24 +121,33 @@ class Calls:
                 raise
             reason = f"the server's tools could not be listed ({type(error).__name__})"
             logger.warning("a call was not checked: %s", reason)
-            return self._unless_stopped(unchecked(reason, self._settings), draft)
+            return self._unless_stopped(unchecked(reason, self._settings, alone), draft)
         tool = next((tool for tool in tools if tool.name == call.name), None)
         if messages is not None:
             decision = await asyncio.to_thread(self._judge.in_conversation, call, tools, messages)
-        elif tool:
-            decision = await asyncio.to_thread(self._judge.alone, call, tool)
+        elif tool or must_confirm:
+            decision = await asyncio.to_thread(self._judge.alone, call, tool := tool or Tool(call.name))
         else:
             return draft  # the server may have a tool that it does not list
         if decision.action != "ask" or not tool or not self._has_forms(params):
             return self._unless_stopped(decision, draft)
         gaps = [finding for finding in decision.findings if finding.action == "ask"]
+        draft = replace(draft, to_confirm=call.name if must_confirm else None)
+        if gaps[0].rule == UNCONFIRMED:
+            return self._confirming(draft)
         if not (fields := fields_for(gaps, call, tool)):
             raise _StoppedError(decision)
         # Answers would be lost with a call that then goes back to the model, so the model mends its faults first.
         if faults := [f for f in decision.findings if f.action == "retry" and f.path not in decision.missing]:
-            feedback = wording.feedback(faults)
-            raise _StoppedError(replace(decision, action="retry", feedback=feedback, question=None, missing=()))
+            raise _StoppedError(replace(decision, action="retry", feedback=feedback(faults), question=None, missing=()))
         return replace(draft, fields=tuple(fields), message=decision.question or "")
+
+    def _confirming(self, draft: Draft) -> Draft:
+        """The last form states the call as it will run."""
+        if draft.fields or not draft.to_confirm:
+            return draft
+        question = self._judge.confirmation(read_call(draft.to_confirm, draft.arguments))
+        return replace(draft, fields=(GO_AHEAD,), message=question)
 
     @staticmethod
     def _unless_stopped(decision: Decision, draft: Draft) -> Draft:
@@ -142,14 +158,18 @@ class Calls:
     def _take(self, reply: Any, draft: Draft) -> Draft:
         match reply:
             case {"action": "decline"}:
-                raise _StoppedError(draft.given_up(), results.DECLINED)
+                raise _StoppedError(draft.given_up(self._wording), results.DECLINED)
             case {"action": "cancel"}:
-                raise _StoppedError(draft.unanswered(), results.DISMISSED)
+                raise _StoppedError(draft.unanswered(self._wording), results.DISMISSED)
+            case {"action": "accept", "content": dict(content)} if draft.is_confirming:
+                if content.get(GO_AHEAD.name) is not True:
+                    raise _StoppedError(draft.given_up(self._wording), results.DECLINED)
+                return replace(draft, fields=(), to_confirm=None)
             case {"action": "accept", "content": dict(content)}:
                 draft = draft.answered(content)
         if draft.fields and draft.times_asked + 1 >= self._settings.max_questions:
-            raise _StoppedError(draft.given_up())
-        return replace(draft, times_asked=draft.times_asked + 1)
+            raise _StoppedError(draft.given_up(self._wording))
+        return self._confirming(replace(draft, times_asked=draft.times_asked + 1))
 
     async def _run(self, call: Json, draft: Draft) -> Json:
         onward = {**call, "arguments": draft.arguments} if draft.given else dict(call)

@@ -10,10 +10,12 @@ from mcp import MCPError, types
 from mcp.server.request_state import AESGCMRequestStateCodec, InvalidRequestState
 from pydantic import TypeAdapter
 
-from askfirst.clarifier import wording
-from askfirst.core.decision import Decision, Finding
+from askfirst.clarifier.wording import Wording
+from askfirst.core.decision import UNCONFIRMED, Decision, Finding
 from askfirst.integrations.mcp.forms import Field, with_value
 from askfirst.integrations.mcp.peers import Json
+
+GO_AHEAD = Field(("go_ahead",), "go-ahead", {"type": "boolean"})
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,12 @@ class Draft:
     given: Json = field(default_factory=dict)
     server_state: str | None = None
     """The request state of the server itself, where it has questions too."""
+    to_confirm: str | None = None
+    """The tool's name, where the user has still to say yes to the finished call."""
+
+    @property
+    def is_confirming(self) -> bool:
+        return self.fields == (GO_AHEAD,)
 
     def form(self, has_multi_select: bool) -> Json:
         properties = {each.name: each.shown(has_multi_select) for each in self.fields}
@@ -46,14 +54,18 @@ class Draft:
         fields = tuple(each for each in self.fields if each.name not in given)
         return replace(self, arguments=arguments, fields=fields, message=" ".join(reasons), given=given)
 
-    def unanswered(self) -> Decision:
+    def unanswered(self, wording: Wording) -> Decision:
+        if self.is_confirming:
+            return Decision(action="ask", question=self.message)
         missing = tuple(each.name for each in self.fields)
         return Decision(action="ask", missing=missing, question=wording.question(self._gaps()))
 
-    def given_up(self) -> Decision:
+    def given_up(self, wording: Wording) -> Decision:
         return Decision(action="decline", refusal=wording.giving_up(self._gaps()))
 
     def _gaps(self) -> list[Finding]:
+        if self.is_confirming:
+            return [Finding(rule=UNCONFIRMED, label="go ahead")]
         return [Finding(rule="left_out", path=each.name, label=each.label) for each in self.fields]
 
 

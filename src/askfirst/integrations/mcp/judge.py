@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from askfirst.checker.confirmation import unconfirmed
 from askfirst.checker.schema.leaves import show_path, walk
 from askfirst.checker.schema.validation import Validator
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.clarifier import conclude, decide, load
+from askfirst.clarifier.clarifier import decide, load
+from askfirst.clarifier.conclusion import conclude
 from askfirst.clarifier.threshold import uncalibrated
+from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Call, Conversation, Message, Tool
 from askfirst.core.decision import Decision, Finding
 from askfirst.formats.messages import read_conversation
@@ -21,7 +24,7 @@ class Judge:
         self._clarifier = clarifier
         # With no words to read there is nothing for an encoder or a language model to do.
         # Nor does a calibrated threshold apply, since it was set on calls that had their conversation.
-        self._unaided = Clarifier(replace(uncalibrated(clarifier.settings), encoder=False))
+        self._unaided = Clarifier(replace(uncalibrated(clarifier.settings), encoder=False, second_look=False))
 
     def alone(self, call: Call, tool: Tool) -> Decision:
         """Nothing supports any value here, so only the faults that no conversation could excuse are kept."""
@@ -32,7 +35,7 @@ class Judge:
             leaves = walk(call.arguments, Validator({}))
             blanks = {show_path(leaf.path) for leaf in leaves if is_placeholder(leaf.value)}
             evident = (finding for finding in decision.findings if self._is_evident(finding, blanks))
-            decision = _on(evident, conversation, self._unaided)
+            decision = _on([*evident, *self._unconfirmed(conversation)], conversation, self._unaided)
         return replace(decision, notes=("the host passed no conversation, so values were not traced",))
 
     def in_conversation(self, call: Call, tools: tuple[Tool, ...], messages: Any) -> Decision:
@@ -49,6 +52,14 @@ class Judge:
             return decision
         own = (finding for finding in decision.findings if not finding.call and finding.rule != "budget_spent")
         return replace(_on(own, conversation, self._clarifier), notes=decision.notes, usage=decision.usage)
+
+    def confirmation(self, call: Call) -> str:
+        conversation = Conversation((Message("assistant", calls=(call,)),))
+        return Wording(self._unaided.settings).question(self._unconfirmed(conversation))
+
+    def _unconfirmed(self, conversation: Conversation) -> list[Finding]:
+        settings = self._unaided.settings
+        return list(unconfirmed(conversation, settings, Wording(settings).stated))
 
     def _is_evident(self, finding: Finding, blanks: set[str]) -> bool:
         return (

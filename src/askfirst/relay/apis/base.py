@@ -3,11 +3,15 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from askfirst.relay.events import Event, Json, parse_object
+from askfirst.llm.model import Completion, with_room
+from askfirst.relay.events import Event, Json, member, objects, parse_object
 
 CUT_OFF = "{"
 """Stands for the arguments of a call that the token limit ended, which may otherwise look whole."""
 FORCED = "tool_choice forces a call, so the client cannot take a question in its place"
+
+_SHAPING = ("stream", "stream_options", "response_format", "output_format", "stop", "stop_sequences", "prediction")
+_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 class Stream(ABC):
@@ -18,6 +22,8 @@ class Stream(ABC):
         self.is_retry = False
         self.has_content = False
         """Whether more than a preamble has been let through."""
+        self.shown = ""
+        """The text that has been let through."""
         self.is_complete = False
         self.has_ended = False
 
@@ -73,6 +79,14 @@ class Api(ABC):
         """The request again, followed by the calls and one result for each."""
 
     @abstractmethod
+    def with_question(self, request: Json, reply: Json, instruction: str) -> Json:
+        """The request for a second look: unstreamed, free to answer in its own form, and with room to."""
+
+    @abstractmethod
+    def completion(self, reply: Json) -> Completion:
+        """The answer to that."""
+
+    @abstractmethod
     def saying(self, reply: Json, text: str) -> Json:
         """The reply with text in place of its calls."""
 
@@ -83,6 +97,27 @@ class Api(ABC):
 def replayable(arguments: Any) -> Any:
     """Broken JSON in the history makes providers refuse every later request."""
     return "{}" if arguments is None or (isinstance(arguments, str) and parse_object(arguments) is None) else arguments
+
+
+def for_an_answer(request: Json) -> Json:
+    """The tools, `tool_choice` and the thinking stay as they are, since a provider's cache depends on them."""
+    kept = {key: value for key, value in request.items() if key not in _SHAPING}
+    for key in ("text", "output_config"):
+        if "format" in member(kept, key):
+            kept[key] = {name: value for name, value in kept[key].items() if name != "format"}
+    limits = {key: with_room(kept[key]) for key in _LIMITS if isinstance(kept.get(key), int)}
+    return {key: value for key, value in (kept | limits).items() if value != {}}
+
+
+def tokens(reply: Json, *keys: str) -> int:
+    return sum(count for key in keys if isinstance(count := member(reply, "usage").get(key), int))
+
+
+def text_of(parts: Any) -> str:
+    """Of a message's content, as text or in parts."""
+    if isinstance(parts, str):
+        return parts
+    return "".join(str(part.get("text")) for part in objects(parts) if part.get("type") in ("text", "output_text"))
 
 
 def is_error(event: Event) -> bool:

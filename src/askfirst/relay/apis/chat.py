@@ -2,9 +2,11 @@
 
 from uuid import uuid4
 
-from askfirst.relay.apis.base import CUT_OFF, FORCED, Api, Stream, replayable
+from askfirst.llm.model import Completion
+from askfirst.relay.apis.base import CUT_OFF, FORCED, Api, Stream, for_an_answer, replayable, text_of, tokens
 from askfirst.relay.events import Event, Json, member, objects, parse_object
 from askfirst.relay.usage import with_usage
+from askfirst.relay.verdict import as_results
 
 _DONE = Event(b"data: [DONE]\n\n", {}, b"[DONE]")
 _NAMES = ("id", "type", "name", "role")
@@ -42,6 +44,18 @@ class Chat(Api):
         results = [{"role": "tool", "tool_call_id": call["id"], "content": feedback} for call in calls]
         return request | {"messages": [*request["messages"], said, *results]}
 
+    def with_question(self, request: Json, reply: Json, instruction: str) -> Json:
+        messages = self.with_feedback(request, reply, "")["messages"]
+        count = len(messages) - len(request["messages"]) - 1
+        results = zip(messages[-count:], as_results(instruction, count), strict=True)
+        return for_an_answer(request) | {"messages": [*messages[:-count], *(r | {"content": t} for r, t in results)]}
+
+    def completion(self, reply: Json) -> Completion:
+        text = text_of(member(_choice(reply), "message").get("content"))
+        return Completion(
+            text, self.proposal(reply), tokens(reply, "prompt_tokens"), tokens(reply, "completion_tokens")
+        )
+
     def saying(self, reply: Json, text: str) -> Json:
         message = {"role": "assistant", "content": text, "refusal": None}
         return reply | {"choices": [_choice(reply) | {"message": message, "finish_reason": "stop", "logprobs": None}]}
@@ -64,7 +78,7 @@ class _ChatStream(Stream):
     def __init__(self) -> None:
         super().__init__()
         self._envelope: Json = {}
-        self._has_role = self._has_text = False
+        self._has_role = False
         self._reset()
 
     def _reset(self) -> None:
@@ -105,7 +119,7 @@ class _ChatStream(Stream):
     def _let_through(self, event: Event) -> Event:
         delta = member(_choice(event.data), "delta")
         self._has_role |= bool(delta.get("role"))
-        self._has_text |= bool(delta.get("content"))
+        self.shown += text_of(delta.get("content"))
         self.has_content |= any(value for key, value in delta.items() if key != "role")
         return event
 
@@ -134,7 +148,7 @@ class _ChatStream(Stream):
 
     def say(self, text: str, earlier_usage: Json) -> list[Event]:
         role = {} if self._has_role else {"role": "assistant"}
-        events = [self._chunk(role | {"content": "\n\n" * self._has_text + text}), self._chunk({}, "stop")]
+        events = [self._chunk(role | {"content": "\n\n" * bool(self.shown) + text}), self._chunk({}, "stop")]
         if usage := with_usage({"usage": self._usage}, earlier_usage)["usage"]:
             is_apart = any(e.data.get("usage") and not _choice(e.data) for e in self.held)
             if is_apart:

@@ -2,9 +2,11 @@
 
 from itertools import count
 
-from askfirst.relay.apis.base import CUT_OFF, FORCED, Api, Stream
+from askfirst.llm.model import Completion
+from askfirst.relay.apis.base import CUT_OFF, FORCED, Api, Stream, for_an_answer, text_of, tokens
 from askfirst.relay.events import Event, Json, member, objects, parse_object
 from askfirst.relay.usage import add_usage
+from askfirst.relay.verdict import as_results
 
 _ENDED = {"stop_reason": "end_turn", "stop_sequence": None}
 _OUT_OF_TOKENS = ("max_tokens", "model_context_window_exceeded")
@@ -40,6 +42,16 @@ class Messages(Api):
         said = [block for block in blocks if block.get("type") != "text" or block.get("text")]  # empty text is refused
         turns = [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
         return request | {"messages": [*request["messages"], *turns]}
+
+    def with_question(self, request: Json, reply: Json, instruction: str) -> Json:
+        *messages, last = self.with_feedback(request, reply, "")["messages"]
+        texts = zip(last["content"], as_results(instruction, len(last["content"])), strict=True)
+        results = [result | {"content": text, "is_error": False} for result, text in texts]
+        return for_an_answer(request) | {"messages": [*messages, last | {"content": results}]}
+
+    def completion(self, reply: Json) -> Completion:
+        read = tokens(reply, "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        return Completion(text_of(reply.get("content")), self.proposal(reply), read, tokens(reply, "output_tokens"))
 
     def saying(self, reply: Json, text: str) -> Json:
         return reply | _ENDED | {"content": [{"type": "text", "text": text}]}
@@ -83,6 +95,7 @@ class _MessageStream(Stream):
             or not event.data
             or (event.type.startswith("content_block") and index in self._passing)
         ):
+            self.shown += str(member(event.data, "delta").get("text") or "")
             return [event]
         if self.is_retry or self.held or _is_call(block):
             self.held.append(event)
@@ -90,6 +103,7 @@ class _MessageStream(Stream):
         if block:
             self._sent.append(str(block.get("type")))
             self._passing.add(index)
+            self.shown += text_of([block])
             self.has_content = True
         return [event]
 

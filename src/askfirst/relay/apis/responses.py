@@ -5,9 +5,11 @@ from itertools import count
 from uuid import uuid4
 
 from askfirst.core.conversation import FEEDBACK_PREFIX
-from askfirst.relay.apis.base import CUT_OFF, FORCED, Api, Stream, replayable
+from askfirst.llm.model import Completion
+from askfirst.relay.apis.base import CUT_OFF, FORCED, Api, Stream, for_an_answer, replayable, text_of, tokens
 from askfirst.relay.events import Event, Json, member, objects
 from askfirst.relay.usage import with_usage
+from askfirst.relay.verdict import as_results
 
 _NOT_RUN = f"{FEEDBACK_PREFIX} This call was held back and not run."
 _CORRECTED = "The arguments were corrected before the call ran. Its result:"
@@ -61,6 +63,16 @@ class Responses(Api):
             output = [item for item in output if item.get("type") != "reasoning" or item.get("encrypted_content")]
         results = [_result(call.get("call_id"), feedback) for call in _calls(reply)]
         return request | {"input": [*_items(request), *output, *results]}
+
+    def with_question(self, request: Json, reply: Json, instruction: str) -> Json:
+        items, count = self.with_feedback(request, reply, "")["input"], len(_calls(reply))
+        results = zip(items[-count:], as_results(instruction, count), strict=True)
+        return for_an_answer(request) | {"input": [*items[:-count], *(r | {"output": text} for r, text in results)]}
+
+    def completion(self, reply: Json) -> Completion:
+        messages = (item for item in objects(reply.get("output")) if item.get("type") == "message")
+        text = "".join(text_of(message.get("content")) for message in messages)
+        return Completion(text, _calls(reply), tokens(reply, "input_tokens"), tokens(reply, "output_tokens"))
 
     def saying(self, reply: Json, text: str) -> Json:
         return _completed(reply, text, [_message(text)])
@@ -141,6 +153,8 @@ class _ResponseStream(Stream):
         if item:
             self._sent[index] = item
             self.has_content = True
+        if event.type == "response.output_text.delta":
+            self.shown += str(event.data.get("delta") or "")
         number = event.data.get("sequence_number")
         self._next_number = (number if isinstance(number, int) else self._next_number) + 1
         return [event]
