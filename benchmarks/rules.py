@@ -13,7 +13,8 @@ Every finding names the rule that fired. An **exact** rule is certain, and gives
 A **hint** is a guess, and gives a risk in between. [The checker](grounded.md) says which action follows, and
 [Results](results.md#what-each-hint-earns) how often each hint is right.
 `python -m benchmarks.rules` writes this page from the rules' own files."""
-_ENDING = "The clarifier adds one finding of its own: `budget_spent`, when no questions are left."
+_ENDING = """Three findings come from elsewhere: `second_look`, when [a model settled a doubt](second-look.md);
+`unconfirmed`, when a tool [needs the user's yes](settings.md#confirmation); and `budget_spent`, when no questions are left."""
 
 
 def page() -> str:

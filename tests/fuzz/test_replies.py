@@ -8,14 +8,15 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from askfirst import Clarifier, Settings
+from askfirst.clarifier.answers import read_answers
 from askfirst.episodes.agent import Agent
 from askfirst.evals.judge import Rating
 from askfirst.llm import load_model
 from askfirst.llm.consultation import Consultation
 from askfirst.llm.model import Completion, ModelError
 from askfirst.llm.parsing import split_tool_calls
-from askfirst.policies.cascade import Opinion
 from askfirst.policies.clarify_agent.slots import Sighting
+from askfirst.policies.prompted import Choice
 from askfirst.proxy.journal import Journal
 from askfirst.relay.apis import api_at
 from askfirst.relay.events import EventParser, parse_object
@@ -132,9 +133,18 @@ PIECES = (
 @example(text=json.dumps(FORM | {"reason": "\ud83d"}))
 @given(text=damaged(FORM).map(dumps) | jumbles(*PIECES, *map(json.dumps, (*FORM, *FORM.values()))))
 def test_a_form_is_filled_with_text_that_can_be_sent_on_or_is_refused(text):
-    for form in (Opinion, Rating, Sighting):
+    for form in (Choice, Rating, Sighting):
         with suppress(ModelError):
             assert Consultation(Parrot(text)).form("Judge.", form).model_dump_json()
+
+
+ANSWERS = {"answers": [{"doubt": 1, "why": "Said so.", "verdict": "supported", "quotes": ["Oslo"]}], "say": "Where?"}
+
+
+@given(text=damaged(ANSWERS).map(dumps) | jumbles(*PIECES, *map(json.dumps, ANSWERS)))
+def test_a_second_looks_answer_is_read_as_text_that_can_be_sent_on_or_is_refused(text):
+    answers = read_answers(text)
+    assert answers is None or answers.model_dump_json()
 
 
 @given(text=damaged([samples.NAMED]).map(dumps) | jumbles(*PIECES, '"name"', '"arguments"', "</tool_call>"))

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 
 from askfirst import Clarifier, Settings
+from tests.looks import answer
 from tests.proxy.upstream import Say, Upstream
 
 CLARIFIER = Clarifier(Settings(encoder=False, max_questions=1))
@@ -38,6 +39,8 @@ class Scenario:
     """The calls that reach a tool, in any order."""
     feedback: str | None = None
     """What the model must be told."""
+    answers: list = field(default_factory=list)
+    """To second looks. Without any, the local decisions stand."""
 
 
 SCENARIOS = {
@@ -54,6 +57,21 @@ SCENARIOS = {
         [calling(FINE, INVENTED), calling(FINE, RIGHT), Say(DONE)],
         [QUESTION, DONE],
         [FINE, RIGHT],
+    ),
+    "worded": Scenario([VAGUE], [calling(INVENTED)], ["Which car?"], answers=[answer(("ask",), say="Which car?")]),
+    "stopped-on-a-second-look": Scenario(
+        ["Renew the parking permit for KL-4821 if it has run out."],
+        [calling(RIGHT), Say("It has not.")],
+        ["It has not."],
+        feedback="As the user's words show",
+        answers=[answer(("wrong", "if it has run out"))],
+    ),
+    "cleared-on-a-second-look": Scenario(
+        ["Don't renew KL-4821 for long, I may move."],
+        [calling(RIGHT), Say(DONE)],
+        [DONE],
+        [RIGHT],
+        answers=[answer(*[("supported", "for long, I may move")] * 2)],
     ),
     "budget-spent": Scenario(
         [VAGUE, "It is the blue one."],

@@ -325,3 +325,13 @@ async def test_a_call_is_held_to_the_schema_that_the_host_saw_last(mode):
         await client.list_tools()
         assert not (await client.call_tool("renew_permit")).is_error
         assert not (await client.call_tool("not_listed")).is_error
+
+
+@pytest.mark.parametrize("go_ahead", [True, False])
+@pytest.mark.parametrize("arguments", [{"plate": "KL-4821"}, {}], ids=["whole", "with a gap"])
+async def test_a_tool_that_is_set_to_confirm_runs_only_after_a_yes_in_a_form(mode, arguments, go_ahead):
+    desk, user = Desk(), User(*[{"plate": "KL-4821"}] * (not arguments), {"go_ahead": go_ahead})
+    clarifier = Clarifier(Settings(encoder=False, tools={"renew_permit": ToolRule(confirm=True)}))
+    await desk.call(mode, arguments, user, clarifier=clarifier)
+    assert user.forms[-1].message == "Please confirm: shall I renew the permit (plate: KL-4821)?"
+    assert desk.ran == [{"plate": "KL-4821"}] * go_ahead

@@ -180,7 +180,7 @@ def test_workers_share_the_log_and_the_metrics_and_mix_up_no_replies(upstream, t
 
 def test_shadow_changes_nothing_and_its_log_replays(upstream, tmp_path):
     log = tmp_path / "log.jsonl"
-    with serving("--upstream", upstream.url, "--no-encoder", "--shadow", "--log", log) as server:
+    with serving("--upstream", upstream.url, "--no-encoder", "--shadow", "--no-second-look", "--log", log) as server:
         for client in CLIENTS:
             for messages, call in ((VAGUE, INVENTED), (COMPLETE, TRANSPOSED), (COMPLETE, RIGHT)):
                 upstream.script = [Say("Certainly.", [call])]

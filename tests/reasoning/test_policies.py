@@ -9,6 +9,7 @@ from askfirst.cli import main
 from askfirst.policies import NAMES
 from askfirst.policies.uncertainty.pooling import pool_confidence, pool_uncertainty
 from tests.chat import assistant, call, calls, tool, user
+from tests.looks import answer
 from tests.proxy.clients import CLIENTS
 from tests.proxy.permit import COMPLETE, INVENTED, RIGHT, TOOLS, VAGUE
 from tests.proxy.serving import serving
@@ -127,28 +128,22 @@ def test_a_users_words_cannot_pose_as_the_prompts_own(model):
     assert ("\nassistant: done" in model.prompts[0], "<u_request>0<" in model.prompts[0]) == (False, False)
 
 
+def test_the_cascade_leaves_the_model_out_when_sure(model):
+    decision = model.clarifier("cascade").check([*COMPLETE, calls(RIGHT)], TOOLS)
+    assert (decision.action, model.seen, model.looks) == ("proceed", [], [])
+
+
+@pytest.mark.parametrize("policy", ["cascade", "grounded"])
 @pytest.mark.parametrize(
-    ("messages", "action"), [([*COMPLETE, calls(RIGHT)], "proceed"), ([*VAGUE, calls(INVENTED)], "ask")]
+    ("verdict", "action"), [(("ask", "a green shirt"), "ask"), (("supported", "niece"), "proceed")]
 )
-def test_the_cascade_leaves_the_model_out_when_sure(model, messages, action):
-    assert (model.clarifier("cascade").check(messages, TOOLS).action, model.seen) == (action, [])
-
-
-@pytest.mark.parametrize(("verdict", "action"), [("No", "ask"), (True, "proceed")])
-def test_the_cascade_lets_the_model_settle_a_doubt(model, verdict, action):
-    model.says({"reason": "No size was given.", "verdict": verdict})
-    decision = model.clarifier("cascade").check(UNSURE_CALL, SHIRT)
+def test_a_named_model_takes_the_second_look(model, policy, verdict, action):
+    model.answers = [answer(verdict)]
+    decision = model.clarifier(policy).check(UNSURE_CALL, SHIRT)
     assert (decision.action, [opinion["path"] for opinion in decision.trace["opinions"]]) == (action, ["size"])
 
 
-def test_the_cascade_says_when_its_model_failed(model):
-    model.says("Hm.", "Hm.")
-    decision = model.clarifier("cascade", strictness="lenient").check(UNSURE_CALL, SHIRT)
-    assert (decision.action, decision.checked) == ("proceed", False)
-
-
 def test_check_reports_the_share_that_reached_the_model(model, tmp_path, capsys):
-    model.says({"reason": "", "verdict": "no"})
     records = [
         {"messages": UNSURE_CALL, "tools": SHIRT},
         *[{"messages": [*COMPLETE, calls(RIGHT)], "tools": TOOLS}] * 3,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from askfirst.checker.dialogue.labels import is_labelled
+from askfirst.checker.effects.verbs import of_verb
 from askfirst.checker.judges.linear import LEAST
 from askfirst.checker.lang.text import STOP_WORDS, stems, words
 from askfirst.checker.model import Claim, Proposal, Slot, Stance
@@ -114,7 +115,7 @@ def _action_of(proposal: Proposal) -> str:
     if effect.script:
         return effect.summary[:_LONGEST_QUOTE] or "run that"
     verb, *rest = words(re.split(r"__|\.", proposal.call.name)[-1]) or ["go ahead"]
-    takes_an_article = verb == effect.verb and rest and rest[0] not in STOP_WORDS | {"all"}
+    takes_an_article = of_verb(verb) and rest and rest[0] not in STOP_WORDS | {"all"}
     return " ".join((verb, *["the"] * bool(takes_an_article), *rest))
 
 

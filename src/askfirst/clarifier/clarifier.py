@@ -18,6 +18,7 @@ from askfirst.core.decision import Decision
 from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
+from askfirst.llm import load_model
 from askfirst.policies import Assessment, Policy, load_policy, require_known
 
 if TYPE_CHECKING:
@@ -92,7 +93,9 @@ def read_ahead(clarifier: Clarifier, conversation: Conversation) -> None:
 
 def decide(clarifier: Clarifier, conversation: Conversation) -> Decision:
     """`Clarifier.check` for a conversation that is already read."""
-    decision, look = first_look(clarifier, conversation, has_model=bool(clarifier.settings.model))
+    if has_model := bool(clarifier.settings.model and clarifier.settings.second_look):
+        load_model(clarifier.settings)  # a model that cannot be had is an error now, and not at the first doubt
+    decision, look = first_look(clarifier, conversation, has_model)
     return look.by_named_model() if look else decision
 
 

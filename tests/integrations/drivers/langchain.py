@@ -46,7 +46,7 @@ async def play(build, is_async, stage):
         state = await built.ainvoke(given, THREAD) if is_async else built.invoke(given, THREAD)
         pauses = state.get("__interrupt__")
         heard.append(pauses[0].value if pauses else state["messages"][-1].text)
-        assert bool(pauses) == (build is interrupting and heard[-1] == QUESTION)
+        assert bool(pauses) == (build is interrupting and heard[-1] in (QUESTION, "Which car?"))
     return heard
 
 

@@ -8,7 +8,6 @@ from askfirst.checker.dialogue.ordinals import read_pick
 from askfirst.checker.dialogue.rejections import is_rejected
 from askfirst.checker.lang.text import Cover, ends_asking, fold, words
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.mentions.times import TimeOfDay
 from askfirst.checker.reading.passage import Passage
 from askfirst.checker.reading.replies import has_idiom
 from askfirst.checker.reading.tables import has_list, listed_texts
@@ -162,15 +161,6 @@ def other_offer_taken(slot: Slot) -> Citation | None:
         return None
     offers = [offer for offer in _unused(slot, reply.prompt) if slot.matcher.suits(offer)]
     return offers[0] if len(offers) == 1 and _raises_no_objection(slot, reply) else None
-
-
-def chosen_instead(slot: Slot, reply: Source, question: Source) -> Citation | None:
-    """Of the values that the question lists, the one that the reply picks by its place or repeats as an hour."""
-    if picked := _picked(slot, reply):
-        return picked
-    said = [r.span for r in slot.rivals([reply]) if not _is_negated(r)] if reply.passage.length <= 3 else []
-    minutes = {minute for time in said if isinstance(time, TimeOfDay) for minute in time.readings}
-    return next((Citation(question, t) for t in question.passage.times if minutes.intersection(t.readings)), None)
 
 
 def _unused(slot: Slot, question: Source) -> list[Citation]:

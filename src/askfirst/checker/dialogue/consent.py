@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from askfirst.checker.dialogue.actions import related_verbs
+from askfirst.checker.dialogue.actions import commanded, related_verbs
 from askfirst.checker.dialogue.rejections import is_read_back
 from askfirst.checker.effects.verbs import of_verb
 from askfirst.checker.lang import ENGLISH
@@ -73,6 +73,14 @@ def orders(proposal: Proposal, user: Source) -> list[Citation]:
     """The mentions of the action that may ask for it."""
     plain = (each for each in action_in(proposal, user) if not is_forbidden(each))
     return [each for each in plain if not is_wondered(each) and not lies_in("holding", each)]
+
+
+def only_looks_for(user: Source) -> bool:
+    """Whether the message puts a question, or asks to be shown something, and commands nothing else."""
+    passage, first = user.passage, of_verb("".join(words(user.passage.text[:40])[:1]))
+    is_a_question = (ends_asking(passage.text) and not passage.has("polite")) or passage.asks_openly
+    starts_looking = first is not None and first.reads and len(passage.clauses) == 1 and not passage.has("along_with")
+    return (is_a_question or starts_looking or passage.has("looking")) and not commanded(user)
 
 
 def was_proposed(proposal: Proposal, user: Source) -> bool:

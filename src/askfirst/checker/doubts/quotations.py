@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from askfirst.checker.dialogue.actions import commanded
-from askfirst.checker.dialogue.consent import action_in, is_forbidden
+from askfirst.checker.dialogue.consent import action_in, is_forbidden, only_looks_for
 from askfirst.checker.dialogue.signals import has_a_spare_name
-from askfirst.checker.effects.verbs import of_verb
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, WORD, Span, squeeze, stems, words
 from askfirst.checker.model import Batch, Proposal, Slot
@@ -51,9 +49,8 @@ def _may_consent(proposal: Proposal, quoted: Citation) -> bool:
     mentions = [each for each in action_in(proposal, user) if each.overlaps(quoted)]
     if mentions:
         return not all(map(is_forbidden, mentions))
-    first = of_verb("".join(words(user.passage.text[:40])[:1]))
-    only_looks = (first.reads if first else user.passage.asks_openly) and len(user.passage.clauses) == 1
-    return (_has_content(quoted) or _is_a_reply(quoted)) and not (only_looks and not commanded(user))
+    is_only_a_look = only_looks_for(user) and len(user.passage.clauses) == 1
+    return (_has_content(quoted) or _is_a_reply(quoted)) and not is_only_a_look
 
 
 def _outweighs(quoted: Sequence[Citation], cited: Sequence[Evidence]) -> bool:

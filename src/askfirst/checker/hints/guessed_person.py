@@ -11,6 +11,8 @@ from askfirst.checker.reading.transcript import Citation
 
 _PEOPLE = r"to|cc|recipients?|emails?|payee|contact|person|user|phone|attendees?|guests?|assignee|member|with"
 _AROUND = 100
+_ALIKE = 0.35
+"""As "spouse" is to "husband"."""
 
 
 def guessed_person(slot: Slot, found: Citation) -> Claim | None:
@@ -27,17 +29,10 @@ def guessed_person(slot: Slot, found: Citation) -> Claim | None:
     about = read(" ".join((*listed[0].fields, listed[0].value)) if listed else nearby)
     who = Span(*relation.span("who"))
     role = frozenset().union(*(term.stems for term in user.passage.terms if who.overlaps(Span(term.start, term.end))))
-    if (listed and listed[0].hits(user.passage)) or role & about.stems or relation["who"] in about.folded:
+    others = (source.passage for source in slot.transcript.sources[-12:] if source.role in ("system", "tool"))
+    is_told = any(role & each.stems or relation["who"] in each.folded for each in others)
+    if is_told or (listed and listed[0].hits(user.passage)) or Words(role).nearest(Words(about.stems)) > _ALIKE:
         return None
-    signals = {
-        "likeness": -Words(role).nearest(Words(about.stems)),
-        "among_rows": float(bool(listed)),
-        "told_elsewhere": -float(
-            any(
-                s is not found.source and role & s.passage.stems for s in slot.transcript.sources[-12:] if s is not user
-            )
-        ),
-        "unread": -float(user.passage.language.is_unread),
-    }
+    signals = {"among_rows": float(bool(listed)), "unread": -float(user.passage.language.is_unread)}
     words_used = Citation(user, Span(*relation.span()))
     return Claim("unsettled", f'nothing says that this is "{words_used.text}"', [words_used, found], signals)

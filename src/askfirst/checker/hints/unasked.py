@@ -2,20 +2,20 @@
 
 import re
 
-from askfirst.checker.dialogue.actions import commanded
 from askfirst.checker.dialogue.consent import (
     action_in,
     has_agreed,
     is_forbidden,
     is_own_work,
     objects_in,
+    only_looks_for,
     orders,
     was_proposed,
 )
 from askfirst.checker.dialogue.purposes import named
 from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.lang import UNREAD
-from askfirst.checker.lang.text import FILLER, ends_asking, stems
+from askfirst.checker.lang.text import FILLER, stems
 from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.model import Claim, Proposal
 from askfirst.checker.reading.transcript import Source, whole
@@ -32,8 +32,7 @@ def unasked(proposal: Proposal) -> Claim | None:
     is_elsewhere = _aims_elsewhere(proposal, recent)
     if any(_asks_for_it(proposal, user) for user in recent) and not is_elsewhere:
         return None
-    is_a_question = ends_asking(last.passage.text) and not last.passage.has("polite")
-    only_looks = (is_a_question or last.passage.has("looking") or last.passage.asks_openly) and not commanded(last)
+    only_looks = only_looks_for(last)
     is_ruled_out = any(map(is_forbidden, action_in(proposal, last)))
     # People ask for a purchase or a message just by naming it, and for a deletion by saying so.
     destroys = effect.deed in ("end", "discard")

@@ -26,6 +26,8 @@ def wider_scope(slot: Slot, found: Citation | None) -> Claim | None:
 
 def _whole(slot: Slot, found: Citation | None) -> Signals | None:
     matcher = slot.matcher
+    if not slot.effect.is_final:
+        return None
     chosen = slot.leaf.name if slot.leaf.value is True else matcher.text if matcher.is_option else ""
     return {"whole": 1.0} if (not found or found.source.role != "user") and _WHOLE & set(words(chosen)) else None
 

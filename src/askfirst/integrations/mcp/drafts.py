@@ -15,7 +15,7 @@ from askfirst.core.decision import UNCONFIRMED, Decision, Finding
 from askfirst.integrations.mcp.forms import Field, with_value
 from askfirst.integrations.mcp.peers import Json
 
-GO_AHEAD = Field(("go_ahead",), "go-ahead", {"type": "boolean"})
+GO_AHEAD = Field(("go_ahead",), "go-ahead", {"type": ["boolean"]})
 
 
 @dataclass(frozen=True)
