@@ -14,7 +14,8 @@ A **hint** is a guess, and gives a risk in between. [The checker](grounded.md) s
 [Results](results.md#what-each-hint-earns) how often each hint is right.
 `python -m benchmarks.rules` writes this page from the rules' own files."""
 _ENDING = """Three findings come from elsewhere: `second_look`, when [a model settled a doubt](second-look.md);
-`unconfirmed`, when a tool [needs the user's yes](settings.md#confirmation); and `budget_spent`, when no questions are left."""
+`unconfirmed`, when a tool [needs the user's yes](settings.md#confirmation); and `budget_spent`,
+when no questions are left."""
 
 
 def page() -> str:

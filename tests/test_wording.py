@@ -127,13 +127,13 @@ def test_a_second_look_may_find_the_yes_only_in_the_answer(quotation, action):
     question = assistant(decide("Pay Odile $60.", PAY, **CONFIRMING).question)
     conversation = read_conversation(messages_of(["Pay Odile $60.", question, "knock yourself out", PAY]), TOOLS)
     _, look = first_look(Clarifier(Settings(encoder=False, **CONFIRMING)), conversation, True)
-    assert look.settle(Completion(answer(("supported", quotation)).text)).action == action
+    assert look.settle(Completion(answer(*[("supported", quotation)] * len(look.matters)).text)).action == action
 
 
 def test_a_second_look_cannot_waive_the_question():
     conversation = read_conversation(
-        [user("Pay Odile from 3 o'clock to 9, a dollar an hour."), call("send_payment", payee="Odile", amount=6)], TOOLS
+        [user("Pay $60 to the gas people."), call("send_payment", payee="Northgas", amount=60)], TOOLS
     )
     _, look = first_look(Clarifier(Settings(encoder=False, **CONFIRMING)), conversation, True)
-    decision = look.settle(Completion(answer(*[("supported", "from 3 o'clock to 9")] * len(look.matters)).text))
+    decision = look.settle(Completion(answer(*[("supported", "the gas people")] * len(look.matters)).text))
     assert decision.question.startswith("Please confirm")
