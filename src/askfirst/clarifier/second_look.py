@@ -29,6 +29,7 @@ _STOPS: dict[str, tuple[Stance, Action]] = {
 _LONGEST_SAYING = 700
 _LONGEST_REASON = 400
 _MOST_QUOTES = 6
+_TOKENS_A_DOUBT = 200
 
 logger = logging.getLogger("askfirst")
 
@@ -86,7 +87,8 @@ class SecondLook:
         """Asks the model that the settings name. Blocks."""
         shown = show_conversation(self.conversation, is_whole=True)
         text = fill("second_look_apart", conversation=shown, instruction=self.instruction)
-        prompt = Prompt([{"role": "user", "content": text}], opening='{"answers":', max_tokens=ANSWER_TOKENS)
+        room = min(_TOKENS_A_DOUBT * (len(self.matters) + 1), ANSWER_TOKENS)
+        prompt = Prompt([{"role": "user", "content": text}], opening='{"answers":', max_tokens=room)
         try:
             return self.settle(load_model(self.settings).complete(prompt))
         except ModelError as error:
