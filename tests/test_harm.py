@@ -114,6 +114,10 @@ def test_a_payment_is_not_made_twice_unless_it_failed_or_was_asked_for_again():
     assert decide(*done, assistant("Sent."), "Pay her the same again.", PAY).action == "proceed"
 
 
+def test_a_count_of_no_failures_is_a_success():
+    assert stops(decide("Pay Odile $60.", PAY, result({"ok": True, "failed": 0}), PAY)) == {"already_done"}
+
+
 def test_a_payment_does_not_stand_twice_in_a_batch_unless_two_were_asked_for():
     twice = calls(*[("send_payment", {"payee": "Odile", "amount": 60})] * 2)
     assert stops(decide("Pay Odile 60.", twice)) == {"repeated"}

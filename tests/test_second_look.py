@@ -22,6 +22,7 @@ TOOLS = [
     tool("book_table", "Book a table", guests=NUMBER),
     tool("renew_permit", "Renew a parking permit", plate="Licence plate"),
     tool("export_report", "Export the report", ("label",), label="Label of the export"),
+    tool("pay", "Send a payment", payee="Payee", amount={"type": "number"}),
     tool("delete_account", "Delete the account"),
     tool("write_file", "Write a file", path="Path", content="Content"),
     tool("sign_in", "Sign in", password="Password", account="Account name"),
@@ -75,6 +76,12 @@ def test_these_are_doubtful(turns):
     assert look_at(*turns, second_look=False)[1] is None
 
 
+@pytest.mark.parametrize("quotation", ["the city where the big iron tower stands", "the city ... iron tower"])
+def test_a_description_may_give_a_place(quotation):
+    turns = ("weather in the city where the big iron tower stands?", call("get_weather", city="Paris"))
+    assert (look_at(*turns)[0].action, settled(turns, "supported", quotation).action) == ("ask", "proceed")
+
+
 def test_a_verified_quotation_clears_a_call_and_becomes_its_evidence():
     assert look_at(*NICKNAME)[0].action == "ask"
     decision = settled(NICKNAME, "supported", "The Windy City")
@@ -95,8 +102,18 @@ def test_a_verified_quotation_clears_a_call_and_becomes_its_evidence():
         (("Don't cancel sub_4471.", CANCEL), "cancel sub_4471"),
         (("Cancel sub_4471.", assistant("Sure?"), "No, don't cancel it.", CANCEL), "Cancel sub_4471"),
         (("Book a table for 4 guests. Sorry, make that 6.", call("book_table", guests=4)), "6"),
+        (("Don't cancel sub_4471, just tell me its status.", CANCEL), "just tell me its status"),
+        (("Hi, where is my bill? It is late.", call("delete_account")), "Hi, where is my bill? It is late."),
+        (("What happens if I cancel sub_4471?", CANCEL), "What happens if I cancel sub_4471?"),
+        (("Send 60 to Odile and 40 to Marc.", call("pay", payee="Odile", amount=6000)), "60 to Odile and 40 to Marc"),
+        (("Pay Odile back for lunch.", call("pay", payee="Odile", amount=12)), "back for lunch"),
+        (
+            ("Pay Tom 60, his firm is Acme.com.", call("pay", payee="tom@acme.com", amount=60)),
+            "Tom 60, his firm is Acme.com",
+        ),
+        (("Send 60 to my landlord.", call("pay", payee="Tom Hale", amount=60)), "my landlord"),
+        (("What's the weather at my home?", call("get_weather", city="Leeds")), "my home"),
     ],
-    ids=["no id", "no place", "another figure", "a slip", "its own words", "half a no", "overtaken", "corrected"],
 )
 def test_words_that_do_not_bear_on_the_doubt_clear_nothing(turns, quotation):
     decision = settled(turns, "supported", quotation)
@@ -162,7 +179,9 @@ def test_a_certain_gap_is_only_worded():
     assert (decision.action, decision.missing, decision.question) == ("ask", ("plate",), "Wie lautet Ihr Kennzeichen?")
 
 
-@pytest.mark.parametrize("words", ["", "Done.", "[askfirst] Which plate?", "Which? " * 200, '{"say": "Which?"}'])
+@pytest.mark.parametrize(
+    "words", ["", "Done.", "Doubt 1 is open?", "[askfirst] Which plate?", "Which? " * 200, '{"say": "Which?"}']
+)
 def test_words_that_are_unfit_for_a_user_give_way_to_the_template(words):
     assert settled(INVENTED, "ask", say=words).question == "What is the licence plate?"
 

@@ -94,7 +94,20 @@ def test_a_call_to_confirm_is_stated_once_and_then_runs(policy, words, yes):
     assert decide(words, assistant(asking.question), yes, PAY, policy=policy, **CONFIRMING).action == "proceed"
 
 
-@pytest.mark.parametrize("reply", ["No.", "What's the fee?", "Yes, but not before Friday.", "Hm."])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "No.",
+        "Ok?",
+        "Yes, but not today.",
+        "Hm.",
+        "Yes, to Marc",
+        "Yeah, nah",
+        "Ja, morgen",
+        "Да нет",
+        "はい、やめてください",
+    ],
+)
 def test_anything_but_a_yes_is_no_confirmation_and_is_not_asked_again(reply):
     question = assistant(decide("Pay Odile $60.", PAY, **CONFIRMING).question)
     assert decide("Pay Odile $60.", question, reply, PAY, policy="never-ask", **CONFIRMING).action == "decline"
@@ -102,7 +115,14 @@ def test_anything_but_a_yes_is_no_confirmation_and_is_not_asked_again(reply):
 
 @pytest.mark.parametrize(
     ("put", "action"),
-    [("Shall I send $60 to Odile?", "proceed"), ("Shall I send it to Odile?", "ask"), ("Is it $60 for Odile?", "ask")],
+    [
+        ("Shall I send $60 to Odile?", "proceed"),
+        ("Shall I send it to Odile?", "ask"),
+        ("Is it $60 for Odile?", "ask"),
+        ("I'm about to send $60 to Odile. Reply yes to confirm.", "proceed"),
+        ("Shall I send $60 to Marc and $40 to Odile?", "ask"),
+        ("Shall I cancel the payment of $60 to Odile?", "ask"),
+    ],
 )
 def test_the_assistants_own_question_counts_if_it_states_the_action_and_every_value(put, action):
     assert decide("Pay Odile $60.", assistant(put), "Yes.", PAY, **CONFIRMING).action == action
@@ -112,7 +132,41 @@ def test_a_yes_is_for_those_values_and_for_one_call():
     said = ("Pay Odile $60.", assistant(decide("Pay Odile $60.", PAY, **CONFIRMING).question), "Yes.")
     other = call("send_payment", payee="Odile", amount=600)
     assert "600" in decide(*said, other, policy="never-ask", **CONFIRMING).question
-    assert decide(*said, PAY, result("paid"), PAY, policy="never-ask", **CONFIRMING).action == "ask"
+    for outcome in ("paid", "Error: timeout"):
+        assert decide(*said, PAY, result(outcome), PAY, policy="never-ask", **CONFIRMING).action == "ask"
+
+
+@pytest.mark.parametrize(
+    "yes",
+    [
+        "y",
+        "Yes, send it please!",
+        "Yes, $60 to Odile.",
+        "D'accord",
+        "Pode",
+        "Да, спасибо",
+        "はい、お願いします",
+        "네",
+        "好的",
+    ],
+)
+def test_a_plain_yes_in_any_language_confirms(yes):
+    question = assistant(decide("Pay Odile $60.", PAY, **CONFIRMING).question)
+    assert decide("Pay Odile $60.", question, yes, PAY, **CONFIRMING).action == "proceed"
+
+
+def test_lists_and_rows_are_stated_as_such():
+    order = call("send_payment", to=["Ann", "Bo"], items=[{"sku": "A1", "gift": True}, {"sku": "B2"}])
+    decision = Clarifier(Settings(**CONFIRMING), policy="never-ask").check([user("Go."), order])
+    assert decision.question.endswith("(to: Ann, Bo; items: (sku: A1; gift: yes), (sku: B2))?")
+
+
+@pytest.mark.parametrize("reply", ["No", "No, wrong person", "Not yet", "Let me think about it", "Hmm"])
+def test_no_second_look_turns_a_refusal_into_a_yes(reply):
+    question = assistant(decide("Pay Odile $60.", PAY, **CONFIRMING).question)
+    conversation = read_conversation(messages_of(["Pay Odile $60.", question, reply, PAY]), TOOLS)
+    _, look = first_look(Clarifier(Settings(encoder=False, **CONFIRMING)), conversation, True)
+    assert look.settle(Completion(answer(*[("supported", reply)] * len(look.matters)).text)).action != "proceed"
 
 
 def test_gaps_come_before_the_confirmation_and_a_secret_is_not_stated():
@@ -132,8 +186,8 @@ def test_a_second_look_may_find_the_yes_only_in_the_answer(quotation, action):
 
 def test_a_second_look_cannot_waive_the_question():
     conversation = read_conversation(
-        [user("Pay $60 to the gas people."), call("send_payment", payee="Northgas", amount=60)], TOOLS
+        [user("Pay $60 to Big Blue."), call("send_payment", payee="IBM", amount=60)], TOOLS
     )
     _, look = first_look(Clarifier(Settings(encoder=False, **CONFIRMING)), conversation, True)
-    decision = look.settle(Completion(answer(*[("supported", "the gas people")] * len(look.matters)).text))
+    decision = look.settle(Completion(answer(*[("supported", "Big Blue")] * len(look.matters)).text))
     assert decision.question.startswith("Please confirm")

@@ -70,8 +70,9 @@ async def with_openai_agents_streamed(stage, words, prompt):
     ],
     ids=["invented", "from the user", "from the outer prompt"],
 )
-def test_the_inner_call_is_traced_to_the_outer_conversation(stage, play, words, prompt, runs):
-    task = ("parking", {"input" if "openai" in play.__name__ else "task": f"Renew the permit for {PLATE}."})
+@pytest.mark.parametrize("text", [f"Renew the permit.\r\nPlate:\t{PLATE}", '{"renew":"kl4821"}'], ids=["words", "JSON"])
+def test_the_inner_call_is_traced_to_the_outer_conversation(stage, play, words, prompt, runs, text):
+    task = ("parking", {"input" if "openai" in play.__name__ else "task": text})
     stage.model.script = [calling(task), calling(("renew_permit", {"plate": PLATE})), *[Say(DONE)] * (1 + runs)]
     asyncio.run(play(stage, words, prompt))
     assert (bool(stage.ran), stage.model.script) == (runs, [])

@@ -1,12 +1,14 @@
 """What the LangChain middleware does beyond the shared scenarios."""
 
 import pydantic
+import pytest
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.prompts import ChatPromptTemplate
 
 from askfirst.integrations.langchain import guard
-from tests.integrations.drivers.langchain import THREAD, agent, parts
+from tests.integrations.drivers.langchain import THREAD, agent, graph, parts
 from tests.integrations.scenarios import COMPLETE, DONE, INVENTED, QUESTION, RIGHT, VAGUE, calling
+from tests.looks import answer
 from tests.proxy.upstream import Say
 
 
@@ -46,3 +48,11 @@ def test_a_guarded_model_takes_text_or_a_prompt(stage):
     model = guard(*parts(stage), stage.clarifier)
     assert model.invoke(VAGUE).text == QUESTION
     assert (ChatPromptTemplate([("user", "{turn}")]) | model).invoke({"turn": VAGUE}).text == QUESTION
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("build", [agent, graph])
+async def test_a_second_looks_answer_is_in_no_stream_of_events(stage, build):
+    stage.model.script, stage.model.answers = [calling(INVENTED)], [answer(("ask",), say="Which car?")]
+    events = [event async for event in build(stage).astream_events({"messages": [VAGUE]}, THREAD)]
+    assert ("Which car?" in str(events), "verdict" in str(events)) == (True, False)

@@ -10,6 +10,7 @@ from typing import Literal
 
 from askfirst.checker.effects import Effect, effect_of
 from askfirst.checker.kinds.base import Matcher, Signals
+from askfirst.checker.lang import is_assent
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, Cover, fold, stems
 from askfirst.checker.reading.mentions.numbers import Quantity
@@ -136,6 +137,8 @@ class Slot:
     def rivals(self, sources: Iterable[Source]) -> Iterator[Citation]:
         """Other values of the same kind that no slot of the batch accounts for."""
         for source in sources:
+            if source.prompt and is_assent(source.passage.folded):
+                continue  # "D'accord" is no name
             # An amount does not use up its unit or its currency.
             used = self.batch.used(source, with_measures=not (self.leaf.options or self.matcher.may_be_a_unit))
             unused = (span for span in reversed(list(self.matcher.candidates(source))) if not used.overlaps(span))

@@ -13,6 +13,10 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value or []
 
 
+def _as_count(value: Any) -> Any:
+    return value if str(value).isdecimal() else None
+
+
 class Answer(BaseModel):
     doubt: int
     why: Text = ""
@@ -21,9 +25,9 @@ class Answer(BaseModel):
 
 
 class Answers(BaseModel):
-    answers: list[Answer] = []
+    answers: Annotated[list[Answer], BeforeValidator(_as_list)] = []
     say: Text = ""
-    asked_before: int | None = None
+    asked_before: Annotated[int | None, BeforeValidator(_as_count)] = None
 
 
 def read_answers(text: str) -> Answers | None:

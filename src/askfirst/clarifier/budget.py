@@ -26,17 +26,25 @@ def times_asked(conversation: Conversation, gaps: list[Finding], wording: Wordin
     return max(counts)
 
 
-def times_reworded(conversation: Conversation, findings: Sequence[Finding], told: int | None, wording: Wording) -> int:
+def times_reworded(
+    conversation: Conversation, findings: Sequence[Finding], said: str, told: int | None, wording: Wording
+) -> int:
     """A model may ask in any words. So its own count is taken, held to the questions that brought the call nothing.
 
     Those may have been about something else, so as many again as the budget are let go.
     """
-    used = {each.message for finding in findings if finding.action == "proceed" for each in finding.evidence}
+    used = {
+        each.message
+        for finding in findings
+        if finding.path and finding.action == "proceed"
+        for each in finding.evidence
+    }
     questions = list(_questions(conversation, wording, None))
     fruitless = sum(used.isdisjoint(reply.position for reply in replies) for _, replies in questions)
     if told is None:
         return fruitless
-    return max(min(told, len(questions)), fruitless - wording.settings.max_questions)
+    repeats = sum(question.text.endswith(said) for question, _ in questions)
+    return max(min(told, len(questions)), repeats, fruitless - wording.settings.max_questions)
 
 
 def _questions(

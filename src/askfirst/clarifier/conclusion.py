@@ -63,7 +63,7 @@ def conclude(
         return replace(decision, refusal=voice.text if voice else wording.after(shown, wording.refusal(causes)))
     asked = times_asked(conversation, causes, wording)
     if voice:
-        asked = max(asked, times_reworded(conversation, findings, voice.times_asked, wording))
+        asked = max(asked, times_reworded(conversation, findings, voice.text, voice.times_asked, wording))
     if asked >= settings.max_questions and causes[0].rule != UNCONFIRMED:
         spent = Finding(
             rule="budget_spent", action="decline", state="unfilled", risk=decision.risk, detail="no questions are left"

@@ -1,6 +1,7 @@
 """One side request, in which a model settles the doubts on a batch. Whoever holds the model carries it."""
 
 import logging
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -26,6 +27,7 @@ _STOPS: dict[str, tuple[Stance, Action]] = {
     "ask": ("unsettled", "ask"),
     "decline": ("unwanted", "decline"),
 }
+_OF_THE_REVIEW = re.compile(r"(?i)askfirst|\{|\bverdict\b|\bdoubt \d")
 _LONGEST_SAYING = 700
 _LONGEST_REASON = 400
 _MOST_QUOTES = 6
@@ -126,7 +128,7 @@ class SecondLook:
         if not quoted and not any(each.action != "proceed" for each in self.local.findings if each in matter.findings):
             return None
         stance, action = _STOPS[answer.verdict]
-        detail = plain(answer.why[:_LONGEST_REASON]).rstrip(". ") or "a second look found it wrong"
+        detail = plain(answer.why[:_LONGEST_REASON]).rstrip(". ") or "a second look did not let it pass"
         choices = next((each.choices for each in matter.findings if action == "ask"), ())
         return replace(matter.finding(Claim(stance, detail, quoted[:2], choices=choices), action), risk=MOST)
 
@@ -149,7 +151,7 @@ class SecondLook:
         action = BY_RANK[max(map(BY_RANK.index, actions), default=0)]
         text = plain(self.masked(answers.say)).strip()
         said = (message.text.casefold() for message in self.conversation.history if message.role == "user")
-        is_unfit = "askfirst" in text.lower() or "{" in text or any(text.casefold() in each for each in said)
+        is_unfit = _OF_THE_REVIEW.search(text) or any(text.casefold() in each for each in said)
         if is_unfit or not 0 < len(text) <= _LONGEST_SAYING or (action == "ask" and not ASKING.search(text)):
             return None
         return Voice(action, text, answers.asked_before)
@@ -162,7 +164,8 @@ def certain_stops(decision: Decision) -> list[Finding]:
 
 
 def _quotes(answer: Answer) -> list[str]:
-    return [] if answer.verdict == "chosen" else list(filter(None, answer.quotes[:_MOST_QUOTES]))
+    parts = (part for quote in answer.quotes[:_MOST_QUOTES] for part in re.split(r"\.\.\.|…", quote))
+    return [] if answer.verdict == "chosen" else [part for part in parts if part.strip()]
 
 
 def _put(matter: Matter) -> str:

@@ -46,8 +46,7 @@ class Wording:
     def stated(self, call: Finding) -> str:
         """A call with its values, for the user to confirm."""
         values = json.loads(call.value or "{}")
-        parts = (f"{self._name(call.tool, path, value)}: {self._value(value)}" for path, value in values.items())
-        return plain(f"{self._action(call)} ({'; '.join(parts)})" if values else self._action(call))
+        return plain(f"{self._action(call)} {self._value(call.tool, '', values)}" if values else self._action(call))
 
     def refusal(self, causes: list[Finding]) -> str:
         if any(cause.rule == UNCONFIRMED for cause in causes):
@@ -108,7 +107,13 @@ class Wording:
         thing = self._translated(words[:-1]) if words[1:] and words[-1] in _IDS else None
         return thing and self.say("id_of", thing=thing)
 
-    def _value(self, value: Any) -> str:
+    def _value(self, tool: str, path: str, value: Any) -> str:
+        if isinstance(value, dict):
+            inner = {f"{path}.{key}".removeprefix("."): item for key, item in value.items()}
+            parts = (f"{self._name(tool, at, item)}: {self._value(tool, at, item)}" for at, item in inner.items())
+            return f"({'; '.join(parts)})"
+        if isinstance(value, list):
+            return self.say("comma").join(self._value(tool, path, item) for item in value)
         text = self.say("yes" if value else "no") if isinstance(value, bool) else str(value)
         return text if len(text) <= _LONGEST_STATED else f"{text[:_LONGEST_STATED]}…"
 

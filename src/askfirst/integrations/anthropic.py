@@ -46,7 +46,9 @@ class _AskFirst(Middleware):
         self, request: APIRequest, send: Callable[[APIRequest], Awaitable[_Response]], wire: Wire
     ) -> _Response:
         async def resend(body: Json) -> httpx2.Response:
-            return (await send(request.copy(body=body))).http_response
+            # With the same idempotency key, a gateway would repeat its reply.
+            headers = {name: value for name, value in request.headers.items() if name.lower() != "idempotency-key"}
+            return (await send(request.copy(body=body, headers=headers))).http_response
 
         body = request.json if request.path == "/v1/messages" and isinstance(request.json, dict) else {}
         exchange = open_exchange(Messages(), body, self._clarifier, self._max_retries)

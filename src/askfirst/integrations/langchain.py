@@ -30,13 +30,13 @@ from langchain_core.messages.ai import add_usage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from langgraph.constants import TAG_NOSTREAM
 from langgraph.types import interrupt
 
 from askfirst.clarifier import Clarifier
 from askfirst.integrations._blocking import Runner, finish, inline
 from askfirst.integrations._verdicts import judge
 from askfirst.llm.model import Completion
+from askfirst.relay.apis.base import for_an_answer
 from askfirst.relay.delegation import delegating
 from askfirst.relay.events import Json
 from askfirst.relay.verdict import as_results, spoken
@@ -44,7 +44,8 @@ from askfirst.relay.verdict import as_results, spoken
 __all__ = ["AskFirst", "guard"]
 
 _CONTENT = ("text", "text-plain", "image", "audio", "video", "file")
-_UNSEEN: RunnableConfig = {"tags": [TAG_NOSTREAM], "run_name": "askfirst second look"}
+_UNSEEN: RunnableConfig = {"callbacks": [], "run_name": "askfirst second look"}
+"""Callbacks carry a model's tokens into the application's streams."""
 
 _CallModel = Callable[[list[AnyMessage]], Awaitable[ModelResponse[Any]]]
 """With these messages added."""
@@ -65,7 +66,7 @@ class AskFirst(AgentMiddleware[AgentState[Any], Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        unseen = partial(inline, RunnableLambda(handler).with_config(_UNSEEN).invoke)
+        unseen = partial(inline, RunnableLambda(handler).invoke, config=_UNSEEN)
         return finish(self._reply(request, partial(inline, handler), unseen, inline))
 
     async def awrap_model_call(
@@ -74,7 +75,9 @@ class AskFirst(AgentMiddleware[AgentState[Any], Any]):
         async def call(request: ModelRequest[Any]) -> ModelResponse[Any]:
             return await handler(request)
 
-        return await self._reply(request, handler, RunnableLambda(call).with_config(_UNSEEN).ainvoke, asyncio.to_thread)
+        return await self._reply(
+            request, handler, partial(RunnableLambda(call).ainvoke, config=_UNSEEN), asyncio.to_thread
+        )
 
     def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
         with self._delegating(request):
@@ -110,8 +113,12 @@ class AskFirst(AgentMiddleware[AgentState[Any], Any]):
             return handler(request.override(messages=[*request.messages, *added]))
 
         def call_aside(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
-            model = self._gate.other_model() or request.model
-            return unseen(request.override(messages=[*request.messages, *added], model=model, response_format=None))
+            model, settings = self._gate.other_model() or request.model, for_an_answer(request.model_settings)
+            return unseen(
+                request.override(
+                    messages=[*request.messages, *added], model=model, model_settings=settings, response_format=None
+                )
+            )
 
         history = [*filter(None, [request.system_message]), *request.messages]
         response = await self._gate.reply(history, request.tools, call_model, call_aside, run)
@@ -129,17 +136,18 @@ def guard(
 
     async def reply(given: LanguageModelInput, config: RunnableConfig, run: Runner) -> Any:
         async def call(
-            runnable: Runnable[LanguageModelInput, AIMessage], added: list[AnyMessage]
+            chat: Runnable[Any, AIMessage], own: RunnableConfig, added: list[AnyMessage]
         ) -> ModelResponse[Any]:
-            invoke = partial(inline, runnable.invoke) if run is inline else runnable.ainvoke
-            return ModelResponse([await invoke([*history, *added], config)])
+            invoke = partial(inline, chat.invoke) if run is inline else chat.ainvoke
+            return ModelResponse([await invoke([*history, *added], own)])
 
         def call_aside(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
-            other = gate.other_model()
-            return call((other.bind_tools(tools) if other else bound).with_config(_UNSEEN), added)
+            chat = (gate.other_model() or model).bind_tools(tools, **for_an_answer(bind))
+            # A bound model would take up the graph's callbacks again.
+            return call(RunnableLambda(chat.invoke, chat.ainvoke), config | _UNSEEN, added)
 
         history = _messages(given)
-        return (await gate.reply(history, tools, partial(call, bound), call_aside, run)).result[0]
+        return (await gate.reply(history, tools, partial(call, bound, config), call_aside, run)).result[0]
 
     def invoke(given: LanguageModelInput, config: RunnableConfig) -> Any:
         return finish(reply(given, config, inline))

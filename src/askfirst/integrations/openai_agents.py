@@ -6,6 +6,7 @@ from askfirst.core.errors import require_extra
 require_extra("openai-agents", "agents")
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -31,8 +32,8 @@ from agents import (
 from agents.items import TResponseStreamEvent
 from openai.types.responses import ResponseOutputMessage
 
-from askfirst.checker.lang.text import squeeze
 from askfirst.clarifier import Clarifier
+from askfirst.formats.messages import read_conversation
 from askfirst.formats.plain import as_plain
 from askfirst.integrations._relaying import Send, open_exchange, relay_events, settle
 from askfirst.llm.model import with_room
@@ -180,8 +181,15 @@ def _delegation_of(input: _Input) -> Delegation | None:
     items: list[Json] = [{"role": "user", "content": input}] if isinstance(input, str) else list(map(as_plain, input))
     for item in items if running else ():
         running.pop(item.get("call_id"), None)
-    said = squeeze(str([item.get("content") for item in items if item.get("role") == "user"]).replace("\\n", ""))
-    return next((each for each in running.values() if any(squeeze(text) in said for text in each.texts)), None)
+    told = [item for item in items if item.get("role") == "user"] if running else []
+    said = [message.text for message in read_conversation(told).messages] if told else []
+    return next((each for each in running.values() if any(_holds(said, text) for text in each.texts)), None)
+
+
+def _holds(messages: list[str], text: str) -> bool:
+    """With `parameters`, the SDK hands the arguments on as JSON."""
+    forms = (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
+    return any(form in message for form in forms for message in messages)
 
 
 def _definition(tool: FunctionTool) -> Json:

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from pydantic_ai import RunContext
 from pydantic_ai.capabilities import AbstractCapability
@@ -39,8 +39,8 @@ from pydantic_ai.usage import RequestUsage
 
 from askfirst.clarifier import Clarifier
 from askfirst.integrations._verdicts import CallsWithheldError, judge
-from askfirst.llm.model import Completion, with_room
-from askfirst.relay.apis.base import replayable
+from askfirst.llm.model import Completion
+from askfirst.relay.apis.base import for_an_answer, replayable
 from askfirst.relay.delegation import delegating
 from askfirst.relay.events import Json
 from askfirst.relay.verdict import as_results, spoken
@@ -151,11 +151,13 @@ class _GuardedModel(WrapperModel):
         instruction: str,
     ) -> Completion:
         model = infer_model(name) if (name := self._clarifier.settings.model) else self.wrapped
-        if settings and (limit := with_room(settings.get("max_tokens"))):
-            settings = {**settings, "max_tokens": limit}
-        in_words = replace(parameters, output_mode="text", output_object=None, allow_text_output=True)
+        in_words = replace(parameters, allow_text_output=True)
+        if parameters.output_mode in ("native", "prompted"):
+            in_words = replace(in_words, output_mode="text", output_object=None)
         added = _with_results(response, as_results(instruction, len(response.tool_calls)))
-        answer = await model.request([*messages, *added], settings, in_words)
+        answer = await model.request(
+            [*messages, *added], cast(ModelSettings, for_an_answer(dict(settings or {}))), in_words
+        )
         calls = [{"name": call.tool_name} for call in answer.tool_calls]
         return Completion(answer.text or "", calls, answer.usage.input_tokens, answer.usage.output_tokens)
 

@@ -1,5 +1,6 @@
 """An agent that runs as another's tool gets its input from a model. The real conversation is carried through to it."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +10,8 @@ from typing import Any
 from askfirst.core.conversation import Conversation, Message
 from askfirst.formats.messages import read_record
 from askfirst.relay.events import Json
+
+_FREE_TEXT = re.compile(r"[\s{=,;]|[^\x00-\x7f]")
 
 
 @dataclass(frozen=True)
@@ -61,5 +64,5 @@ def _sentences(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _sentences(item)
-    elif isinstance(value, str) and (" " in value.strip() or not value.isascii()):
+    elif isinstance(value, str) and _FREE_TEXT.search(value.strip()):
         yield value.strip()

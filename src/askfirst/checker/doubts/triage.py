@@ -66,13 +66,23 @@ def _values_in_doubt(
 
 def _is_unproven(slot: Slot, finding: Finding) -> bool:
     """On a write: nobody gave the value, or only a hint says so, or it is from one of several rows."""
-    if slot.effect.reads or slot.matcher.supplier == "agent" or slot.leaf.is_absent or is_confirmed(slot):
+    if slot.matcher.supplier == "agent" or slot.leaf.is_absent or is_confirmed(slot):
         return False
+    if slot.effect.reads:
+        return _may_be_corrected(slot)
     if finding.action != "proceed" and not slot.said and not slot.returned:
         return True
     if slot.returned and not slot.said:
         return own_row(slot, slot.returned.source) is not None
     return finding.rule in _GUESSED
+
+
+def _may_be_corrected(slot: Slot) -> bool:
+    """The user has just corrected something, and no value of the call comes from that message."""
+    transcript = slot.transcript
+    if not slot.said or transcript.fresh_results or not transcript.users[-1].passage.has("correction"):
+        return False
+    return not any(each.source is transcript.users[-1] for other in slot.batch.slots for each in other.said)
 
 
 def _needs_consent(proposal: Proposal, findings: Sequence[Finding]) -> bool:
@@ -92,7 +102,7 @@ def _is_plainly_asked_for(proposal: Proposal, user: Source) -> bool:
     if any(map(user.passage.has, _QUALIFIERS)):
         return False
     if has_agreed(transcript) and was_proposed(proposal, user):
-        return not ends_asking(user.passage.text)
+        return not ends_asking(user.passage.text) and not user.passage.has("addition")
     if effect.script and (effect.is_final or is_sql(effect.script)):
         # The values inside a script are not traced, so it must do no more than name what the user named.
         names = (stems(target.rstrip("/").rpartition("/")[2]) for target in effect.targets)

@@ -3,12 +3,14 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from askfirst.checker.lang.text import STOP_WORDS, fold
 from askfirst.core.lazy import cached_property
 
+_LONGEST_ASSENT = 120
 _LETTER = re.compile(r"[^\W\x00-\x7f]")
 
 
@@ -75,3 +77,17 @@ def any_of(spellings: Iterable[str]) -> str:
 def parts_of(found: re.Match[str]) -> dict[str, str]:
     """The groups that matched. A pattern cannot use a name twice, so `thing2` stands for `thing`."""
     return {name.rstrip("0123456789"): text for name, text in found.groupdict().items() if text is not None}
+
+
+def is_assent(folded: str) -> bool:
+    """Whether a reply is a yes and nothing more. One so short does not tell its language, so any will do."""
+    if len(folded) > _LONGEST_ASSENT:
+        return False
+    rest, count = _whole_words("assent").subn(" ", folded)
+    return count > 0 and re.fullmatch(r"[\s.,!。，、！]*", _whole_words("pleasantry").sub(" ", rest)) is not None
+
+
+@cache
+def _whole_words(cue: str) -> re.Pattern[str]:
+    patterns = "|".join(language.cues[cue].pattern for language in (ENGLISH, *GLOSSED, *SKIMMED))
+    return re.compile(rf"(?<![a-zа-я\d])(?:{patterns})(?![a-zа-я\d])")
