@@ -229,3 +229,11 @@ def test_a_bad_file_of_answers_is_named(tmp_path):
     (tmp_path / "answers.jsonl").write_text('{"id": "a", "text": "{}"}\n{"id": "b"}\n')
     with pytest.raises(InputError, match=r'answers.jsonl.*2.*"text"'):
         RecordedModel(tmp_path)
+
+
+def test_talk_of_the_action_is_not_taken_for_asking_whether_to_act():
+    talk = [
+        turn for n in "123" for turn in (assistant(f"Is it subscription {n}?"), "No.", call("read_inbox"), result(n))
+    ]
+    turns = (*talk, "Cancel sub_4471, but show me the fee first.", CANCEL)
+    assert settled(turns, "ask", "show me the fee first", say="It is $5. Go on?").action == "ask"

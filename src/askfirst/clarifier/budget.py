@@ -16,7 +16,8 @@ def times_asked(conversation: Conversation, gaps: list[Finding], wording: Wordin
     if not all(gap.tool for gap in gaps):
         return _questions_in_a_row(conversation)
     vague = stems("name number id value code")
-    names = [stems(f"{gap.label} {gap.path}") for gap in gaps]
+    # Any question may mention the action, so one on whether to act is known only by its own words.
+    names = [stems(f"{gap.label} {gap.path}" if gap.path else "") for gap in gaps]
     topics = [name - vague or name for name in names]
     own, counts = wording.question(gaps), [0] * len(gaps)
     for question, _ in _questions(conversation, wording, {gap.tool for gap in gaps}):
