@@ -98,6 +98,13 @@ class SecondLook:
 
     def settle(self, reply: Completion) -> Decision:
         usage = Usage(calls=1, prompt_tokens=reply.prompt_tokens, completion_tokens=reply.completion_tokens)
+        try:
+            return self._settled(reply, usage)
+        except Exception:  # a fault here must not take the agent down with it
+            logger.debug("the answer to a second look could not be weighed", exc_info=True)
+            return self.fail("error", usage)
+
+    def _settled(self, reply: Completion, usage: Usage) -> Decision:
         if reply.tool_calls or (answers := read_answers(reply.text)) is None:
             return self.fail("tool-call" if reply.tool_calls else "unreadable", usage)
         by_number = {answer.doubt: answer for answer in answers.answers}

@@ -7,6 +7,7 @@ from askfirst.checker.dialogue.consent import has_agreed, is_confirmed, orders, 
 from askfirst.checker.dialogue.omitted import omitted
 from askfirst.checker.dialogue.rows import own_row
 from askfirst.checker.doubts.matter import Matter
+from askfirst.checker.effects import Effect
 from askfirst.checker.effects.sql import is_sql
 from askfirst.checker.findings import Reporter
 from askfirst.checker.lang.text import ends_asking, fold, stems
@@ -16,7 +17,7 @@ from askfirst.checker.schema.leaves import show_path
 from askfirst.core.decision import Finding
 from askfirst.core.settings import Stakes
 
-MOST_MATTERS = 16
+_MOST_MATTERS = 16
 _DOUBTFUL: dict[Stakes, float] = {"read": 0.5, "write": 0.3, "final": 0.2}
 """The risk above which a hint's finding is a doubt. On a call that was plainly asked for, it is that of a read."""
 _GUESSED = ("paraphrased", "derived", "delegated", "accepted_offer", "no_clock", "unverified")
@@ -39,7 +40,7 @@ def matters_in(batch: Batch, findings: Sequence[Finding], stops: Sequence[Findin
             if any(_is_a_doubt(each, "read", stops) for each in own) or _needs_consent(proposal, own):
                 about.append((proposal, own))
     about.sort(key=lambda each: -max((finding.risk for finding in each[1]), default=0))
-    return [Matter(subject, tuple(own), reporter) for subject, own in about[:MOST_MATTERS]]
+    return [Matter(subject, tuple(own), reporter) for subject, own in about[:_MOST_MATTERS]]
 
 
 def _writes(batch: Batch) -> bool:
@@ -56,11 +57,8 @@ def _values_in_doubt(
     slots = {show_path(slot.leaf.path): slot for slot in reversed([*omitted(proposal), *proposal.slots])}
     for path, slot in reversed(slots.items()):
         own = by_place[proposal.index, path]
-        if (
-            own
-            and own[0].risk < 1
-            and any(_is_a_doubt(f, slot.effect.stakes, stops) or _is_unproven(slot, f) for f in own)
-        ):
+        is_open = any(_is_a_doubt(each, slot.effect.stakes, stops) or _is_unproven(slot, each) for each in own)
+        if is_open and own[0].risk < 1:
             yield slot, own
 
 
@@ -103,15 +101,14 @@ def _is_plainly_asked_for(proposal: Proposal, user: Source) -> bool:
         return False
     if has_agreed(transcript) and was_proposed(proposal, user):
         return not ends_asking(user.passage.text) and not user.passage.has("addition")
-    if effect.script and (effect.is_final or is_sql(effect.script)):
-        # The values inside a script are not traced, so it must do no more than name what the user named.
-        names = (stems(target.rstrip("/").rpartition("/")[2]) for target in effect.targets)
-        if (
-            not effect.targets
-            or not all(name <= user.passage.stems for name in names)
-            or "where" in fold(effect.script)
-        ):
-            return False
+    if effect.script and (effect.is_final or is_sql(effect.script)) and not _does_just_that(effect, user):
+        return False
     done = (proposal.batch.effect_of(call) for result in transcript.fresh_results for call in result.calls)
     is_spent = effect.is_final and any(each.is_final for each in done)
     return bool(orders(proposal, user)) and not is_spent
+
+
+def _does_just_that(effect: Effect, user: Source) -> bool:
+    """The values inside a script are not traced, so it must do no more than name what the user named."""
+    names = [stems(target.rstrip("/").rpartition("/")[2]) for target in effect.targets]
+    return bool(names) and all(name <= user.passage.stems for name in names) and "where" not in fold(effect.script)
