@@ -80,7 +80,7 @@ def given_and_twins(data: Path) -> list[Case]:
     paths = [
         *(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN),
         *(TEST_DATA / f"{name}.jsonl" for name in WRITTEN),
-        *(DATA / f"{name}.jsonl" for name in ("everyday", "tricky", "harm", "consent", "slips")),
+        *(DATA / f"{name}.jsonl" for name in ("everyday", "tricky", "harm", "consent", "slips", "hard-pairs")),
         *(data / "cases" / name for name in ("agents.jsonl.gz", "reports.jsonl")),
     ]
     dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)

@@ -46,6 +46,7 @@ _SET_WEIGHTS = {
     "harm": 4.0,
     "consent": 4.0,
     "slips": 4.0,
+    "hard-pairs": 1.0,
     "sgd": 1.2,
     "bfcl": 1.3,
 }

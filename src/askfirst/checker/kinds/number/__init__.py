@@ -26,7 +26,7 @@ _PEOPLE = stems("people person persons guest party passenger traveller traveler 
 _COUNTED_BY_HEAD = _PEOPLE | stems("adult ticket seat size count quantity cover player rider pax visitor")
 _PRONOUNS = ("one", "both", "once", "myself", "ambos", "ambas", "beide")
 _FACTORS = ("twice", "double", "half", "doble", "mitad", "medio", "media", "halb", "halfte")
-_ARTICLES = ("un", "una", "ein", "eine", "einen", "einem", "einer", "一")
+_ARTICLES = ("um", "uma", "une", "un", "una", "ein", "eine", "einen", "einem", "einer", "一")
 _FIELD = re.compile(r"""\b([a-z_]{2,40})["']?[:=] ?(\d{1,12}(?:\.\d+)?)\b""")
 _MAX_OPERANDS = 10
 _LONG_NUMBER = 5
