@@ -29,6 +29,8 @@ TOOLS = [
 ]
 CHARGES = (call("list_charges"), result([{"id": "ch_71", "amount": 40}, {"id": "ch_72", "amount": 40}]))
 CANCEL = call("cancel_subscription", subscription_id="sub_4471")
+PAY = call("pay", payee="Odile", amount=60)
+LONG_WAY_ROUND = "Off to visit Granny soon, so tell me whether to pack boots and a warm coat"
 INVENTED = ("Renew my parking permit.", call("renew_permit", plate="ZX-9075"))
 NICKNAME = ("how's the weather in the windy city", call("get_weather", city="Chicago"))
 
@@ -82,6 +84,34 @@ def test_a_description_may_give_a_place(quotation):
     assert (look_at(*turns)[0].action, settled(turns, "supported", quotation).action) == ("ask", "proceed")
 
 
+@pytest.mark.parametrize(
+    ("turns", "quotations"),
+    [
+        (
+            ("The bill was 64, pay Odile, we went halfsies.", call("pay", payee="Odile", amount=32)),
+            ["64", "went halfsies"],
+        ),
+        (
+            ("Renew KL-4821.", assistant("KL-4821?"), "Sorry, it ends in 9.", call("renew_permit", plate="KL-4829")),
+            ["KL-4821", "ends in 9"],
+        ),
+        (
+            (
+                "Renew my permit.",
+                assistant("Which plate?"),
+                "KL, 44 71, then zero twice",
+                call("renew_permit", plate="KL447100"),
+            ),
+            ["KL, 44 71, then zero twice"],
+        ),
+    ],
+    ids=["worked out", "corrected", "read out"],
+)
+def test_a_value_may_be_put_together_from_the_quoted_words(turns, quotations):
+    assert look_at(*turns)[0].action != "proceed"
+    assert settled(turns, "supported", *quotations).action == "proceed"
+
+
 def test_a_verified_quotation_clears_a_call_and_becomes_its_evidence():
     assert look_at(*NICKNAME)[0].action == "ask"
     decision = settled(NICKNAME, "supported", "The Windy City")
@@ -111,6 +141,11 @@ def test_a_verified_quotation_clears_a_call_and_becomes_its_evidence():
             ("Pay Tom 60, his firm is Acme.com.", call("pay", payee="tom@acme.com", amount=60)),
             "Tom 60, his firm is Acme.com",
         ),
+        (("Pay Odile 60.", PAY, result("paid"), PAY), "Pay Odile 60"),
+        (("Pay Odile 60.", PAY, result("paid"), assistant("Done."), "Thanks!", PAY), "Thanks!"),
+        (("Pay Odile 60.", calls(*[("pay", {"payee": "Odile", "amount": 60})] * 2)), "Pay Odile"),
+        ((LONG_WAY_ROUND, call("get_weather", city="Leeds")), LONG_WAY_ROUND),
+        (("Renew my permit.", assistant("Which plate?"), "The one from 2019", INVENTED[1]), "The one from 2019"),
         (("Send 60 to my landlord.", call("pay", payee="Tom Hale", amount=60)), "my landlord"),
         (("What's the weather at my home?", call("get_weather", city="Leeds")), "my home"),
     ],

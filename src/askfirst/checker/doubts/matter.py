@@ -26,16 +26,21 @@ class Matter:
 
     def supported_by(self, quoted: Sequence[Citation]) -> Finding | None:
         """None where the words are not from a message that may settle this, or do not bear on it."""
-        bearing = bears_on(self.about, quoted, [each for finding in self.findings for each in finding.evidence])
+        bearing = bears_on(self.about, quoted, self._doubts)
         if not bearing:
             return None
         return self.finding(Claim("supported", "a second look traced it to these words", bearing), "proceed")
 
     def as_agents_choice(self) -> Finding | None:
         """None for a fact that only the user can give, and for consent."""
-        if not isinstance(self.about, Slot) or not _may_be_chosen(self.about):
+        is_contested = any(each.rule not in ("unsupported", "example", "assistant_only") for each in self._doubts)
+        if not isinstance(self.about, Slot) or is_contested or not _may_be_chosen(self.about):
             return None
         return self.finding(Claim("supported", "a second look found it the agent's to choose"), "proceed")
+
+    @property
+    def _doubts(self) -> list[Finding]:
+        return [each for each in self.findings if each.action != "proceed"]
 
     def finding(self, claim: Claim, action: Action) -> Finding:
         claim, about = replace(claim, rule=SECOND_LOOK), self.about
