@@ -18,6 +18,7 @@ from askfirst.core.decision import Evidence
 
 MARKS = " \n\"'“”„«»「」….,;:!?。"
 _MOST_FIGURES = 6
+_A_SLIP = 2
 _MOSTLY = 0.6
 _ROUNDING = 0.51
 _PERSONAL = r"payee|recipient|to|contact|address|street|(?:first|last|full|user|customer|guest|patient) name"
@@ -53,7 +54,9 @@ def _is_assembled(slot: Slot, quoted: Sequence[Citation], cited: Sequence[Eviden
         return "@" not in value or "@" in text or bool(replies)  # a name and a firm make no email address
     if cited:
         later = (each for each in replies if (each.source.message.position or 0) > (cited[0].message or 0))
-        return cited[0].role == "user" and any(later) and squeeze(cited[0].text) in squeeze(text)
+        original = squeeze(cited[0].text)
+        is_near = LCSseq.distance(original, squeeze(value)) <= _A_SLIP
+        return cited[0].role == "user" and is_near and any(later) and original in squeeze(text)
     digits, said = (re.sub(r"\D", "", each) for each in (value, " ".join(read(q.text).digitized for q in replies)))
     has_its_letters = set(re.findall("[a-z]+", value)) <= set(re.findall("[a-z]+", text))
     return bool(digits) and has_its_letters and LCSseq.similarity(digits, said) > len(digits) * _MOSTLY
