@@ -54,8 +54,8 @@ _SIMILARITIES = frozenset(
     "similarity likeness lead other_option discussed object_alike purpose_alike verb_alike values_alike"
     " nearest another_nearer outdone outdoes".split()
 )
-_LEAST = {"reads": 0.2, "final": 0.5}
-"""The bar falls as the stakes rise."""
+_LEAST = {"reads": 0.2, "final": 0.5, "wider_scope narrowed": 1.0}
+"""The bar falls as the stakes rise. Too few cases show a narrowed request to learn its weight from."""
 _PENALTY = 0.7
 _CAUTION = {"cancellation": 1.0, "fit": 0.3, "consent": 0.8}
 """Added to the log-odds. To do what was called off, or never asked for, costs more than one wrong value."""

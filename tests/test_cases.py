@@ -16,7 +16,7 @@ KNOWN_MISSES = set(
     w191 w192 h017 h034 h039 h040 h046 h049 h053 h060 h075 h087 h091 h094 h107 h110 h118 h125 u005 u007 u026 u030 u038
     u043 u061 u070 u073 u096 u109 u124 es036 de028 de038 ko039 zh017 zh018 zh040 zh060 zh061 dex010 dex018 dex021
     dex029 kox012 kox013 zhx010 zhx011 zhx015 zhx020 zhx028 enx005 enx006 enx012 enx021 enx026 esy011 esy016 dey011
-    dey012 koy009 zhy007 koz012 koz024 koz025""".split()
+    dey012 koy009 zhy007 koz024 koz025""".split()
 )
 
 

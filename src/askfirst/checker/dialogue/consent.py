@@ -40,7 +40,14 @@ def action_in(proposal: Proposal, source: Source) -> list[Citation]:
     for language in {passage.language, ENGLISH} if effect.deed else ():
         found = language.cues[f"to_{effect.deed}"].finditer(passage.folded)
         spans += (Span(*each.span()) for each in islice(found, _MAX_MENTIONS))
-    return [Citation(source, span) for span in sorted(spans, key=lambda span: span.start)]
+    mentions = [Citation(source, span) for span in sorted(spans, key=lambda span: span.start)]
+    return [each for each in mentions if effect.deed != "discard" or not _qualifies_a_noun(each)]
+
+
+def _qualifies_a_noun(mention: Citation) -> bool:
+    """As in "the password reset bug"."""
+    is_english_talk = mention.source.role == "user" and not mention.source.passage.is_foreign
+    return is_english_talk and mention.follows("noun_before") and not mention.follows("command_before")
 
 
 def _verbs(proposal: Proposal) -> frozenset[str]:

@@ -21,15 +21,20 @@ def wider_scope(slot: Slot, found: Citation | None) -> Claim | None:
     if not signals:
         return None
     signals["said_all"] = -float(any(user.passage.has("everything") for user in request))
-    return Claim("unsettled", _DETAIL, [whole(request[-1])], signals)
+    # Where the user's words narrow it down, there is nothing to ask them.
+    return Claim("wrong" if signals.get("narrowed") else "unsettled", _DETAIL, [whole(request[-1])], signals)
 
 
 def _whole(slot: Slot, found: Citation | None) -> Signals | None:
-    matcher = slot.matcher
+    """By an option, a switch, or the name of the tool."""
+    matcher, user = slot.matcher, slot.transcript.users[-1]
     if not slot.effect.is_final:
         return None
     chosen = slot.leaf.name if slot.leaf.value is True else matcher.text if matcher.is_option else ""
-    return {"whole": 1.0} if (not found or found.source.role != "user") and _WHOLE & set(words(chosen)) else None
+    is_chosen = (not found or found.source.role != "user") and _WHOLE & set(words(chosen))
+    is_narrowed = user.passage.has("just_one") or bool(user.passage.dates)
+    is_the_tools = is_narrowed and slot is slot.proposal.slots[0] and _WHOLE & set(words(slot.tool.name))
+    return {"whole": 1.0, "narrowed": float(is_narrowed)} if is_chosen or is_the_tools else None
 
 
 def _parent(slot: Slot, found: Citation | None) -> Signals | None:
