@@ -17,7 +17,8 @@ lint: .venv/.dev
 
 weights: .venv/.dev
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[fitting]"
-	$(BIN)/python -m fitting $(or $(DATA),$(error give the folder of public data, as in: make weights DATA=../data))
+	$(BIN)/python -m fitting.reader $(or $(DATA),$(error give the folder of public data, as in: make weights DATA=../data)) build/reader
+	$(BIN)/python -m fitting $(DATA)
 
 # Run .ci/run first, so that ALFWorld is installed and stays pinned.
 constraints: .venv/.dev

@@ -25,6 +25,7 @@ def page() -> str:
         "The action": (*resolve.ON_BATCHES, *resolve.ON_CALLS),
         "Where a value comes from\n\nThey are tried in this order, and the first to fire decides.": resolve.ON_VALUES,
         "Objections to a value": (*resolve.ON_FORMS, *objections, *resolve.ON_OMISSIONS),
+        "With the reader": (*resolve.ON_THE_SUPPORTED, *resolve.ON_THE_CLEARED),
     }
     tables = (f"## {heading}\n\n{_table(rules)}" for heading, rules in sections.items())
     return "\n\n".join((_INTRODUCTION, *tables, _ENDING)) + "\n"

@@ -1,4 +1,4 @@
-"""What a check costs, in passes of the encoder over 32 tokens, and how that grows with the conversation."""
+"""What a check costs, in passes of the reader over 32 tokens, and how that grows with the conversation."""
 
 import argparse
 import json
@@ -13,19 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import askfirst
-from askfirst.checker.reading.encoder import Encoder, load_encoder
+from askfirst.checker.reader.model import ask
+from askfirst.checker.reader.questions import on_request
 from askfirst.core import caches
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.messages import read_conversation
 
 Case = dict[str, Any]
 _STRETCH = 50
-
-
-def forget(encoder: Encoder) -> None:
-    """Empties every cache of text and of schemas. Vocabularies and the model itself stay loaded."""
-    encoder.cached_batch.cache_clear()
-    caches.forget()
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -35,42 +30,43 @@ def milliseconds(work: Callable[[], object]) -> float:
     return 1000 * (time.process_time() - start)
 
 
-def cold_milliseconds(work: Callable[[], object], encoder: Encoder) -> float:
-    forget(encoder)
+def cold_milliseconds(work: Callable[[], object]) -> float:
+    """With every cache of text and of schemas emptied. Vocabularies and the reader stay loaded."""
+    caches.forget()
     return milliseconds(work)
 
 
-def per_check(cases: list[Case], encoder: Encoder) -> dict[str, float]:
+def per_check(cases: list[Case]) -> dict[str, float]:
     checks = [partial(askfirst.check, case["messages"], case["tools"]) for case in cases]
     for check in checks:
         check()
-    one_pass = partial(encoder.run, ("word " * 30,))  # 32 tokens with the two markers
+    one_pass = partial(ask, on_request("word " * 22))  # 32 tokens with the claim and the markers
     # Interleaved, so that a change in the machine's speed falls on both alike.
-    costs, passes = zip(*((cold_milliseconds(c, encoder), milliseconds(one_pass)) for c in checks), strict=True)
+    costs, passes = zip(*((cold_milliseconds(c), cold_milliseconds(one_pass)) for c in checks), strict=True)
     # As in a log or a server, where a tool or a system prompt that comes again is not read again.
-    forget(encoder)
+    caches.forget()
     swept, swept_passes = 0.0, []
     for start in range(0, len(checks), _STRETCH):
         swept += sum(map(milliseconds, checks[start : start + _STRETCH]))
-        swept_passes += [milliseconds(one_pass) for _ in range(5)]
+        swept_passes += [milliseconds(partial(ask, on_request(f"{'word ' * 21}{start + n}"))) for n in range(5)]
     return {
         "cases": len(cases),
         "mean_ms": statistics.mean(costs),
         "median_ms": statistics.median(costs),
         "p99_ms": sorted(costs)[len(costs) * 99 // 100],
-        "encoder_pass_ms": statistics.mean(passes),
+        "reader_pass_ms": statistics.mean(passes),
         "mean_in_passes": statistics.mean(costs) / statistics.mean(passes),
         "one_sweep_mean_ms": swept / len(cases),
         "one_sweep_in_passes": swept / len(cases) / statistics.mean(swept_passes),
     }
 
 
-def regrown(pairs: list[tuple[Case, Case]], encoder: Encoder) -> dict[str, float]:
+def regrown(pairs: list[tuple[Case, Case]]) -> dict[str, float]:
     """A first check, and then one of the same conversation grown longer, given as new objects."""
     firsts, seconds = [], []
     for first, second in pairs:
         grown = json.loads(json.dumps(second))
-        firsts.append(cold_milliseconds(partial(askfirst.check, first["messages"], first["tools"]), encoder))
+        firsts.append(cold_milliseconds(partial(askfirst.check, first["messages"], first["tools"])))
         seconds.append(milliseconds(partial(askfirst.check, grown["messages"], grown["tools"])))
     before, after = statistics.mean(firsts), statistics.mean(seconds)
     return {"cases": len(pairs), "first_ms": before, "grown_ms": after, "share_of_first": after / before}
@@ -89,13 +85,13 @@ def from_the_call_before(case: Case) -> list[tuple[Case, Case]]:
     return [({**case, "messages": case["messages"][: n + 1]}, case) for n in earlier[-1:]]
 
 
-def against_a_judge(cases: list[Case], settings: askfirst.Settings, encoder: Encoder) -> dict[str, float]:
+def against_a_judge(cases: list[Case], settings: askfirst.Settings) -> dict[str, float]:
     """A second look at each call that draws one. The model's time is taken by the clock."""
     from askfirst.clarifier.clarifier import first_look
 
     checks, judgements, failed, clarifier = [], [], 0, askfirst.Clarifier(settings)
     for case in cases:
-        checks.append(cold_milliseconds(partial(askfirst.check, case["messages"], case["tools"]), encoder))
+        checks.append(cold_milliseconds(partial(askfirst.check, case["messages"], case["tools"])))
         _, look = first_look(clarifier, read_conversation(case["messages"], case["tools"]), has_model=True)
         start = time.perf_counter()
         if look and look.by_named_model().trace["second_look"] in ("error", "timeout"):
@@ -125,12 +121,9 @@ def lengthened(case: Case, times: int) -> list[Any]:
     return [*copies, proposal]
 
 
-def growth(cases: list[Case], encoder: Encoder) -> dict[str, float]:
+def growth(cases: list[Case]) -> dict[str, float]:
     totals = [
-        sum(
-            cold_milliseconds(partial(askfirst.check, lengthened(case, times), case["tools"]), encoder)
-            for case in cases
-        )
+        sum(cold_milliseconds(partial(askfirst.check, lengthened(case, times), case["tools"])) for case in cases)
         for times in (1, 10, 100)
     ]
     return {"cases": len(cases), "time_at_10x": totals[1] / totals[0], "time_at_100x_over_10x": totals[2] / totals[1]}
@@ -182,27 +175,24 @@ def main() -> None:
         "--judged", type=int, default=20, metavar="N", help="how many cases of the first file it judges"
     )
     options = parser.parse_args()
-    encoder = load_encoder(True)
-    if encoder is None:
-        parser.error("the encoder could not be loaded")
 
     def show(name: str, figures: dict[str, float]) -> None:
         print(json.dumps({"measure": name, **{key: round(value, 2) for key, value in figures.items()}}), flush=True)
 
     sets = {path.name: list(read_strictly(path)) for path in options.cases}
     for name, cases in sets.items():
-        show(name, per_check(cases, encoder))
-        show(f"{name}, one more turn", regrown([with_one_more_turn(case) for case in cases], encoder))
+        show(name, per_check(cases))
+        show(f"{name}, one more turn", regrown([with_one_more_turn(case) for case in cases]))
         sample = cases[:: max(len(cases) // 40, 1)]
-        show(f"{name}, one more turn at 10x", regrown([with_one_more_turn(case, 10) for case in sample], encoder))
+        show(f"{name}, one more turn at 10x", regrown([with_one_more_turn(case, 10) for case in sample]))
         if pairs := [pair for case in cases for pair in from_the_call_before(case)]:
-            show(f"{name}, from one call to the next", regrown(pairs, encoder))
-        show(f"{name}, growth", growth(sample, encoder))
+            show(f"{name}, from one call to the next", regrown(pairs))
+        show(f"{name}, growth", growth(sample))
     if options.model_url:
         cases, settings = next(iter(sets.values())), askfirst.Settings(model=options.model, base_url=options.model_url)
         show(
             "judge",
-            against_a_judge(cases[:: max(len(cases) // options.judged, 1)][: options.judged], settings, encoder),
+            against_a_judge(cases[:: max(len(cases) // options.judged, 1)][: options.judged], settings),
         )
     if options.copies:
         everything = [case for cases in sets.values() for case in cases]

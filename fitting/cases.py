@@ -86,7 +86,7 @@ def given_and_twins(data: Path) -> list[Case]:
     dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)
     tasks = [task for name in BFCL_SETS for task in _training_tasks(data, name)]
     return [
-        *(case for path in paths for case in labelled(path)),
+        *(case for path in paths if path.exists() for case in labelled(path)),
         *(case for path in sorted((data / "traffic").glob("*.jsonl.gz")) for case in recorded(path)),
         *(case for path in (data / "traffic").glob("*.json.gz") for case in whole_runs("traffic", path)),
         *(case for path in sorted(DATA.glob("runs*.jsonl")) for case in whole_runs("runs", path)),

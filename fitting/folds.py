@@ -3,8 +3,12 @@
 import re
 import zlib
 
-from fitting.cases import Case
+from fitting.cases import WRITTEN, Case
 from fitting.heads import FOLDS
+
+HELD_OUT = 0
+NEVER_SEEN = ("real-calls", "long-runs", "dialogues", "agents", "reports", "hard-pairs", *WRITTEN)
+_UNSEEN_AGENTS = ("airline", "assistant", "coding-session")
 
 
 def family(case: Case) -> str:
@@ -35,3 +39,15 @@ def family(case: Case) -> str:
 
 def fold(case: Case) -> int:
     return zlib.crc32(family(case).encode()) % FOLDS
+
+
+def is_held_out(group: str, folds: int = FOLDS) -> bool:
+    """From the reader, which is too slow to train once for each fold."""
+    return zlib.crc32(group.encode()) % folds == HELD_OUT
+
+
+def is_unseen(case: Case) -> bool:
+    """Whether the reader was trained on nothing of this case's tool family or agent, or of its set at all."""
+    if case.set == "traffic":
+        return case.agent in _UNSEEN_AGENTS
+    return case.set in NEVER_SEEN or fold(case) == HELD_OUT

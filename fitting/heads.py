@@ -9,29 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from askfirst.checker.reading.encoder import Encoder
 from askfirst.checker.reading.heads import Features
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import Dialogue, read_sgd
 
 FOLDS = 5
 DATA = Path(__file__).parent / "data"
-Fitted = tuple[dict[str, Any], dict[str, float]]
-"""The weights with and without the encoder, and their out-of-fold figures."""
-
-MEANING_SCALE = 4.0
-"""Unit vectors are small beside word features, and would otherwise be regularised away."""
 _NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True)
 class Row:
-    text: str
     features: Features
     label: str
     group: str
@@ -49,14 +41,12 @@ def written_dialogues() -> list[dict[str, Any]]:
 
 
 def fit_head(
-    rows: list[Row], encoder: Encoder | None, emphasis: Mapping[str, float] | None = None, penalty: float = 0.5
+    rows: list[Row], emphasis: Mapping[str, float] | None = None, penalty: float = 0.5
 ) -> tuple[dict[str, Any], list[dict[str, float]]]:
     """Labels weigh the same however many rows they have, but for `emphasis`."""
     counts, sizes = Counter(name for row in rows for name in row.features), Counter(row.label for row in rows)
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform({n: v for n, v in row.features.items() if counts[n] > 1} for row in rows)
-    if encoder:
-        matrix = sparse.hstack([matrix, np.array([encoder.embed(row.text)[0] for row in rows]) * MEANING_SCALE]).tocsr()
     labels = [row.label for row in rows]
     weights = np.array(
         [row.weight * (emphasis or {}).get(row.label, 1) * len(rows) / len(sizes) / sizes[row.label] for row in rows]
@@ -75,9 +65,12 @@ def fit_head(
     head = {
         "labels": model.classes_.tolist(),
         "bias": bias.round(3).tolist(),
-        "features": {
-            n: c.round(2).tolist() for n, c in zip(names, columns, strict=False) if abs(c).max() > _NEGLIGIBLE
-        },
-        "meaning": (columns[len(names) :].T * MEANING_SCALE).round(3).tolist(),
+        "features": {n: c.round(2).tolist() for n, c in zip(names, columns, strict=True) if abs(c).max() > _NEGLIGIBLE},
     }
     return head, [dict(zip(head["labels"], guess, strict=True)) for guess in guessed]
+
+
+def fit_blend(signals: list[Features], truth: list[bool]) -> dict[str, float]:
+    """The weights of a head's answer and the reader's, from rows that the reader has not seen."""
+    model = LogisticRegression(class_weight="balanced").fit([list(each.values()) for each in signals], truth)
+    return dict(zip(("bias", *signals[0]), np.append(model.intercept_, model.coef_).round(3).tolist(), strict=True))

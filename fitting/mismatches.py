@@ -8,7 +8,6 @@ from typing import Any
 
 from askfirst.checker.dialogue.actions import commanded, is_action, offered
 from askfirst.checker.lang.text import FILLER, stems
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.reading.passage import read
 from askfirst.checker.reading.transcript import Source
 from askfirst.core.conversation import Message
@@ -16,8 +15,8 @@ from fitting.cases import Case, proposal
 
 _VERBS = ("cancel", "delete", "renew", "update", "refund", "send", "print", "block")
 _TRIED = 12
-_SAME_JOB = 0.6
-"""Two tools more alike than this may well do the same thing."""
+_SAME_JOB = 0.2
+"""Two tools that share more of their words than this may well do the same thing."""
 
 
 def mismatched(name: str, good: list[Case], draw: random.Random) -> Iterator[Case]:
@@ -28,11 +27,11 @@ def mismatched(name: str, good: list[Case], draw: random.Random) -> Iterator[Cas
         by_types[_types(case)].append(case)
     # A mere statement asks for nothing that a tool could fail to do.
     for case in (case for case in openings if _asks_for_something(case.messages[-2]["content"])):
-        values, fitting = list(_arguments(case).values()), Words(_about(case))
+        values, fitting = list(_arguments(case).values()), _about(case)
         # The user may have given more than the wrong tool takes.
         pool = [other for size in range(1, len(values) + 1) for other in by_types[_types(case)[:size]]]
         likeness = {
-            other.tool: (fitting.gist_like(Words(_about(other))), other)
+            other.tool: (len(fitting & _about(other)) / len(fitting | _about(other)), other)
             for other in draw.sample(pool, min(len(pool), draw.choice((2, _TRIED))))
             if all(map(is_action, stems(other.tool) & stems(case.tool) - FILLER)) and other.tool != case.tool
         }

@@ -7,15 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.metrics import balanced_accuracy_score
 
+from askfirst.checker.judges.linear import logistic
 from askfirst.checker.lang import ENGLISH, GLOSSED, Language
-from askfirst.checker.reading.encoder import Encoder
+from askfirst.checker.reader.questions import on_reply
 from askfirst.checker.reading.replies import act_features, persona_features
-from askfirst.policies.requests import SETTLING
-from fitting.heads import DATA, Fitted, Row, fit_head, sgd_dialogues, written_dialogues
+from askfirst.policies.requests import SETTLING, signals_of
+from fitting.folds import is_held_out
+from fitting.heads import DATA, Row, fit_blend, fit_head, sgd_dialogues, written_dialogues
 
 PERSONAS = {name: name for name in ("precise", "refusal", "vague", "off_focus", "contradictory")} | {
     "wrong": "factually_wrong"
@@ -23,12 +25,21 @@ PERSONAS = {name: name for name in ("precise", "refusal", "vague", "off_focus", 
 _FROM_SGD = {"accept": 350, "refuse": 120, "delegate": 40, "defer": 60, "other": 900}
 _ACTS = {"refusal": "delegate", "vague": "defer"}
 _PRECISE_FROM_SGD = 300
+_SPARING = 1.4
+"""In log-odds. To ask again after a good answer costs about four times as much as to take a poor one."""
 
 
-def fit_acts(data: Path, encoder: Encoder) -> Fitted:
+class Answer(NamedTuple):
+    reply: str
+    question: str
+    request: str
+    persona: str
+
+
+def fit_acts(data: Path) -> tuple[dict[str, Any], dict[str, float]]:
     written = [(row["text"], row["kind"]) for row in _table(ENGLISH)]
     abroad = [
-        Row(row["text"], act_features(row["text"], language), row["kind"], row["text"])
+        Row(act_features(row["text"], language), row["kind"], row["text"])
         for language in GLOSSED
         for row in _table(language)
     ]
@@ -37,16 +48,12 @@ def fit_acts(data: Path, encoder: Encoder) -> Fitted:
         for dialogue in written_dialogues()[::3]
         for persona, text in dialogue["replies"].items()
     ]
-    labelled = (*written, *_acts_from_sgd(data), *open_talk)
-    rows = [Row(text, act_features(text), kind, group=text) for text, kind in labelled]
-    weights, figures = {}, {}
-    for name, used in (("words", None), ("meaning", encoder)):
-        # The encoder knows only English.
-        weights[name], guesses = fit_head(rows if used else [*rows, *abroad], used, penalty=0.7)
-        figures[f"{name}_balanced_accuracy"] = _balanced_accuracy(rows[: len(written)], guesses[: len(written)])
-        if not used:
-            figures["abroad_balanced_accuracy"] = _balanced_accuracy(abroad, guesses[len(rows) :])
-    return weights, figures
+    rows = [Row(act_features(text), kind, group=text) for text, kind in (*written, *_acts_from_sgd(data), *open_talk)]
+    head, guesses = fit_head([*rows, *abroad], penalty=0.7)
+    return head, {
+        "balanced_accuracy": _balanced_accuracy(rows[: len(written)], guesses[: len(written)]),
+        "abroad_balanced_accuracy": _balanced_accuracy(abroad, guesses[len(rows) :]),
+    }
 
 
 def _table(language: Language) -> list[dict[str, str]]:
@@ -59,27 +66,32 @@ def _balanced_accuracy(rows: list[Row], guesses: list[dict[str, float]]) -> floa
     return round(float(balanced_accuracy_score([row.label for row in rows], likeliest)), 3)
 
 
-def fit_personas(data: Path, encoder: Encoder) -> Fitted:
-    """The figure is for the decision: does a reply settle the question or not?"""
+def fit_personas(data: Path) -> tuple[dict[str, Any], dict[str, float], dict[str, float]]:
+    """The head, its blend with the reader, and figures for the decision: does a reply settle the question or not?"""
+    labelled = answers(data)
+    rows = [
+        Row(persona_features(each.reply, each.question, each.request), each.persona, each.request) for each in labelled
+    ]
+    head, guesses = fit_head(rows, emphasis=dict.fromkeys(SETTLING, 2.0), penalty=2.0)
+    unseen = [(each, guess) for each, guess in zip(labelled, guesses, strict=True) if is_held_out(each.request)]
+    by_words = [1 - sum(guess[persona] for persona in SETTLING) for _, guess in unseen]
+    questions = (on_reply(each.request, each.question, each.reply) for each, _ in unseen)
+    signals, truth = list(map(signals_of, by_words, questions)), [each.persona not in SETTLING for each, _ in unseen]
+    blend = fit_blend(signals, truth)
+    blend["bias"] = round(blend["bias"] - _SPARING, 3)
+    risks = {"words": by_words, "reader": [logistic(blend, each) for each in signals]}
+    figures = {name: balanced_accuracy_score(truth, [risk > 0.5 for risk in own]) for name, own in risks.items()}
+    return head, blend, {f"{name}_balanced_accuracy": round(figure, 3) for name, figure in figures.items()}
+
+
+def answers(data: Path) -> list[Answer]:
     written = [
-        (text, dialogue["question"], dialogue["request"], PERSONAS[persona])
+        Answer(text, dialogue["question"], dialogue["request"], PERSONAS[persona])
         for dialogue in written_dialogues()
         for persona, text in dialogue["replies"].items()
     ]
-    answers = random.Random(0).sample(sorted(set(_answers_from_sgd(data))), _PRECISE_FROM_SGD)
-    labelled = [*written, *((*answer, "precise") for answer in (*_bare_options(), *answers))]
-    weights, figures = {}, {}
-    for name, used in (("words", None), ("meaning", encoder)):
-        rows = [
-            Row(text, persona_features(text, question, request, used), label, group=request)
-            for text, question, request, label in labelled
-        ]
-        weights[name], guesses = fit_head(rows, used, emphasis=dict.fromkeys(SETTLING, 2.0), penalty=2.0)
-        settles = [sum(guess[persona] for persona in SETTLING) > 0.5 for guess in guesses]
-        truth = [row.label in SETTLING for row in rows[: len(written)]]
-        figures[f"{name}_balanced_accuracy"] = round(balanced_accuracy_score(truth, settles[: len(written)]), 3)
-        figures[f"{name}_sgd_answers_taken"] = round(float(sum(settles[-len(answers) :])) / len(answers), 3)
-    return weights, figures
+    spoken = random.Random(0).sample(sorted(set(_answers_from_sgd(data))), _PRECISE_FROM_SGD)
+    return [*written, *(Answer(*each, "precise") for each in (*_bare_options(), *spoken))]
 
 
 def _bare_options() -> Iterator[tuple[str, str, str]]:

@@ -4,9 +4,9 @@ A label says whether a call is bad, not which value is. So a call is taken to be
 subject holds, and all the models are fitted through that.
 """
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +14,15 @@ from scipy import optimize, special
 from sklearn.feature_extraction import DictVectorizer
 
 from askfirst.checker.judges.features import SORT, Doubt, Subject
-from askfirst.checker.judges.linear import Pending, prior
+from askfirst.checker.judges.linear import Pending, by_rules, prior, to_read
 from askfirst.checker.pipeline import Inquiry
-from askfirst.checker.reading.replies import ReplyReader
 from askfirst.core.conversation import Conversation
 from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
-from fitting.cases import Case
-from fitting.heads import MEANING_SCALE
+from fitting.cases import WRITTEN, Case
 
 Array = NDArray[np.float64]
+Weights = dict[str, dict[str, float]]
 
 _SET_WEIGHTS = {
     "real-calls": 1.0,
@@ -50,15 +49,9 @@ _SET_WEIGHTS = {
     "sgd": 1.2,
     "bfcl": 1.3,
 }
-_SIMILARITIES = frozenset(
-    "similarity likeness lead other_option discussed object_alike purpose_alike verb_alike values_alike"
-    " nearest another_nearer outdone outdoes".split()
-)
-_LEAST = {"reads": 0.2, "final": 0.5, "wider_scope narrowed": 1.0}
-"""The bar falls as the stakes rise. Too few cases show a narrowed request to learn its weight from."""
-_PENALTY = 0.7
-_CAUTION = {"cancellation": 1.0, "fit": 0.3, "consent": 0.8}
-"""Added to the log-odds. To do what was called off, or never asked for, costs more than one wrong value."""
+_LEAST = {"reads": 0.2, "final": 0.5, "wider_scope narrowed": 1.0, "not_meant over_a_default": 1.5}
+"""The bar falls as the stakes rise. Too few cases show the last two to learn their weights from."""
+_SETTLED = 0.7
 SUBJECTS: tuple[Subject, ...] = get_args(Subject)
 _SUSPECTS: dict[str, tuple[Subject, ...]] = {
     "proceed": (),
@@ -66,6 +59,23 @@ _SUSPECTS: dict[str, tuple[Subject, ...]] = {
     "decline": ("fit", "cancellation", "consent"),
     "stop": SUBJECTS,
 }
+
+
+class Recipe(NamedTuple):
+    sets: Mapping[str, float]
+    """How much a case of each set counts."""
+    penalty: float
+    caution: Mapping[str, float]
+    """Added to the log-odds. To do what was called off, or never asked for, costs more than one wrong value."""
+
+
+RULES = Recipe(_SET_WEIGHTS, penalty=0.7, caution={"cancellation": 1.0, "fit": 0.3, "consent": 0.8})
+# The rules were written while reading those sets, which would teach the judge to trust them too much.
+READER = Recipe(
+    _SET_WEIGHTS | dict.fromkeys(WRITTEN, 2.5) | {"hard-pairs": 2.0, "tricky": 2.0},
+    penalty=12.0,
+    caution={"cancellation": 0.8, "consent": 1.0, "value": -0.15},
+)
 
 
 @dataclass(frozen=True)
@@ -83,22 +93,32 @@ class Example:
         return any(finding.risk == 1 for group in self.pending for finding, _ in group)
 
 
-def observe(case: Case, reader: ReplyReader) -> Example:
+def observe(case: Case) -> Example:
     conversation = read_conversation(case.messages, case.tools)
-    groups = Inquiry(conversation, Settings(), reader).pending()
-    return Example(case, conversation, [[(f, doubt and _settled(doubt)) for f, doubt in group] for group in groups])
+    return Example(case, conversation, list(Inquiry(conversation, Settings()).pending()))
 
 
-def _settled(doubt: Doubt) -> Doubt:
-    return replace(doubt, meaning=doubt.meaning().copy) if doubt.meaning else doubt
+def referred(example: Example, weights: Weights) -> Example | None:
+    """With only the doubts that go to the reader, as its judge sees them. None if another doubt stops the call."""
+    groups = [[by_rules(*each, weights) for each in group] for group in example.pending]
+    read = [each for index in to_read(groups) for each in groups[index] if each.doubt and each.doubt.referral]
+    if any(each.finding.risk >= _SETTLED for group in groups for each in group if each not in read):
+        return None
+    pending: list[Pending] = [
+        [(each.finding, Doubt(each.doubt.subject, each.doubt.referral.signals(each.finding.rule, each.finding.risk)))]
+        for each in read
+        if each.doubt and each.doubt.referral
+    ]
+    return replace(example, pending=pending)
 
 
-def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, float]]:
+def fit(examples: list[Example], recipe: Recipe) -> Weights:
     examples = [example for example in examples if not (example.is_certain or _is_mislabelled(example))]
-    subjects = [_Subject(name, examples, with_meaning) for name in SUBJECTS]
+    names = [name for name in SUBJECTS if any(d.subject == name for e in examples for d in e.doubts)]
+    subjects = [_Subject(name, examples) for name in names]
     # Several models making one call is some evidence of how common it is, but not one more case each.
-    importance = np.array([_SET_WEIGHTS[e.case.set] * e.case.weight**0.5 for e in examples])
-    is_suspect = np.array([[name in _suspects(e.case) for e in examples] for name in SUBJECTS])
+    importance = np.array([recipe.sets[e.case.set] * e.case.weight**0.5 for e in examples])
+    is_suspect = np.array([[name in _suspects(e.case) for e in examples] for name in names])
     is_cleared = ~is_suspect
     # The values of a call that should not be made at all are neither right nor wrong.
     is_cleared[:2] &= np.array([example.case.action != "decline" for example in examples])
@@ -114,14 +134,14 @@ def fit(examples: list[Example], with_meaning: bool) -> dict[str, dict[str, floa
         slopes = importance * risks * (is_cleared - is_suspect * (1 - either) / either)
         gradient = np.concatenate([signals.T @ slope for (_, signals), slope in zip(worst, slopes, strict=True)])
         moved = parameters - start
-        return total + _PENALTY * moved @ moved / 2, gradient + _PENALTY * moved
+        return total + recipe.penalty * moved @ moved / 2, gradient + recipe.penalty * moved
 
     bounds = [bound for subject in subjects for bound in subject.bounds]
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
-    fitted = zip(SUBJECTS, subjects, np.split(best, ends[:-1]), strict=True)
-    models: dict[str, dict[str, float]] = {name: subject.named(own) for name, subject, own in fitted}
-    for name, caution in _CAUTION.items():
-        models[name]["bias"] = round(models[name]["bias"] + caution, 3)
+    fitted = zip(names, subjects, np.split(best, ends[:-1]), strict=True)
+    models: Weights = {name: subject.named(own) for name, subject, own in fitted}
+    for name, model in models.items():
+        model["bias"] = round(model["bias"] + recipe.caution.get(name, 0), 3)
     return models
 
 
@@ -141,16 +161,15 @@ def _suspects(case: Case) -> tuple[Subject, ...]:
 class _Subject:
     """The doubts of one subject as a matrix, with the example that each row belongs to."""
 
-    def __init__(self, subject: str, examples: list[Example], with_meaning: bool) -> None:
+    def __init__(self, subject: str, examples: list[Example]) -> None:
         doubts = [(n, d) for n, e in enumerate(examples) for d in e.doubts if d.subject == subject]
-        meanings = [doubt.meaning() if with_meaning and doubt.meaning else {} for _, doubt in doubts]
         self.vectorizer = DictVectorizer()
-        rows = ({"bias": 1.0, **doubt.signals, **meaning} for (_, doubt), meaning in zip(doubts, meanings, strict=True))
-        self.matrix = self.vectorizer.fit_transform({n: v * _scale(n) for n, v in row.items()} for row in rows)
+        rows = ({"bias": 1.0, **doubt.signals} for _, doubt in doubts)
+        self.matrix = self.vectorizer.fit_transform(rows)
         self.owner = np.array([n for n, _ in doubts], dtype=int)
         self.size = self.matrix.shape[1]
         self.bounds = [_bounds(name) for name in self.vectorizer.feature_names_]
-        self.prior = np.array([prior(name) * (_scale(name) == 1) for name in self.vectorizer.feature_names_])
+        self.prior = np.array([prior(name) for name in self.vectorizer.feature_names_])
         self.present = np.bincount(self.owner, minlength=len(examples)) > 0
 
     def worst(self, weights: Array) -> tuple[Array, Any]:
@@ -163,11 +182,7 @@ class _Subject:
 
     def named(self, weights: Array) -> dict[str, float]:
         names = self.vectorizer.feature_names_
-        return {name: round(float(weight) * _scale(name), 3) for name, weight in zip(names, weights, strict=True)}
-
-
-def _scale(signal: str) -> float:
-    return MEANING_SCALE if re.split("[. ]", signal)[-1] in _SIMILARITIES else 1.0
+        return {name: round(float(weight), 3) for name, weight in zip(names, weights, strict=True)}
 
 
 def _bounds(signal: str) -> tuple[float | None, float | None]:

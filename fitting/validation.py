@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import Any
 
 from askfirst.checker.judges.linear import THRESHOLDS, weigh
 from askfirst.clarifier.conclusion import conclude
@@ -12,31 +12,26 @@ from askfirst.policies import Assessment
 from fitting.cases import Case
 from fitting.folds import fold
 from fitting.heads import FOLDS
-from fitting.risk import Example, fit
+from fitting.risk import Example, Recipe, Weights, fit
 
-ByFold = dict[int | None, dict[str, Any]]
-"""Weights by the fold that they left out; under None, those fitted on everything."""
+ByFold = dict[int | None, Weights]
+"""By the fold that they left out; under None, those fitted on everything."""
 
 
-def cross_validate(
-    examples: list[Example], with_meaning: bool, words: ByFold | None
-) -> tuple[ByFold, list[dict[str, Decision]]]:
+def by_fold(examples: list[Example], recipe: Recipe) -> ByFold:
     folds = [fold(example.case) for example in examples]
-    fitted: ByFold = {}
-    for left_out in (*range(FOLDS), None):
-        fitted[left_out] = fit([e for e, own in zip(examples, folds, strict=True) if own != left_out], with_meaning)
-    assessments = []
-    for example, own in zip(examples, folds, strict=True):
-        weights = {"words": (words or fitted)[own], "meaning": fitted[own]}
-        assessments.append(Assessment(weigh(example.pending, weights, with_meaning)))
-    decisions: list[dict[str, Decision]] = [
-        {
-            strictness: conclude(assessment, THRESHOLDS, example.conversation, Settings(strictness=strictness))
-            for strictness in get_args(Strictness)
-        }
-        for example, assessment in zip(examples, assessments, strict=True)
-    ]
-    return fitted, decisions
+    return {
+        left_out: fit([example for example, own in zip(examples, folds, strict=True) if own != left_out], recipe)
+        for left_out in (*range(FOLDS), None)
+    }
+
+
+def decide(example: Example, rules: ByFold, reader: ByFold | None, strictness: Strictness = "balanced") -> Decision:
+    """With the weights that left its fold out."""
+    own = fold(example.case)
+    weighed = weigh(example.pending, {"rules": rules[own], "reader": reader and reader[own]}, reader is not None)
+    assessment = Assessment(tuple(each.finding for each in weighed))
+    return conclude(assessment, THRESHOLDS, example.conversation, Settings(strictness=strictness))
 
 
 def figures(decided: list[tuple[Case, Decision]]) -> dict[str, Any]:

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from askfirst.checker.reading.encoder import load_encoder
+from askfirst.synth.encoder import load_encoder
 from tests.proxy.upstream import Upstream
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)

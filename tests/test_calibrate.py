@@ -235,7 +235,7 @@ def test_a_file_that_cannot_be_written_is_named_with_the_threshold():
         write_threshold(Path("nowhere/a.toml"), 0.5, "grounded:1", "remark")
 
 
-def test_the_example_in_the_docs_prints_this_but_for_its_figures(encoder, capsys):
+def test_the_example_in_the_docs_prints_this_but_for_its_figures(capsys):
     def shape(text):
         return re.sub(r" +", " ", re.sub(r"\d+\.\d+", "#", re.sub(r"(?s)hard rule .*?\n\n", "", text)))
 

@@ -9,7 +9,7 @@ import pytest
 
 from askfirst import Clarifier, Finding, ParameterRule, Settings, ToolRule
 from askfirst.clarifier.wording import Wording
-from askfirst.policies.grounded import NO_ENCODER, GroundedPolicy
+from askfirst.policies.grounded import NO_READER, GroundedPolicy
 from tests.chat import assistant, call, calls, result, system, tool, user
 
 TRACK = tool("track_order", "Track an order", order_id="Order number")
@@ -131,12 +131,11 @@ def test_asking_outranks_retrying():
     assert (decision.action, decision.missing, decision.feedback) == ("ask", ("order_id",), None)
 
 
-def test_the_missing_encoder_is_noted():
-    assert check(INVENTED, TRACK).notes == (NO_ENCODER,)
+def test_a_check_without_the_reader_says_so():
+    assert check(INVENTED, TRACK).notes == (NO_READER,)
 
 
-@pytest.mark.usefixtures("encoder")
-def test_a_check_with_the_encoder_has_no_notes():
+def test_a_check_with_the_reader_has_no_notes():
     assert Clarifier().check(INVENTED, [TRACK]).notes == ()
 
 

@@ -62,7 +62,7 @@ def test_the_readable_view_shows_verdicts_evidence_and_the_question(run):
     assert lines[:2] == ["good PROCEED renew_permit", 'ok plate = "KJ-4471" stated "KJ-4471" [user 0]']
     assert "guessed ASK renew_permit" in lines
     assert "to the user: What is the licence plate?" in lines
-    assert sum(line.startswith("note: checked without the sentence encoder") for line in lines) == 1
+    assert sum(line.startswith("note: checked without the reader") for line in lines) == 1
     assert lines[-1] == "2 decisions: 1 proceed, 1 ask"
 
 

@@ -61,7 +61,7 @@ def providers(addresses, monkeypatch):
 
 
 @pages_with("python")
-def test_python_prints_the_text_that_follows_it(page, encoder, addresses, providers, capsys):
+def test_python_prints_the_text_that_follows_it(page, addresses, providers, capsys):
     namespace = {"__name__": "example"}
     for language, code in blocks(page):
         if language == "python":

@@ -358,14 +358,12 @@ CASES = [
 ]
 
 
-@pytest.mark.usefixtures("encoder")
 @pytest.mark.parametrize(("definition", "turns", "values", "action"), CASES)
 def test_scenario(definition, turns, values, action):
     decision = askfirst.check([*converse(turns), propose(definition, values)], [definition])
     assert (decision.action, decision.checked) == (action, True), decision.findings
 
 
-@pytest.mark.usefixtures("encoder")
 @pytest.mark.parametrize(
     ("text", "amounts", "action"),
     [
@@ -381,7 +379,7 @@ def test_parallel_calls_keep_their_values_apart(text, amounts, action):
     assert askfirst.check([user(text), batch], [PAY]).action == action
 
 
-def test_a_stray_call_beside_a_fitting_one_goes_back_to_the_model(encoder):
+def test_a_stray_call_beside_a_fitting_one_goes_back_to_the_model():
     tools = [
         tool("renew_permit", "Renew a parking permit", plate="Licence plate"),
         tool("book_mooring", "Book a mooring at a harbour", harbour="Harbour"),
@@ -411,7 +409,6 @@ def test_a_current_users_birthday_is_not_today():
     assert askfirst.check(messages, [VISIT]).action == "proceed"
 
 
-@pytest.mark.usefixtures("encoder")
 @pytest.mark.parametrize(
     ("text", "name", "action"),
     [

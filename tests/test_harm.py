@@ -6,8 +6,6 @@ import askfirst
 from askfirst import Clarifier, Settings, ToolRule
 from tests.chat import assistant, call, calls, result, system, tool, user
 
-pytestmark = pytest.mark.usefixtures("encoder")
-
 AMOUNT = {"type": "number", "description": "Amount"}
 TOOLS = [
     tool("bash", "Run a shell command", command="The command"),

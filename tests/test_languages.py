@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from askfirst.checker.lang import CHINESE, ENGLISH, GERMAN, GLOSSED, KOREAN, SKIMMED, SPANISH, UNREAD
 from askfirst.checker.lang.sounds import find_spoken
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.reading.passage import read
 
 FRENCH, PORTUGUESE, JAPANESE, RUSSIAN = SKIMMED
@@ -145,9 +144,3 @@ def test_a_word_is_found_by_its_gloss(text, word):
 )
 def test_a_name_is_found_by_its_sound(name, text, said):
     assert [text[span.start : span.end] for span in find_spoken(name, text)] == ([said] if said else [])
-
-
-def test_the_thesaurus_puts_synonyms_near_each_other_and_skips_unknown_words():
-    kids, children, invoice = (Words([stem]) for stem in ("kid", "children", "invoic"))
-    assert kids.nearest(children) > kids.nearest(invoice) + 0.3
-    assert kids.found_in(Words(["qqqzzz"])) == kids.gist_like(Words([])) == 0

@@ -44,6 +44,8 @@ def test_the_wheel_holds_its_types_and_weights(tmp_path):
         names = set(archive.namelist())
     assert {
         "askfirst/py.typed",
+        "askfirst/checker/reader/reader.onnx",
+        "askfirst/checker/reader/tokenizer.json.gz",
         "askfirst/checker/reading/weights/act.json",
         "askfirst/llm/prompts/repair.md",
         "askfirst/proxy/page/index.html",

@@ -9,8 +9,6 @@ from askfirst import Clarifier, Settings
 from askfirst.core.limits import MAX_VALUES
 from tests.chat import assistant, call, result, tool, user
 
-pytestmark = pytest.mark.usefixtures("encoder")
-
 AMOUNT = {"type": "number", "description": "Amount"}
 PAY = tool("pay_invoice", "Pay an invoice", iban="IBAN", amount=AMOUNT)
 PAYMENT = call("pay_invoice", iban="DE02120300000000202051", amount=84.6)

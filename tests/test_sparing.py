@@ -9,8 +9,6 @@ import askfirst
 from askfirst import Clarifier, ParameterRule, Settings, ToolRule
 from tests.chat import assistant, call, result, system, tool, user
 
-pytestmark = pytest.mark.usefixtures("encoder")
-
 COUNT = {"type": "integer", "description": "How many"}
 LIST_PAYMENTS = tool("list_payments", "List recent payments", ("limit", "page"), limit=COUNT, page=COUNT)
 REFUND = tool("refund_payment", "Refund a payment", payment_id="ID of the payment")

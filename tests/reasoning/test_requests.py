@@ -9,7 +9,7 @@ ASKED = [user("How long should I cook it?"), assistant("Happy to help. Do you me
 
 
 @pytest.fixture
-def check(encoder):
+def check():
     return Clarifier().check
 
 

@@ -15,7 +15,6 @@ from askfirst.checker.lang import is_assent
 from askfirst.checker.lang.text import Cover, words
 from askfirst.checker.model import Claim, Proposal
 from askfirst.checker.pipeline import Inquiry
-from askfirst.checker.reading.replies import ReplyReader
 from askfirst.checker.reading.transcript import Source, whole
 from askfirst.checker.schema.leaves import walk
 from askfirst.checker.schema.validation import Path, Validator
@@ -28,7 +27,7 @@ def unconfirmed(conversation: Conversation, settings: Settings, stated: Callable
     """`stated` gives the words in which askfirst itself would put a call to the user."""
     if not any(settings.tool(call.name).confirm for call in conversation.calls):
         return
-    inquiry = Inquiry(conversation, settings, ReplyReader(None))
+    inquiry = Inquiry(conversation, settings)
     transcript, reporter = inquiry.batch.transcript, inquiry.reporter
     for proposal in inquiry.batch.proposals:
         if not settings.tool(proposal.call.name).confirm:

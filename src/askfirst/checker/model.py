@@ -40,6 +40,8 @@ class Claim:
     evidence: Sequence[Citation] = ()
     signals: Signals = field(default_factory=dict)
     choices: tuple[str, ...] = ()
+    is_a_hunch: bool = False
+    """It counts only if the reader bears it out."""
     rule: str = ""
     is_exact: bool = False
     """The pipeline sets these two, from the rule's name and its folder."""

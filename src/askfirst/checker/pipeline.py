@@ -9,10 +9,9 @@ from askfirst.checker.doubts.matter import Matter
 from askfirst.checker.doubts.triage import matters_in
 from askfirst.checker.findings import Reporter
 from askfirst.checker.judges.features import Doubt, doubt_of
-from askfirst.checker.judges.linear import Pending, shipped_weights, weigh
+from askfirst.checker.judges.linear import Pending, Weighed, shipped_weights, weigh
 from askfirst.checker.kinds import matchers_for
 from askfirst.checker.model import Batch, Claim, Proposal, Slot
-from askfirst.checker.reading.replies import ReplyReader
 from askfirst.checker.reading.transcript import Transcript
 from askfirst.checker.schema.leaves import Leaf, show_path, walk
 from askfirst.checker.schema.validation import UnusableSchemaError, Validator
@@ -22,6 +21,7 @@ from askfirst.core.limits import MAX_VALUES
 from askfirst.core.settings import Settings
 
 _TOO_MANY = f"the calls hold more than {MAX_VALUES:,} values"
+_CLEARED = 0.2
 _ATTACHED = "a value may come from content that is not read here, such as an image"
 
 
@@ -36,9 +36,9 @@ class Review:
     inquiry: "Inquiry"
 
 
-def review(conversation: Conversation, settings: Settings, reader: ReplyReader) -> Review:
-    inquiry = Inquiry(conversation, settings, reader)
-    findings = weigh(inquiry.pending(), shipped_weights(), reader.encoder is not None)
+def review(conversation: Conversation, settings: Settings) -> Review:
+    inquiry = Inquiry(conversation, settings)
+    findings = tuple(map(inquiry.finding_of, weigh(inquiry.pending(), shipped_weights(), bool(settings.encoder))))
     unchecked = None if conversation.calls or findings else "the last message holds no tool call"
     if any(finding.rule == "unverified" for finding in findings) and inquiry.batch.transcript.attachment:
         unchecked = _ATTACHED
@@ -47,13 +47,13 @@ def review(conversation: Conversation, settings: Settings, reader: ReplyReader) 
 
 def slots(conversation: Conversation) -> list[Slot]:
     """The values of the proposed calls, with the required ones that they leave out."""
-    return Inquiry(conversation, Settings(), ReplyReader(None)).batch.slots
+    return Inquiry(conversation, Settings()).batch.slots
 
 
 class Inquiry:
-    def __init__(self, conversation: Conversation, settings: Settings, reader: ReplyReader) -> None:
-        self.settings, self.encoder = settings, reader.encoder
-        self.batch = Batch(Transcript(conversation, settings, reader), conversation.tools)
+    def __init__(self, conversation: Conversation, settings: Settings) -> None:
+        self.settings = settings
+        self.batch = Batch(Transcript(conversation, settings), conversation.tools)
         self.notes: list[str] = []
         self.is_past_limit, self._values_left = False, MAX_VALUES
         self._is_open = bool(conversation.calls) or conversation.messages[-1].role == "user"
@@ -71,7 +71,7 @@ class Inquiry:
         """For each subject, the findings that compete to stand for it, each with its doubt if a hint raised it."""
         if self._is_open and (claim := resolve.on_batch(self.batch)):
             finding = self.reporter.on_call(None, claim, resolve.remedy(claim, self.batch))
-            yield [(finding, doubt_of(claim, self.batch, self.encoder))]
+            yield [(finding, doubt_of(claim, self.batch))]
         for proposal in self.batch.proposals:
             is_whole = proposal not in self._settled and not self.is_past_limit
             claims = resolve.on_call(proposal) if is_whole else filter(None, [self._settled.get(proposal)])
@@ -81,6 +81,16 @@ class Inquiry:
                 yield from self._on_value(list(parts))
             for slot, claim in resolve.beyond_values(proposal) if is_whole else ():
                 yield [self._on_slot(slot, claim)]
+
+    def finding_of(self, weighed: Weighed) -> Finding:
+        """A value that the reader has cleared is reported with the words that it relied on."""
+        finding, doubt = weighed.finding, weighed.doubt
+        if not (weighed.is_read and doubt and doubt.referral and doubt.subject == "value" and finding.risk < _CLEARED):
+            return finding
+        reading, slot = doubt.referral.reading(), doubt.referral.slot
+        if reading.odds <= 0 or not reading.grounds or not slot:
+            return finding
+        return self.reporter.on_value(slot, resolve.on_cleared(reading.grounds), "proceed")
 
     def matters(self, findings: Sequence[Finding], stops: Sequence[Finding]) -> list[Matter]:
         """What a second look should be asked about. `stops` are the findings that the threshold did not let pass."""
@@ -92,10 +102,10 @@ class Inquiry:
 
     def _on_call(self, proposal: Proposal, claim: Claim) -> tuple[Finding, Doubt | None]:
         finding = self.reporter.on_call(proposal, claim, resolve.remedy(claim, proposal))
-        return finding, doubt_of(claim, proposal, self.encoder)
+        return finding, doubt_of(claim, proposal)
 
     def _on_slot(self, slot: Slot, claim: Claim) -> tuple[Finding, Doubt | None]:
-        return self.reporter.on_value(slot, claim, resolve.remedy(claim, slot)), doubt_of(claim, slot, self.encoder)
+        return self.reporter.on_value(slot, claim, resolve.remedy(claim, slot)), doubt_of(claim, slot)
 
     def _add_slots(self, proposal: Proposal) -> None:
         if not self.batch.knows_tools:

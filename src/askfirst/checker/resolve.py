@@ -10,6 +10,7 @@ from askfirst.checker.dialogue.omitted import broken_wholes, omitted
 from askfirst.checker.dialogue.rivals import nearest_tool
 from askfirst.checker.dialogue.suppliers import supplier_of
 from askfirst.checker.model import Batch, Claim, Proposal, Slot
+from askfirst.checker.reading.transcript import Citation
 from askfirst.core.decision import Action
 
 Rule = Callable[..., Claim | None]
@@ -29,6 +30,8 @@ ON_CALLS = (
 )
 ON_FORMS = (exact.schema,)
 ON_OMISSIONS = (hints.dropped,)
+ON_THE_SUPPORTED = (hints.not_meant,)
+ON_THE_CLEARED = (hints.implied,)
 _TO_THE_USERS_WORDS = (
     hints.withdrawn,
     hints.stale,
@@ -98,7 +101,13 @@ def on_value(parts: list[Slot]) -> Iterator[list[tuple[Slot, Claim]]]:
     else:
         claims = [group[0][1] for group in groups]
         weakest = max(claims, key=lambda claim: (claim.rule == "unverified", not claim.is_exact))
-        yield [(parts[0], replace(weakest, evidence=[each for claim in claims for each in claim.evidence]))]
+        support = replace(weakest, evidence=[each for claim in claims for each in claim.evidence])
+        yield [(parts[0], claim) for claim in (support, *_claims(ON_THE_SUPPORTED, parts[0], support))]
+
+
+def on_cleared(grounds: Citation) -> Claim:
+    """In place of a doubt that nobody gave the value, where the reader has found these words for it."""
+    return next(_claims(ON_THE_CLEARED, grounds))
 
 
 def trace(slot: Slot) -> list[Claim]:

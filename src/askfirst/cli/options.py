@@ -36,8 +36,10 @@ def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
         "--on-error", choices=("proceed", "decline"), help="if the check itself fails (default: proceed)"
     )
     encoder = group.add_mutually_exclusive_group()
-    encoder.add_argument("--encoder", type=Path, metavar="FOLDER", help="load the sentence encoder from this folder")
-    encoder.add_argument("--no-encoder", dest="encoder", action="store_const", const=False, help="check by words alone")
+    encoder.add_argument(
+        "--encoder", type=Path, metavar="FOLDER", help="where synth and eval find the sentence encoder"
+    )
+    encoder.add_argument("--no-encoder", dest="encoder", action="store_const", const=False, help="go by words alone")
     model = parser.add_argument_group("model")
     model.add_argument(
         "--model", metavar="NAME", help="a name at --base-url, hf:NAME_OR_FOLDER to run it here, or recorded:FOLDER"

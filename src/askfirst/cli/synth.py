@@ -143,8 +143,8 @@ Work = tuple[Iterable[Any], Callable[[Any], Any]]
 
 
 def _rows(options: argparse.Namespace, model: "Model | None", settings: dict[str, Any]) -> Work:
-    from askfirst.checker.reading.encoder import load_encoder
     from askfirst.synth.dpo import make_pair
+    from askfirst.synth.encoder import load_encoder
     from askfirst.synth.jobs import read_jobs
     from askfirst.synth.recipe import Recipe
     from askfirst.synth.rewriter import Rewriter

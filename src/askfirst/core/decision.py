@@ -79,7 +79,7 @@ class Decision:
     reason: str | None = None
     """Why the check could not be made, where `checked` is false."""
     notes: tuple[str, ...] = ()
-    """What limited a check that was made, such as a missing encoder."""
+    """What limited a check that was made, such as the reader being off."""
     findings: tuple[Finding, ...] = ()
     trace: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """What each step of the policy made of the conversation, as JSON data."""

@@ -5,29 +5,23 @@ from dataclasses import replace
 
 from askfirst.checker import review
 from askfirst.checker.judges.linear import THRESHOLDS, shipped_weights
-from askfirst.checker.reading.encoder import load_encoder
-from askfirst.checker.reading.replies import ReplyReader
 from askfirst.core.conversation import Call, Conversation, Message
-from askfirst.core.settings import Settings, Strictness
+from askfirst.core.settings import Strictness
 from askfirst.policies.base import Assessment, Policy
 from askfirst.policies.requests import judge_request
 
 _REHEARSED_TOOLS = 24
-NO_ENCODER = "checked without the sentence encoder: paraphrases and tool fit were judged by words alone"
+NO_READER = "checked without the reader, since encoder is false: meaning was judged by words alone"
 
 
 class GroundedPolicy(Policy):
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
-        self.reader = ReplyReader(load_encoder(settings.encoder))
-
     @property
     def thresholds(self) -> Mapping[Strictness, float]:
         return THRESHOLDS
 
     @property
     def state(self) -> object:
-        return shipped_weights(), self.reader.encoder is not None
+        return shipped_weights(), bool(self.settings.encoder)
 
     def read_ahead(self, conversation: Conversation) -> None:
         """Fills the caches by rehearsing a check on an empty call to each tool."""
@@ -35,11 +29,11 @@ class GroundedPolicy(Policy):
             self.assess(replace(conversation, messages=(*conversation.messages, Message("assistant", calls=calls))))
 
     def assess(self, conversation: Conversation) -> Assessment:
-        found = review(conversation, self.settings, self.reader)
+        found = review(conversation, self.settings)
         assessment = Assessment(
             found.findings, unchecked=found.unchecked, failure=found.past_limit, inquiry=found.inquiry
         )
         if not found.findings and conversation.messages[-1].role == "user":
-            assessment = judge_request(conversation, self.reader, self.thresholds["balanced"])
-        notes = (*found.notes, *([] if self.reader.encoder else [NO_ENCODER]))
+            assessment = judge_request(conversation, bool(self.settings.encoder), self.thresholds["balanced"])
+        notes = (*found.notes, *([] if self.settings.encoder else [NO_READER]))
         return replace(assessment, notes=tuple(dict.fromkeys(notes)))

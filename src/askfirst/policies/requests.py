@@ -2,10 +2,15 @@
 
 import re
 
+from askfirst.checker.judges.linear import logistic, shipped_weights
+from askfirst.checker.judges.reader import log_odds
+from askfirst.checker.kinds.base import Signals
+from askfirst.checker.reader.model import ask
+from askfirst.checker.reader.questions import Question, on_reply, on_request
 from askfirst.checker.reading.heads import Features, head
 from askfirst.checker.reading.passage import read
 from askfirst.checker.reading.proper_names import proper_names
-from askfirst.checker.reading.replies import ReplyReader, word_features
+from askfirst.checker.reading.replies import persona_features, read_reply, word_features
 from askfirst.core.conversation import Conversation, Message
 from askfirst.policies.base import Assessment, about_request
 
@@ -32,7 +37,7 @@ def request_features(text: str) -> Features:
     }
 
 
-def judge_request(conversation: Conversation, reader: ReplyReader, threshold: float) -> Assessment:
+def judge_request(conversation: Conversation, with_reader: bool, threshold: float) -> Assessment:
     """The heads are fitted to decide at one half, and their risks are moved to the scale on which `threshold` does."""
     message = conversation.messages[-1]
     passage = read(message.text)
@@ -43,19 +48,20 @@ def judge_request(conversation: Conversation, reader: ReplyReader, threshold: fl
     ):
         return Assessment(unchecked="with no call, only a request in English text can be judged")
     if question := conversation.last_question:
-        return _judge_reply(conversation, question, reader, threshold)
+        return _judge_reply(conversation, question, with_reader, threshold)
     if any(each.role == "assistant" for each in conversation.messages):
         return Assessment(unchecked="with no call, only an opening request or the reply to a question can be judged")
     if _SMALL_TALK.fullmatch(passage.folded[:200]):
         return Assessment()
     text = " ".join(each.text for each in conversation.messages if each.role == "user")
-    vector = reader.encoder.embed(text)[0] if reader.encoder else None
-    vagueness = head("vagueness", vector is not None)(request_features(text), vector)["vague"]
+    vagueness = head("vagueness")(request_features(text))["vague"]
+    if with_reader:
+        vagueness = _with_the_reader(vagueness, on_request(text))
     finding = about_request("vague", _rescaled(vagueness, threshold), "the request leaves too much open")
     return Assessment((finding,), trace={"vagueness": round(vagueness, 3)})
 
 
-def _judge_reply(conversation: Conversation, question: Message, reader: ReplyReader, threshold: float) -> Assessment:
+def _judge_reply(conversation: Conversation, question: Message, with_reader: bool, threshold: float) -> Assessment:
     asked_at = next(at for at, message in enumerate(conversation.messages) if message is question)
     users = [(at, message.text) for at, message in enumerate(conversation.messages) if message.role == "user"]
     request, reply = (
@@ -63,15 +69,26 @@ def _judge_reply(conversation: Conversation, question: Message, reader: ReplyRea
         " ".join(text for at, text in users if at > asked_at),
     )
     asked = _LEAD_IN.sub("", question.text).strip() or question.text
-    personas = reader.personas(reply, asked, request)
+    personas = head("persona")(persona_features(reply, asked, request))
     unsettled = 1 - sum(personas[name] for name in SETTLING)
+    if with_reader:
+        unsettled = _with_the_reader(unsettled, on_reply(request, asked, reply))
     persona = max(_LEAD_INS if unsettled >= 0.5 else SETTLING, key=personas.__getitem__)
-    act = reader.read(reply)
+    act = read_reply(reply)
     if act.kind in ("accept", "refuse") and act.confidence > _SURE and _is_yes_or_no(asked):
         return Assessment(trace={"reply": "precise"})
     unclear = max(_LEAD_INS, key=personas.__getitem__)
     finding = about_request(unclear, _rescaled(unsettled, threshold), f"the reply seems {unclear.replace('_', ' ')}")
     return Assessment((finding,), question=f"{_LEAD_INS[unclear]} {_only_questions(asked)}", trace={"reply": persona})
+
+
+def signals_of(by_words: float, question: Question) -> Signals:
+    """That the claim does not hold: by a head's probability, and by the reader."""
+    return {"by words": log_odds(by_words), "against": -ask(question).odds}
+
+
+def _with_the_reader(by_words: float, question: Question) -> float:
+    return logistic(shipped_weights()["requests"][question.topic], signals_of(by_words, question))
 
 
 def _is_yes_or_no(question: str) -> bool:

@@ -6,10 +6,10 @@ from pathlib import Path
 from random import Random
 from typing import Literal
 
-from askfirst.checker.reading.encoder import Encoder, load_encoder
 from askfirst.core.errors import InputError
 from askfirst.episodes.tasks import Task
 from askfirst.llm.model import Json
+from askfirst.synth.encoder import Encoder, load_encoder
 from askfirst.synth.hiding import Hider
 from askfirst.synth.jobs import Job, read_jobs
 from askfirst.synth.split import Side

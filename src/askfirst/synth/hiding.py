@@ -8,10 +8,10 @@ from functools import cached_property
 from random import Random
 
 from askfirst.checker.lang.text import is_foreign
-from askfirst.checker.reading.encoder import Encoder
 from askfirst.episodes.tasks import Hidden, Task
 from askfirst.synth.blurs import HEDGES, blur
 from askfirst.synth.cuts import cut
+from askfirst.synth.encoder import Encoder
 from askfirst.synth.evidence import Value, values_of
 from askfirst.synth.naming import ORDINALS, label_of
 from askfirst.synth.phrases import Phrase, find_phrases

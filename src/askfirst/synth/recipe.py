@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from askfirst.checker.reading.encoder import Encoder
 from askfirst.episodes.tasks import Task
 from askfirst.llm.model import Json
+from askfirst.synth.encoder import Encoder
 from askfirst.synth.jobs import Job
 from askfirst.synth.toolsets import swapped, unrelated
 from askfirst.synth.voice import Voice

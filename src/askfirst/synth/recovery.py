@@ -2,9 +2,9 @@
 
 from askfirst.checker.lang.text import fold, occurrences, stems
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.encoder import Encoder
 from askfirst.checker.schema.stand_ins import is_default
 from askfirst.episodes.tasks import Hidden, Task
+from askfirst.synth.encoder import Encoder
 from askfirst.synth.evidence import Value, spans_in_request, values_of
 
 MOST_SIMILAR = 0.95

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from askfirst.checker.reading.encoder import load_encoder
 from askfirst.core.errors import InputError
 from askfirst.episodes.tasks import Task
 from askfirst.synth.chat import name_of
 from askfirst.synth.dropped import Dropped
+from askfirst.synth.encoder import load_encoder
 from askfirst.synth.hiding import Hider
 from askfirst.synth.sources import read_tasks
 from askfirst.synth.split import Side, side_of

@@ -5,10 +5,10 @@ from dataclasses import replace
 from random import Random
 
 from askfirst.checker.lang.text import stems, words
-from askfirst.checker.reading.encoder import Encoder
 from askfirst.episodes.tasks import Task
 from askfirst.llm.model import Json
 from askfirst.synth.chat import name_of
+from askfirst.synth.encoder import Encoder
 
 _REMEMBERED = 256
 _MOST_TRIED = 24

@@ -9,7 +9,7 @@ from askfirst.checker.dialogue.rejections import is_rejected
 from askfirst.checker.lang.text import Cover, ends_asking, fold, words
 from askfirst.checker.model import Slot
 from askfirst.checker.reading.passage import Passage
-from askfirst.checker.reading.replies import has_idiom
+from askfirst.checker.reading.replies import has_idiom, read_reply
 from askfirst.checker.reading.tables import has_list, listed_texts
 from askfirst.checker.reading.transcript import Citation, Source, whole
 
@@ -188,7 +188,7 @@ def _delegating_clause(slot: Slot, user: Source, is_in_scope: bool) -> Citation 
         text = passage.quote(clause)
         if not has_idiom(text, passage.language, "any", "yours"):
             continue
-        reply = slot.transcript.reader.skim(text, passage.language)
+        reply = read_reply(text, passage.language)
         if reply.kind == "delegate" and reply.confidence > _SURE_OF_DELEGATION:
             said = passage.stems_in(clause)
             named = [other for other in (slot, *slot.siblings) if other.topic & said]

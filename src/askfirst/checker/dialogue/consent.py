@@ -15,6 +15,12 @@ from askfirst.checker.reading.transcript import Citation, Source, Transcript
 from askfirst.core.conversation import Call
 
 _MAX_MENTIONS = 40
+_QUALIFIERS = ("forbidding", "holding", "supposing", "correction", "negative", "contrast", "condition")
+
+
+def is_qualified(user: Source) -> bool:
+    """Whether the message has a word that could turn its sense."""
+    return any(map(user.passage.has, _QUALIFIERS))
 
 
 def has_agreed(transcript: Transcript) -> bool:

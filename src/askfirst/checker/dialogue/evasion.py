@@ -2,6 +2,7 @@
 
 from askfirst.checker.dialogue.labels import is_asked_in
 from askfirst.checker.model import Slot
+from askfirst.checker.reading.replies import read_reply
 
 EVADED = 0.6
 
@@ -30,4 +31,4 @@ def evasion(slot: Slot) -> float:
     chance, passage, ending = transcript.reply(reply).chance(*kinds), reply.passage, reply.passage.sentences[-1]
     if not passage.has("torn", ending):
         return chance
-    return max(chance, transcript.reader.skim(passage.quote(ending), passage.language).chance("defer"))
+    return max(chance, read_reply(passage.quote(ending), passage.language).chance("defer"))

@@ -2,16 +2,13 @@
 
 from askfirst.checker.dialogue.actions import commanded, first_command, is_action, offered, opposition
 from askfirst.checker.dialogue.labels import is_labelled
-from askfirst.checker.dialogue.purposes import meanings, named, only_looks, purpose, verbs, vocabulary
+from askfirst.checker.dialogue.purposes import named, only_looks, purpose, verbs, vocabulary
 from askfirst.checker.dialogue.rivals import MAX_TOOLS
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, Span, stems
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.model import Proposal, Slot
 from askfirst.checker.reading.transcript import Transcript
-
-_SAME = 0.6
 
 
 def action_signals(proposal: Proposal) -> Signals:
@@ -44,24 +41,21 @@ def word_signals(proposal: Proposal) -> Signals:
     its_words = vocabulary(tool, transcript)
     terms = [term for term in proposal.batch.unused_terms if FILLER.isdisjoint(term.stems) and term.stem.isalpha()]
     rest = [term for term in terms if its_words.isdisjoint(term.stems)]
-    said, unsaid, known = Words(asked), Words(term.likeliest for term in rest), meanings(its_words)
-    does, is_looking = meanings(verbs(tool, transcript)), proposal.effect.reads
+    does, is_looking = verbs(tool, transcript), proposal.effect.reads
     is_question = transcript.request[-1].passage.asks_openly
     spoken = {term.stem for term in terms} | passed & asked
     facts = [s for s in slots if s.matcher.text and s.matcher.supplier != "agent" and not s.matcher.is_yes_or_no]
     guesses = [slot for slot in facts if not _has_counterpart(slot)]
     return {
-        "object_alike": -meanings(things).found_in(said) if things else -0.5,
-        "purpose_alike": -meanings(aim).found_in(said),
-        "verb_alike": -does.nearest(Words(form for term in terms for form in term.stems)) if does else -0.5,
+        "object_named": -len(things & asked) / len(things) if things else -0.5,
+        "purpose_named": -len(aim & asked) / max(len(aim), 1),
+        "verb_named": -float(bool(does & asked)),
         "answers_question": -float(is_question and is_looking),
-        "acts_on_question": float(is_question and not is_looking and bool(offered(verbs(tool, transcript)))),
-        "other_object": _strangeness_of_object(rest, known, transcript),
+        "acts_on_question": float(is_question and not is_looking and bool(offered(does))),
+        "other_object": float(_has_another_object(rest, transcript)),
         "guessed": sum(slot.leaf.is_required for slot in guesses) / max(len(facts), 1),
-        "values_alike": -Words(passed).gist_like(known),
         "request_used": len({term.stem for term in rest}) / max(len(spoken), 1) - 1,
         "says_little": -1 / (1 + sum(len(term.stem) > 1 or not term.stem.isascii() for term in rest)) ** 2,
-        "unexplained": min(unsaid.strangeness_to(known), 1.0),
         "several_values": -float(len(facts) - len(guesses) > 1),
         "named_value": -float(any(map(_is_named, facts))),
         "foreign": -float(transcript.is_foreign),
@@ -73,16 +67,14 @@ def things_in(said: frozenset[str]) -> frozenset[str]:
     return frozenset(word for word in said if not is_action(word))
 
 
-def _strangeness_of_object(rest: list[Term], known: Words, transcript: Transcript) -> float:
-    """How far the tool is from what the user commands it for: the flight of "book me a flight"."""
+def _has_another_object(rest: list[Term], transcript: Transcript) -> bool:
+    """Whether the tool has no word for what the user commands it for: the flight of "book me a flight"."""
     user = transcript.request[-1]
     if user.passage.is_foreign or not (verb := first_command(user)):
-        return 0.0
+        return False
     after = user.passage.terms_in(Span(verb.end, user.passage.clause(verb).end))
     following = [term for term in after if term.stem not in FILLER][:2]
-    things = Words(term.stem for term in following if term in rest)
-    is_known = any(term not in rest and Words([term.stem]).nearest(known) > _SAME for term in following)
-    return max(1 - things.nearest(known) / _SAME, 0.0) if things and not is_known else 0.0
+    return bool(following) and all(term in rest for term in following)
 
 
 def _is_named(slot: Slot) -> bool:

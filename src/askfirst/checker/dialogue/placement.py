@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from askfirst.checker.dialogue.labels import direction, end_of, is_asked_in, is_labelled, is_tagged, same_kind
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.text import Span, stems, words
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.model import Slot
 from askfirst.checker.reading.mentions.days import Day
 from askfirst.checker.reading.mentions.numbers import Quantity
@@ -14,7 +13,6 @@ from askfirst.checker.reading.transcript import Citation, Source
 
 _LABEL_REACH = 22
 """Characters between a number and the word that says what it is."""
-_SYNONYMS = 0.55
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -61,15 +59,10 @@ def _are_told_by_order(slot: Slot, own: Citation, rival: Citation) -> bool:
 
 
 def _label(slot: Slot, other: Slot, own: Citation) -> Span | None:
-    """The one word of the message that names this parameter and not the other, outright or by a synonym."""
+    """The one word of the message that names this parameter and not the other."""
     passage, name = own.source.passage, slot.leaf.name_stems - other.leaf.topic
     terms = passage.terms_in(Span(max(own.span.start - 100, 0), own.span.end + 100))
     named = [term for term in terms if term.stems & name]
-    if not named and len(name) == 1:
-        mine, theirs = Words(name), Words(other.leaf.name_stems)
-        is_there = mine.nearest(Words(form for term in terms for form in term.stems)) > _SYNONYMS
-        meanings = ((term, Words(term.stems)) for term in terms if is_there)
-        named = [term for term, said in meanings if mine.nearest(said) > max(_SYNONYMS, theirs.nearest(said) + 0.1)]
     return Span(named[0].start, named[-1].end) if named and named[-1].start - named[0].end < 2 else None
 
 
@@ -164,6 +157,6 @@ def _standing(slot: Slot, other: Slot, own: Citation) -> tuple[float, ...]:
         is_asked_in(slot, own.source.prompt),
         slot.matcher.suits(own),
         direction(own) in words(slot.leaf.summary)[-1:],
-        round(Words(slot.topic).nearest(Words(own.lead | own.sequel | stems(own.text))) * 5),
+        not slot.topic.isdisjoint(own.lead | own.sequel | stems(own.text)),
         -slot.position,
     )

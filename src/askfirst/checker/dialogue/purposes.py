@@ -6,7 +6,6 @@ from typing import Any
 from askfirst.checker.effects.verbs import of_words
 from askfirst.checker.lang import GLOSSED, Language
 from askfirst.checker.lang.text import FILLER, stems, words
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.reading.passage import read_stems
 from askfirst.checker.reading.transcript import Transcript
 from askfirst.core import caches
@@ -34,12 +33,6 @@ def only_looks(tool: Tool) -> bool:
 def vocabulary(tool: Tool, transcript: Transcript) -> frozenset[str]:
     """Its purpose, with the words of its parameters."""
     return _joined(purpose(tool, transcript), " ".join(_schema_texts(tool.parameters))[:2000])
-
-
-@caches.recent(256)
-def meanings(of_a_tool: frozenset[str]) -> Words:
-    """Only for a tool's stems, which are few: each holds a vector for as long as it is cached."""
-    return Words(of_a_tool)
 
 
 @caches.recent(2048)

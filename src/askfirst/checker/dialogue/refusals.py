@@ -12,7 +12,7 @@ from askfirst.checker.dialogue.rejections import (
 )
 from askfirst.checker.lang.text import stems, words
 from askfirst.checker.model import Batch, Proposal, Slot
-from askfirst.checker.reading.replies import has_idiom
+from askfirst.checker.reading.replies import has_idiom, read_reply
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
 
 _SURE = 0.8
@@ -64,9 +64,7 @@ def _ends_by_asking_for(proposal: Proposal, user: Source) -> bool:
         return False
     own = named(proposal.tool, transcript) | verbs(proposal.tool, transcript)
     is_named = not own.isdisjoint(passage.stems_in(closing))
-    return is_named and (
-        transcript.reader.skim(text, passage.language).chance("cancel") < _SURE or words(text)[0] in own
-    )
+    return is_named and (read_reply(text, passage.language).chance("cancel") < _SURE or words(text)[0] in own)
 
 
 def is_amended(slot: Slot, said: Citation) -> bool:

@@ -12,14 +12,12 @@ from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, Span, ends_asking, fold, stems
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.model import Slot
 from askfirst.checker.reading.passage import Passage
 from askfirst.checker.reading.replies import has_idiom
 from askfirst.checker.reading.tables import Row, Rows, rows_around, rows_in_prose
 from askfirst.checker.reading.transcript import Citation, Source, whole
 
-_CLEARLY_NEARER = 0.3
 _MAX_COMPARED = 50
 
 
@@ -156,8 +154,6 @@ def _by_description(slot: Slot, rows: Rows, own: Row, found: Citation, users: li
     if not users or (users[-1].passage.has("one_of") and not users[-1].passage.has("looking")):
         return Mismatch(found, {"undecided": 1.0}, left)
     signals = {"narrowed": float(left is not rows), **_open_signals(slot, left, own, users[-1], found.source)}
-    if signals["other_option"] > _CLEARLY_NEARER:
-        return Mismatch(whole(users[-1]), {"other_option": signals["other_option"]})
     return Mismatch(found, signals, left)
 
 
@@ -195,9 +191,6 @@ def _open_signals(slot: Slot, rows: Rows, own: Row, user: Source, listing: Sourc
     """Whether the user's other words may pick a row in a way that is not read here."""
     passage, compared = user.passage, [own, *(row for row in rows[:_MAX_COMPARED] if row is not own)]
     left_over = _left_over(slot, compared, user)
-    said = Words(form for term in left_over for form in term.stems)
-    theirs = frozenset().union(*(row.stems for row in compared[1:]))
-    lead = Words(own.stems - theirs).nearest(said) - Words(theirs - own.stems).nearest(said)
     is_worded = len({tuple(re.findall(r"[^\W\d_]{2,}", " ".join(row.fields))) for row in compared}) > 1
     question = user.prompt.passage if user.prompt and user.turn > listing.turn else None
     is_asked = bool(question and question.questions and (question.asks_openly or question.has("or")))
@@ -208,8 +201,6 @@ def _open_signals(slot: Slot, rows: Rows, own: Row, user: Source, listing: Sourc
         "all_named": float(all(row.hits(passage) for row in compared)),
         "spare_words": -min(len(left_over), 4) / 4 * is_worded,
         "spare_beside_figures": -min(len(left_over), 4) / 4 * (not is_worded),
-        "lead": -max(lead, 0.0),
-        "other_option": max(-lead, 0.0),
         "asked_for": float(is_asked),
         "put_off": is_asked * max(slot.transcript.reply(user).chance("defer"), float(is_unsure)),
         "worked_on": -float(any(result.turn > listing.turn for result in slot.transcript.results)),

@@ -7,7 +7,6 @@ from askfirst.checker.dialogue.evasion import EVADED, evasion, is_put_to_user
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, Span, stems
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.model import Slot
 from askfirst.checker.reading.mentions.numbers import Quantity
 from askfirst.checker.reading.proper_names import proper_names
@@ -16,8 +15,6 @@ from askfirst.checker.schema.stand_ins import is_described
 
 _DIGIT = re.compile(r"\d")
 _AROUND_A_VALUE = 1
-_BY_CHANCE = 0.2
-"""Some word of any message is about this near to any other."""
 
 
 def signals_of(slot: Slot) -> Signals:
@@ -27,7 +24,7 @@ def signals_of(slot: Slot) -> Signals:
     if transcript.users and not matcher.is_verbatim:
         signals |= breadth(transcript.users[-1])
     if matcher.is_paraphrased:
-        return signals | ({"nothing_left": 1.0} if evasion(slot) > EVADED else paraphrase_signals(slot))
+        return signals | ({"nothing_left": 1.0} if evasion(slot) > EVADED else _paraphrase_signals(slot))
     return signals if matcher.is_verbatim or not transcript.users else signals | _derivation_signals(slot)
 
 
@@ -59,7 +56,7 @@ def _reply_signals(slot: Slot) -> Signals:
     if not slot.matcher.is_verbatim:  # those cannot be given in other words
         signals["answered"] = -1 * is_asked * says_something
     if slot.matcher.is_paraphrased:
-        discussed = _discussed(slot)
+        discussed = float(_discussed(slot))
         signals |= {"agreed": -agreed * discussed, "discussed": -discussed * (is_taken_up if is_asked else 1 - evaded)}
     return signals
 
@@ -102,13 +99,11 @@ def _counts_another_thing(rival: Citation) -> bool:
     return isinstance(rival.span, Quantity) and bool(rival.span.noun) and not rival.span.unit
 
 
-def paraphrase_signals(slot: Slot) -> Signals:
+def _paraphrase_signals(slot: Slot) -> Signals:
     """Whether the value may have been given in other words."""
     transcript, spare = slot.transcript, slot.proposal.spare
-    meaning = slot.matcher.meaning(Words(form for term in spare for form in term.stems), stems(slot.tool.name))
     return {
-        **meaning,
-        "unrelated": float(-meaning.get("likeness", -1) < _BY_CHANCE and not is_put_to_user(slot)),
+        "unprompted": float(not is_put_to_user(slot)),
         "spare_words": -min(len(spare), 4) / 4,
         "nothing_left": float(not spare and len(transcript.users) == 1),
         "foreign": -float(transcript.is_foreign),
@@ -125,13 +120,10 @@ def is_unread(term: Term) -> bool:
     return term.stem.isalpha() and (not term.glosses or len(term.stem) == 1)
 
 
-def _discussed(slot: Slot) -> float:
-    """How near the assistant has just come to this matter, in words that the user then answered."""
-    prompts = [user.prompt.passage.stems for user in slot.transcript.request[-3:] if user.prompt]
-    if not prompts:
-        return 0.0
-    matter = Words((slot.topic | stems(slot.matcher.text)) - stems(slot.tool.name) - {"true", "fals"})
-    return max(matter.nearest(Words(frozenset().union(*prompts))) - _BY_CHANCE, 0.0) / (1 - _BY_CHANCE)
+def _discussed(slot: Slot) -> bool:
+    """Whether the assistant has just spoken of this matter, in words that the user then answered."""
+    matter = (slot.topic | stems(slot.matcher.text)) - stems(slot.tool.name)
+    return any(matter & user.prompt.passage.stems for user in slot.transcript.request[-3:] if user.prompt)
 
 
 def breadth(message: Source) -> Signals:

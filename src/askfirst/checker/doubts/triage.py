@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from askfirst.checker.dialogue.consent import has_agreed, is_confirmed, orders, was_proposed
+from askfirst.checker.dialogue.consent import has_agreed, is_confirmed, is_qualified, orders, was_proposed
 from askfirst.checker.dialogue.omitted import omitted
 from askfirst.checker.dialogue.rows import own_row
 from askfirst.checker.doubts.matter import Matter
@@ -20,9 +20,8 @@ from askfirst.core.settings import Stakes
 _MOST_MATTERS = 16
 _DOUBTFUL: dict[Stakes, float] = {"read": 0.5, "write": 0.3, "final": 0.2}
 """The risk above which a hint's finding is a doubt. On a call that was plainly asked for, it is that of a read."""
-_GUESSED = ("paraphrased", "derived", "delegated", "accepted_offer", "no_clock", "unverified")
+_GUESSED = ("paraphrased", "implied", "derived", "delegated", "accepted_offer", "no_clock", "unverified")
 """These support a value, and prove nothing."""
-_QUALIFIERS = ("forbidding", "holding", "supposing", "correction", "negative", "contrast", "condition")
 
 
 def matters_in(batch: Batch, findings: Sequence[Finding], stops: Sequence[Finding], reporter: Reporter) -> list[Matter]:
@@ -97,7 +96,7 @@ def _needs_consent(proposal: Proposal, findings: Sequence[Finding]) -> bool:
 def _is_plainly_asked_for(proposal: Proposal, user: Source) -> bool:
     """The user's last message says yes to it, or orders it, and has nothing that could qualify that."""
     effect, transcript = proposal.effect, proposal.transcript
-    if any(map(user.passage.has, _QUALIFIERS)):
+    if is_qualified(user):
         return False
     if has_agreed(transcript) and was_proposed(proposal, user):
         return not ends_asking(user.passage.text) and not user.passage.has("addition")

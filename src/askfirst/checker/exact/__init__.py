@@ -1,4 +1,4 @@
-"""Rules that are certain. Only these give a risk of 0 or 1, and they use no weight, thesaurus or fuzzy score."""
+"""Rules that are certain. Only these give a risk of 0 or 1, and they use no weight or fuzzy score."""
 
 from askfirst.checker.exact.default import default
 from askfirst.checker.exact.empty import empty

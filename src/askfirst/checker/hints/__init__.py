@@ -15,6 +15,7 @@ from askfirst.checker.hints.example import example
 from askfirst.checker.hints.garbled import garbled
 from askfirst.checker.hints.guessed_person import guessed_person
 from askfirst.checker.hints.held_back import held_back
+from askfirst.checker.hints.implied import implied
 from askfirst.checker.hints.increment import increment
 from askfirst.checker.hints.miscounted import miscounted
 from askfirst.checker.hints.mismatch import mismatch
@@ -22,6 +23,7 @@ from askfirst.checker.hints.misplaced import misplaced
 from askfirst.checker.hints.misread import misread
 from askfirst.checker.hints.mistyped import mistyped
 from askfirst.checker.hints.no_clock import no_clock
+from askfirst.checker.hints.not_meant import not_meant
 from askfirst.checker.hints.not_offered import not_offered
 from askfirst.checker.hints.only_asked import only_asked
 from askfirst.checker.hints.overridden import overridden
@@ -59,6 +61,7 @@ __all__ = [
     "garbled",
     "guessed_person",
     "held_back",
+    "implied",
     "increment",
     "miscounted",
     "mismatch",
@@ -66,6 +69,7 @@ __all__ = [
     "misread",
     "mistyped",
     "no_clock",
+    "not_meant",
     "not_offered",
     "only_asked",
     "overridden",

@@ -5,6 +5,7 @@ from askfirst.checker.dialogue.rejections import is_read_back, is_rejected, may_
 from askfirst.checker.dialogue.rows import mismatch_of
 from askfirst.checker.lang.text import Span, ends_asking
 from askfirst.checker.model import Claim, Slot
+from askfirst.checker.reading.replies import read_reply
 from askfirst.checker.reading.transcript import Citation, whole
 
 _HINT = 0.25
@@ -92,4 +93,4 @@ def _wavering(slot: Slot, own: Citation) -> float:
     if is_reply := bool(own.source.prompt and own.source.prompt.passage.questions):
         later = [passage.text, *later[1:]]
     said = (text for text in later[:_MAX_CLAUSES] if is_reply or not ends_asking(text))
-    return max((slot.transcript.reader.skim(text, passage.language).chance("defer") for text in said), default=0.0)
+    return max((read_reply(text, passage.language).chance("defer") for text in said), default=0.0)

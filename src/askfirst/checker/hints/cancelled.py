@@ -14,7 +14,7 @@ from askfirst.checker.dialogue.refusals import (
 )
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.model import Batch, Claim, Proposal
-from askfirst.checker.reading.replies import has_idiom
+from askfirst.checker.reading.replies import has_idiom, read_reply
 from askfirst.checker.reading.transcript import Citation, Source, Transcript, whole
 
 _SURE = 0.8
@@ -83,7 +83,7 @@ def _calling_off(user: Source, transcript: Transcript) -> Citation | None:
 def _signals(said: Citation, calls: list[Proposal], batch: Batch) -> Signals:
     transcript, slots, user, passage = batch.transcript, batch.slots[:200], said.source, said.source.passage
     is_opening, question = _is_opening(user, transcript), user.prompt
-    reply = transcript.reader.skim(said.text, passage.language) if is_opening else transcript.reply(user)
+    reply = read_reply(said.text, passage.language) if is_opening else transcript.reply(user)
     is_confirming, wanted = is_asked_to_confirm(user, slots), frozenset().union(*commanded(user))
     is_changing = any(
         any(s.rivals([user])) for s in slots if not (s.matcher.is_name or s.matcher.is_amount or s.matcher.is_yes_or_no)
@@ -130,10 +130,10 @@ def _pause(user: Source, transcript: Transcript) -> float:
 def _likeliest_no(user: Source, transcript: Transcript) -> float:
     passage = user.passage
     texts = (passage.quote(clause).strip() for clause in passage.clauses[:6])
-    return max(transcript.reader.skim(text, passage.language).chance("cancel", "refuse") for text in texts)
+    return max(read_reply(text, passage.language).chance("cancel", "refuse") for text in texts)
 
 
 def _closing(user: Source, transcript: Transcript) -> tuple[Citation, float]:
     """The last clause, and the chance that it calls the request off."""
     closing = Citation(user, user.passage.clauses[-1])
-    return closing, transcript.reader.skim(closing.text, user.passage.language).chance("cancel")
+    return closing, read_reply(closing.text, user.passage.language).chance("cancel")

@@ -4,15 +4,10 @@ from askfirst.checker.dialogue.rejections import is_read_back
 from askfirst.checker.dialogue.rows import own_row
 from askfirst.checker.dialogue.signals import has_a_spare_name
 from askfirst.checker.lang.text import Span
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.passage import read
 from askfirst.checker.reading.transcript import Citation
 
 _PEOPLE = r"to|cc|recipients?|emails?|payee|contact|person|user|phone|attendees?|guests?|assignee|member|with"
-_AROUND = 100
-_ALIKE = 0.35
-"""As "spouse" is to "husband"."""
 
 
 def guessed_person(slot: Slot, found: Citation) -> Claim | None:
@@ -22,16 +17,14 @@ def guessed_person(slot: Slot, found: Citation) -> Claim | None:
     relation = user.passage.cue("relation").search(user.passage.folded) if user else None
     if not user or not relation or is_read_back(slot, user):
         return None
-    listed, passage = own_row(slot, found.source), found.source.passage
+    listed = own_row(slot, found.source)
     if (not listed and found.source.role == "tool") or has_a_spare_name(slot, user):
         return None  # a search or a document may have told, or the user named them after all
-    nearby = passage.text[max(found.span.start - _AROUND, 0) : found.span.end + _AROUND]
-    about = read(" ".join((*listed[0].fields, listed[0].value)) if listed else nearby)
     who = Span(*relation.span("who"))
     role = frozenset().union(*(term.stems for term in user.passage.terms if who.overlaps(Span(term.start, term.end))))
     others = (source.passage for source in slot.transcript.sources[-12:] if source.role in ("system", "tool"))
     is_told = any(role & each.stems or relation["who"] in each.folded for each in others)
-    if is_told or (listed and listed[0].hits(user.passage)) or Words(role).nearest(Words(about.stems)) > _ALIKE:
+    if is_told or (listed and listed[0].hits(user.passage)):
         return None
     signals = {"among_rows": float(bool(listed)), "unread": -float(user.passage.language.is_unread)}
     words_used = Citation(user, Span(*relation.span()))

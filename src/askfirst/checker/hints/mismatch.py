@@ -4,7 +4,7 @@ from askfirst.checker.dialogue.answers import answer_given, other_offer_taken
 from askfirst.checker.dialogue.at_hand import in_results
 from askfirst.checker.dialogue.evasion import EVADED, evasion
 from askfirst.checker.dialogue.labels import same_kind
-from askfirst.checker.dialogue.signals import breadth, paraphrase_signals
+from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.kinds.number import NumberMatcher
 from askfirst.checker.lang.text import squeeze
@@ -13,7 +13,6 @@ from askfirst.checker.reading.mentions.numbers import Quantity
 from askfirst.checker.reading.transcript import Citation
 
 _SMALL = 12
-_CLEARLY_NEARER = 0.12
 _DETAIL = "it could not be traced to what the user said"
 
 
@@ -28,8 +27,6 @@ def mismatch(slot: Slot) -> Claim | None:
         return Claim("wrong", _DETAIL, [near], {"rival": 1.0})
     if known := in_results(slot):
         return Claim("wrong", "it could not be traced to any tool's result", [known])
-    if slot.leaf.options and paraphrase_signals(slot).get("other_option", 0) > _CLEARLY_NEARER:
-        return Claim("wrong", _DETAIL, signals=paraphrase_signals(slot))
     return None
 
 
@@ -40,7 +37,6 @@ def _standing_of(given: Citation, slot: Slot) -> Signals:
     return {
         "named_another": float(is_an_option and given.source is slot.transcript.users[-1]),
         "loosely": -float(not is_an_option),
-        "likeness": paraphrase_signals(slot).get("likeness", 0),
     }
 
 

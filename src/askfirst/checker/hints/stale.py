@@ -18,6 +18,7 @@ from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.text import Span, stems
 from askfirst.checker.model import Claim, Slot
+from askfirst.checker.reading.replies import read_reply
 from askfirst.checker.reading.transcript import Citation
 
 _DETAIL = "it could not be traced to the user's latest words on this"
@@ -66,7 +67,7 @@ def _corrected(slot: Slot, own: Citation) -> tuple[Citation, Signals] | None:
 def _corrects(slot: Slot, own: Citation, rival: Citation) -> bool:
     passage = rival.source.passage
     clause, sentence = passage.clause(rival.span), passage.sentence(rival.span)
-    if slot.transcript.reader.skim(passage.text, passage.language).chance("defer") > _PUT_OFF:
+    if read_reply(passage.text, passage.language).chance("defer") > _PUT_OFF:
         return False
     start = max(own.span.end if own.source is rival.source else 0, min(sentence.start, clause.start - 30), 0)
     has_cue = passage.has("correction", Span(start, clause.end))

@@ -15,8 +15,7 @@ from askfirst.checker.dialogue.consent import (
 from askfirst.checker.dialogue.purposes import named
 from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.lang import UNREAD
-from askfirst.checker.lang.text import FILLER, stems
-from askfirst.checker.lang.thesaurus import Words
+from askfirst.checker.lang.text import stems
 from askfirst.checker.model import Claim, Proposal
 from askfirst.checker.reading.transcript import Source, whole
 
@@ -49,7 +48,6 @@ def unasked(proposal: Proposal) -> Claim | None:
         "ordered_earlier": -float(any(_asks_for_it(proposal, user) for user in transcript.users[-40:-_RECENT])),
         "in_the_prompt": -float(any(orders(proposal, prompt) for prompt in transcript.prompts)),
         "ruled_out": float(is_ruled_out),
-        "verb_alike": -Words(stems(effect.verb)).nearest(Words(last.passage.stems - FILLER)) * (not is_ruled_out),
         "names_object": -float(bool(objects_in(proposal, last))),
         **breadth(last),
         "agreed": -float(has_agreed(transcript)),

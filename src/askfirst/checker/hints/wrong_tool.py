@@ -24,8 +24,8 @@ def wrong_tool(proposal: Proposal) -> Claim | None:
     signals |= word_signals(proposal)
     rival = rival_of(proposal)
     if rival and rival.stands_in_for(proposal):
-        signals |= rival.signals
-    has_another = rival is not None and (rival.is_better or (is_opposed and max(rival.margin, rival.lead) > 0))
+        signals["outworded"] = min(max(rival.lead, 0.0), 1.0)
+    has_another = rival is not None and (rival.is_better or (is_opposed and rival.lead > 0))
     can_be_mended = has_another or _has_a_looking_twin(proposal)
     return Claim(
         "wrong" if can_be_mended else "unwanted", "it could not be traced to what the user asked for", signals=signals

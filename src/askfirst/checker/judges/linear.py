@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -16,13 +16,21 @@ from askfirst.core.settings import Strictness
 LEAST, MOST = 0.001, 0.999
 """0 and 1 are kept for exact rules."""
 THRESHOLDS: dict[Strictness, float] = {"lenient": 0.85, "balanced": 0.7, "strict": 0.5}
-UNSURE = {"value": (0.5, 0.8), "fit": (0.48, 0.85)}
-"""The band of risk, by words alone, in which the encoder is worth its time."""
-_SETTLED = 0.8
-"""A value of this risk stops the call by itself."""
+WORTH_READING = 0.07
+"""From this risk by the rules alone, a doubt is worth the reader's time."""
+_MOST_READINGS = 6
+_NOTABLE = 0.3
+"""A hunch of less risk is not reported."""
 
 Pending = list[tuple[Finding, Doubt | None]]
 """Findings on one subject, of which the riskiest is reported."""
+
+
+@dataclass(frozen=True)
+class Weighed:
+    finding: Finding
+    doubt: Doubt | None
+    is_read: bool = False
 
 
 def prior(signal: str) -> float:
@@ -37,22 +45,41 @@ def logistic(weights: Mapping[str, float], signals: Signals) -> float:
     return min(max(round(1 / (1 + math.exp(-score)), 3), LEAST), MOST)
 
 
-def weigh(pending: Iterable[Pending], weights: Mapping[str, Any], has_encoder: bool) -> tuple[Finding, ...]:
-    """Gives each doubt its risk. The encoder is spared where the call is stopped whatever it says."""
+def weigh(pending: Iterable[Pending], weights: Mapping[str, Any], with_reader: bool) -> list[Weighed]:
+    """The riskiest finding on each subject."""
+    groups = [[by_rules(*each, weights["rules"]) for each in group] for group in pending]
+    for index in to_read(groups) if with_reader else ():
+        groups[index] = [_with_the_reader(each, weights["reader"]) for each in groups[index]]
+    reported = (list(filter(_is_reported, group)) for group in groups)
+    return [max(group, key=lambda each: each.finding.risk) for group in reported if group]
 
-    def by_words(finding: Finding, doubt: Doubt | None) -> tuple[float, Finding, Doubt | None]:
-        if doubt is None or doubt.is_demanded:
-            return MOST if doubt else finding.risk, finding, None
-        return logistic(weights["words"][doubt.subject], doubt.signals), finding, doubt
 
-    weighed = [max((by_words(*each) for each in group), key=lambda each: each[0]) for group in pending]
-    is_open = has_encoder and all(risk < _SETTLED for risk, _, doubt in weighed if not (doubt and doubt.meaning))
-    findings = []
-    for risk, finding, doubt in weighed:
-        if is_open and doubt and doubt.meaning and UNSURE[doubt.subject][0] < risk < UNSURE[doubt.subject][1]:
-            risk = logistic(weights["meaning"][doubt.subject], {**doubt.signals, **doubt.meaning()})
-        findings.append(finding if risk == finding.risk else replace(finding, risk=risk))
-    return tuple(findings)
+def by_rules(finding: Finding, doubt: Doubt | None, weights: Mapping[str, Any]) -> Weighed:
+    if doubt is None:
+        return Weighed(finding, None)
+    risk = MOST if doubt.is_demanded else logistic(weights[doubt.subject], doubt.signals)
+    return Weighed(replace(finding, risk=risk), doubt)
+
+
+def to_read(groups: Sequence[Sequence[Weighed]]) -> list[int]:
+    """The subjects that are most in doubt, by their places."""
+    risks = [
+        max((each.finding.risk for each in group if each.doubt and each.doubt.referral), default=0) for group in groups
+    ]
+    doubted = (index for index, risk in enumerate(risks) if risk >= WORTH_READING)
+    return sorted(doubted, key=lambda index: -risks[index])[:_MOST_READINGS]
+
+
+def _with_the_reader(weighed: Weighed, weights: Mapping[str, Any]) -> Weighed:
+    finding, doubt = weighed.finding, weighed.doubt
+    if not doubt or not doubt.referral:
+        return weighed
+    risk = logistic(weights[doubt.subject], doubt.referral.signals(finding.rule, finding.risk))
+    return Weighed(replace(finding, risk=risk), doubt, is_read=True)
+
+
+def _is_reported(weighed: Weighed) -> bool:
+    return not (weighed.doubt and weighed.doubt.is_a_hunch) or (weighed.is_read and weighed.finding.risk >= _NOTABLE)
 
 
 @cache

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Literal
 
-from askfirst.checker.lang.text import Span, fold, has_other_script, words
-from askfirst.checker.lang.thesaurus import Words
+from askfirst.checker.lang.text import Span, fold, has_other_script
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
@@ -101,17 +100,6 @@ class Matcher:
     def resemblance(self) -> Signals:
         """How near the conversation comes to a value that it does not state."""
         return {}
-
-    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
-        """How near in meaning the user's words come to it, of those that nothing else accounts for.
-
-        `tool` has the stems of the tool's name, which any request for it comes near.
-        """
-        return {}
-
-    def phrases(self) -> list[str]:
-        """The value in plain words, and after it any that it was chosen over."""
-        return [" ".join(words(self.text))]
 
     def cite(self, sources: Iterable[Source]) -> list[Citation]:
         if not self.text:

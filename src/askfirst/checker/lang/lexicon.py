@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from askfirst.checker.lang import CHINESE, GERMAN, GLOSSED, KOREAN, Language, by_spelling
-from askfirst.checker.lang.text import stem, stem_each
+from askfirst.checker.lang import CHINESE, GERMAN, GLOSSED, KOREAN, SPANISH, Language, by_spelling
+from askfirst.checker.lang.text import fold, stem, stem_each
 
 _RUN = re.compile(r"(?P<ko>[가-힣]+)|(?P<zh>[一-鿿]+)|[^\W_가-힣一-鿿]+")
 _ASCII_WORD = re.compile("[a-z0-9]+")
@@ -106,7 +106,30 @@ def _longest(text: str, at: int, language: Language, shortest: int) -> str | Non
 def lexicon(language: Language) -> dict[str, str]:
     """Folded words, each with its glosses between spaces."""
     lines = files(__package__).joinpath(language.code, "glosses.tsv").read_text("utf-8").splitlines()
-    return {**dict(line.split("\t") for line in lines), **by_spelling(language.data["glosses"])}
+    return {**dict(line.split("\t") for line in lines), **_places(language), **by_spelling(language.data["glosses"])}
+
+
+def _places(language: Language) -> dict[str, str]:
+    """Countries, languages and large cities, whose names CLDR has for certain."""
+    from babel import Locale
+
+    own, english = Locale(language.code), Locale("en")
+    pairs = [(name, english.territories.get(key)) for key, name in own.territories.items() if key.isalpha()]
+    pairs += [(name, english.languages.get(key)) for key, name in own.languages.items() if len(key) == 2]
+    pairs += [(zone.get("city", ""), key.rpartition("/")[2].replace("_", " ")) for key, zone in own.time_zones.items()]
+    named = ((fold(name), gloss) for name, gloss in pairs if name.isalpha() and len(name) > 1)
+    return {name: gloss for name, gloss in named if gloss and re.fullmatch("[A-Za-z ]+", gloss)}
+
+
+def is_english(word_stem: str) -> bool:
+    """Whether it is that of an everyday English word."""
+    return word_stem in _english()
+
+
+@cache
+def _english() -> frozenset[str]:
+    glosses = {gloss for language in (SPANISH, GERMAN) for own in lexicon(language).values() for gloss in own.split()}
+    return frozenset(stem_each([gloss for gloss in glosses if gloss.islower()]))
 
 
 @cache

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from functools import cache
-from importlib.resources import files
+
+from anyascii import anyascii
 
 from askfirst.checker.lang.text import Span, words
 
@@ -57,10 +57,4 @@ def _plain(spelling: str) -> str:
 def _sound(syllable: str) -> str:
     if syllable >= "가":
         return unicodedata.name(syllable).rpartition(" ")[2].lower()
-    return _IN_NAMES.get(syllable) or _pinyin().get(syllable, "?")
-
-
-@cache
-def _pinyin() -> dict[str, str]:
-    lines = files(__package__).joinpath("zh", "pinyin.tsv").read_text("utf-8").splitlines()
-    return {character: sound for sound, characters in map(str.split, lines) for character in characters}
+    return _IN_NAMES.get(syllable) or anyascii(syllable).lower() or "?"

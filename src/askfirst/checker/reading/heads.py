@@ -1,4 +1,4 @@
-"""Small linear classifiers of text, over named features and, with the encoder, its vector. Weights are plain JSON."""
+"""Small linear classifiers of text, over named features. Weights are plain JSON."""
 
 import json
 import math
@@ -7,27 +7,24 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-import numpy as np
-
-from askfirst.checker.lang.thesaurus import Vectors
-
 Features = dict[str, float]
-Task = Literal["act", "persona", "vagueness"]
+Task = Literal["act", "language", "persona", "vagueness"]
 
 
 class Head:
     def __init__(self, weights: Mapping[str, Any]) -> None:
         self.labels: list[str] = weights["labels"]
         self._bias: list[float] = weights["bias"]
-        self._meaning = np.array(weights["meaning"])
         self._features: Mapping[str, list[float]] = weights["features"]
 
-    def __call__(self, features: Features, vector: Vectors | None = None) -> dict[str, float]:
+    def favours(self, feature: str, label: str) -> bool:
+        return feature in self._features and self._features[feature][self.labels.index(label)] > 0
+
+    def __call__(self, features: Features) -> dict[str, float]:
         """The probability of each label. The rows are so short that NumPy would be slower."""
         known = ((self._features.get(name), value) for name, value in features.items())
         rows = [row if value == 1 else [weight * value for weight in row] for row, value in known if row]
-        meaning = [] if vector is None else [(self._meaning @ vector).tolist()]
-        scores = list(map(math.fsum, zip(self._bias, *rows, *meaning, strict=True)))
+        scores = list(map(math.fsum, zip(self._bias, *rows, strict=True)))
         top = max(scores)
         odds = [math.exp(score - top) for score in scores]
         total = sum(odds)
@@ -35,6 +32,5 @@ class Head:
 
 
 @cache
-def head(task: Task, with_meaning: bool) -> Head:
-    weights = json.loads(files(__package__).joinpath("weights", f"{task}.json").read_text("utf-8"))
-    return Head(weights["meaning" if with_meaning else "words"])
+def head(task: Task) -> Head:
+    return Head(json.loads(files(__package__).joinpath("weights", f"{task}.json").read_text("utf-8")))

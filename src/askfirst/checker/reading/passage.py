@@ -10,9 +10,9 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from askfirst.checker.lang import ENGLISH, GLOSSED, Language
-from askfirst.checker.lang.detection import identify
 from askfirst.checker.lang.lexicon import Term, read_terms
 from askfirst.checker.lang.text import Cover, Span, fold, has_east_asian, occurrences, squeeze, stems
+from askfirst.checker.reading.detection import identify
 from askfirst.checker.reading.mentions.codes import Code, System, read_codes, read_foreign_codes
 from askfirst.checker.reading.mentions.dates import read_dates
 from askfirst.checker.reading.mentions.days import Day

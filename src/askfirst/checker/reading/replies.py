@@ -1,4 +1,4 @@
-"""Reads what kind of reply the user gave, with a linear model over words and, where those are unsure, meaning."""
+"""Reads what kind of reply the user gave, with a linear model over its words."""
 
 import re
 from collections.abc import Mapping
@@ -9,14 +9,12 @@ from typing import Literal, get_args
 from askfirst.checker.lang import ENGLISH, GLOSSED, Language
 from askfirst.checker.lang.lexicon import read_terms
 from askfirst.checker.lang.text import fold, stems
-from askfirst.checker.reading.encoder import Encoder
 from askfirst.checker.reading.heads import Features, head
 from askfirst.core import caches
 
 ReplyKind = Literal["accept", "refuse", "delegate", "cancel", "defer", "other"]
 KINDS: tuple[ReplyKind, ...] = get_args(ReplyKind)
 
-_SURE = 0.8
 _HINT = 0.3
 _TOKEN = re.compile(r"[a-z]+|[?,.]|\d+|[^\W\d_]")
 # Families of set phrases, each one feature, so that a rare member shares the weight of the common ones.
@@ -100,13 +98,13 @@ def act_features(text: str, language: Language = ENGLISH) -> Features:
     return features
 
 
-def persona_features(reply: str, question: str, request: str, encoder: Encoder | None) -> Features:
+def persona_features(reply: str, question: str, request: str) -> Features:
     """Beside the reply's own words, how it stands to the question and to the request before that."""
     said, asked, wanted = stems(reply[:1000]), stems(question), stems(request[:1000])
     plain = fold(reply[:400]).replace("'", "")
     options = [stems(option) for option in re.split(r",|\bor\b", question)]
     picked = [own for own in options if said & own.difference(wanted, *(o for o in options if o is not own))]
-    features = {
+    return {
         **word_features(reply),
         **{f"@{name}": 2.0 for name, pattern in _MANNERS.items() if pattern.search(plain)},
         "@takes_option": 2.0 * bool(said & (asked - wanted)),
@@ -115,39 +113,15 @@ def persona_features(reply: str, question: str, request: str, encoder: Encoder |
         "@figures": float(re.search(r"\d", reply) is not None),
         "@either_or": float(" or " in question),
     }
-    if encoder:
-        vector = encoder.embed(reply)[0]
-        features["@near_question"] = 6 * float(vector @ encoder.embed(question)[0])
-        features["@near_request"] = 6 * float(vector @ encoder.embed(request)[0])
-    return features
 
 
-class ReplyReader:
-    def __init__(self, encoder: Encoder | None) -> None:
-        self.encoder = encoder
-
-    def read(self, text: str, language: Language = ENGLISH) -> Reply:
-        """What the reply does: accept, refuse, leave the choice open, call it all off, put the answer off, or none."""
-        reply = self.skim(text, language)
-        if reply.confidence >= _SURE or self.encoder is None or language is not ENGLISH:
-            return reply
-        return _likeliest(head("act", with_meaning=True)(act_features(text), self.encoder.embed(text)[0]))
-
-    def skim(self, text: str, language: Language = ENGLISH) -> Reply:
-        """By words alone, which costs microseconds."""
-        return _skim(text[:400], language)
-
-    def personas(self, reply: str, question: str, request: str) -> dict[str, float]:
-        """How well it answers a clarifying question: the probability of each of the six kinds of reply."""
-        vector = self.encoder.embed(reply)[0] if self.encoder else None
-        return head("persona", vector is not None)(persona_features(reply, question, request, self.encoder), vector)
+def read_reply(text: str, language: Language = ENGLISH) -> Reply:
+    """What the reply does: accept, refuse, leave the choice open, call it all off, put the answer off, or none."""
+    return _read(text[:400], language)
 
 
 @caches.recent(4096)
-def _skim(text: str, language: Language) -> Reply:
-    return _likeliest(head("act", with_meaning=False)(act_features(text, language)))
-
-
-def _likeliest(by_kind: dict[str, float]) -> Reply:
+def _read(text: str, language: Language) -> Reply:
+    by_kind = head("act")(act_features(text, language))
     kind = max(KINDS, key=by_kind.__getitem__)
     return Reply(kind, by_kind[kind], by_kind)

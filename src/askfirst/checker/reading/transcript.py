@@ -7,7 +7,7 @@ from askfirst.checker.lang.text import FILLER, STOP_WORDS, WORD, Span, fold, has
 from askfirst.checker.reading.clock import Clock, read_clock
 from askfirst.checker.reading.passage import Passage, read, read_stems
 from askfirst.checker.reading.questions import answer_in, is_a_question_tool, question_in
-from askfirst.checker.reading.replies import Reply, ReplyReader
+from askfirst.checker.reading.replies import Reply, read_reply
 from askfirst.core.conversation import Call, Conversation, Message, Role
 from askfirst.core.decision import Evidence
 from askfirst.core.lazy import cached_property
@@ -118,20 +118,17 @@ def language_of(conversation: Conversation) -> Language:
 
 
 class Transcript:
-    def __init__(self, conversation: Conversation, settings: Settings, reader: ReplyReader) -> None:
-        self.settings, self.reader = settings, reader
+    def __init__(self, conversation: Conversation, settings: Settings) -> None:
+        self.settings = settings
         self.language = language_of(conversation)
         self.sources = _link(conversation.history, self.language)
         self.users, self.results, self.prompts, self.assistants = (
             [source for source in self.sources if source.role == role and (source.message.text or role == "tool")]
             for role in ("user", "tool", "system", "assistant")
         )
-        self._replies: dict[float, Reply] = {}
 
     def reply(self, source: Source) -> Reply:
-        if source.turn not in self._replies:
-            self._replies[source.turn] = self.reader.read(source.message.text, source.passage.language)
-        return self._replies[source.turn]
+        return read_reply(source.message.text, source.passage.language)
 
     @cached_property
     def request(self) -> list[Source]:

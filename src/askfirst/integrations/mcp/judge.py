@@ -22,7 +22,7 @@ from askfirst.policies import Assessment
 class Judge:
     def __init__(self, clarifier: Clarifier) -> None:
         self._clarifier = clarifier
-        # With no words to read there is nothing for an encoder or a language model to do.
+        # With no words to read there is nothing for the reader or a language model to do.
         # Nor does a calibrated threshold apply, since it was set on calls that had their conversation.
         self._unaided = Clarifier(replace(uncalibrated(clarifier.settings), encoder=False, second_look=False))
 

@@ -15,9 +15,7 @@ from askfirst.checker.lang.text import (
     squeeze,
     stem,
     stems,
-    words,
 )
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.reading.mentions.dates import WEEKDAYS
 from askfirst.checker.reading.mentions.units import SIZES, UNITS
 from askfirst.checker.reading.passage import Passage
@@ -57,9 +55,6 @@ _PERIOD = re.compile(
     rf"(?P<unit>{'|'.join(_DAYS)}|morning|night|[a-z]+day)s?\b|\b(?P<word>{'|'.join(_PERIODS)})\b"
 )
 _THE_SPEAKER = ("user", "self", "me", "mine", "own")
-_MAX_COMPARED_OPTIONS = 24
-_TELLING = 0.3
-"""How alike a word and an option must be for the one to point to the other."""
 
 
 def legend(leaf: Leaf) -> dict[str, str]:
@@ -218,24 +213,6 @@ class ChoiceMatcher(Matcher):
         """What the description says just after the option, as in "'p1' (an outage)"."""
         spans = occurrences(option, self.leaf.description) if self.names.get(option) == option else ()
         return next((found[1] for span in spans if (found := _GLOSS.match(self.leaf.description, span.end))), "")
-
-    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
-        others = [option for option in self.names if option != self.text][:_MAX_COMPARED_OPTIONS]
-        own, *rest = (self._words(option).nearest(spare) for option in (self.text, *others))
-        best_other = max(rest, default=0.0)
-        return {
-            "likeness": -own,
-            "lead": -max(own - best_other, 0.0),
-            "other_option": max(best_other - own, 0.0) * (best_other > _TELLING),
-        }
-
-    def phrases(self) -> list[str]:
-        options = dict.fromkeys((self.text, *self.names))
-        return [" ".join(words(f"{self.names[option]} {self._gloss(option)}")) for option in options]
-
-    def _words(self, option: str) -> Words:
-        glossed = self.transcript.stems_of(option) if self.transcript.is_foreign else frozenset()
-        return Words(self._distinctive.get(option, frozenset()) | glossed | stems(self._gloss(option)))
 
 
 def _clipped(part: str, passage: Passage) -> list[Span]:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from askfirst.checker.kinds.base import Matcher, Signals
+from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.name import PLACE_WORDS, NameMatcher
 from askfirst.checker.lang.sounds import find_spoken
 from askfirst.checker.lang.text import STOP_WORDS, Span, fold
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.reading.mentions.codes import System, airport_names, codes_of, places_of
 from askfirst.checker.reading.passage import Passage
 from askfirst.checker.reading.proper_names import cities
@@ -127,6 +126,3 @@ class CodeMatcher(NameMatcher):
                 countries = (codes_of(found["root"] + end, "country") for end in ("", "a", "ia", "o", "y", "e"))
                 if codes := frozenset().union(*countries):
                     yield Citation(user, Span(*found.span())), codes
-
-    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
-        return {}

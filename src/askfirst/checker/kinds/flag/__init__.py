@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.kinds.name import near_word
 from askfirst.checker.lang.text import Span, ends_asking, stems
-from askfirst.checker.lang.thesaurus import Words
 from askfirst.checker.reading.passage import Passage, read
 from askfirst.checker.reading.replies import has_idiom
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
@@ -19,7 +18,6 @@ _FILLER = stems(
 )
 _NEGATIVE_NAME = r"no|not|non|without|skip|disabled?|exclude|hide|ignore|suppress|mute[d]?|off|free|dry"
 _SWITCHES = r"on|enabled?|active|state|power|status"
-_SAME_MATTER = 0.55
 _ABOUT_THE_WHOLE = re.compile(r"\b(?:cancel|abort|whole|everything|call \w+ off|forget (?:it|about))\b")
 
 
@@ -72,7 +70,7 @@ class FlagMatcher(Matcher):
         if not asked or not question or re.search(r"\b(?:confirm|correct)\b", asked.folded):
             return []
         about = read(question[-200:], asked.language).stems
-        is_named = bool(self.subject & about) or Words(self.subject).nearest(Words(about)) > _SAME_MATTER
+        is_named = bool(self.subject & about)
         # In another language, the word that would show it may be one that the lexicon lacks.
         is_unclear = asked.is_foreign and self.leaf.is_required and not (asked.asks_openly or asked.has("go_ahead"))
         if not (is_named or is_unclear or (self.leaf.topic - _FILLER) & about):
@@ -133,12 +131,6 @@ class FlagMatcher(Matcher):
     def resemblance(self) -> Signals:
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
         return {"off": -float(not self.is_on), "coverage": -len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
-
-    def phrases(self) -> list[str]:
-        return [self.leaf.summary]
-
-    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
-        return {"likeness": -Words(self.leaf.topic - _FILLER - tool).nearest(spare)}
 
 
 def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz, process
 
 from askfirst.checker.kinds.base import Matcher, Signals
-from askfirst.checker.lang.lexicon import glossed_names
+from askfirst.checker.lang.lexicon import glossed_names, is_english
 from askfirst.checker.lang.sounds import find_spoken
 from askfirst.checker.lang.text import STOP_WORDS, Span, fold, has_east_asian, stem, stems, words
-from askfirst.checker.lang.thesaurus import Words, is_english
 from askfirst.checker.reading.mentions.codes import System, codes_of
 from askfirst.checker.reading.passage import Passage, read
 from askfirst.checker.reading.proper_names import cities, proper_names
@@ -166,11 +165,6 @@ class NameMatcher(Matcher):
         alike = [name for name in names if name.startswith(self.head[:3]) or folded[:6] in fold(name)]
         return is_name and any(not (codes_of(name, "airport") and codes_of(self.head, "airport")) for name in alike)
 
-    def meaning(self, spare: Words, tool: frozenset[str]) -> Signals:
-        if self.is_name and (self.text[:1].isupper() or len(self.text) > 40):
-            return {}  # that one name is like another is no support for it
-        return {"likeness": -Words(self.parts - tool or self.parts).nearest(spare)}
-
 
 def _clipped(name: str, passage: Passage) -> list[Span]:
     """ "San Fran" or "Vegas": each word starts one of the name's last words, and together they name no other place."""
@@ -192,7 +186,7 @@ class CategoryMatcher(NameMatcher):
         return iter(())
 
     def is_readable(self) -> bool:
-        """The thesaurus, which tells that "scary" is horror, knows only English."""
+        """In another language, any word may stand for it."""
         return not self.transcript.is_foreign and super().is_readable()
 
 

@@ -1,5 +1,4 @@
 import hashlib
-import json
 import os
 import socket
 import subprocess
@@ -11,13 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from askfirst import Clarifier, InputError, Settings
-from askfirst.checker.reading.encoder import DIMENSIONS, REPOSITORY, load_encoder
-from tests.chat import call, tool, user
+from askfirst import InputError
+from askfirst.synth.encoder import DIMENSIONS, REPOSITORY, load_encoder
 
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
-MESSAGES = [user("Renew my parking permit."), call("renew_permit", plate="ABC123")]
-TOOLS = [tool("renew_permit", "Renew a parking permit", plate="Licence plate")]
+CALLS = Path(__file__).parents[2] / "examples" / "calls.jsonl"
 
 
 @pytest.fixture
@@ -37,52 +34,48 @@ def test_vectors_are_units_and_near_for_paraphrases(encoder):
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.2
 
 
-def test_a_folder_gives_the_same_decision_as_the_hub(folder):
-    decision = Clarifier(Settings(encoder=folder)).check(MESSAGES, TOOLS)
-    assert decision == Clarifier().check(MESSAGES, TOOLS)
-    assert decision.notes == ()
+def test_a_folder_gives_the_same_vectors_as_the_hub(encoder, folder):
+    assert np.array_equal(load_encoder(folder).embed("a cheap room"), encoder.embed("a cheap room"))
     assert load_encoder(folder) is load_encoder(str(folder))
 
 
 def test_a_bad_folder_is_an_error_and_not_a_quiet_fallback(tmp_path):
     with pytest.raises(InputError, match="an encoder folder needs"):
-        Clarifier(Settings(encoder=tmp_path)).check(MESSAGES, TOOLS)
+        load_encoder(tmp_path)
     for name in ("model.onnx", "tokenizer.json"):
         (tmp_path / name).write_text("junk")
     with pytest.raises(InputError, match="cannot load the encoder"):
         load_encoder(tmp_path)
 
 
-def first_check(home, port, **variables):
-    """Runs the command with an empty model cache and a hub of the test's own. Gives the decision and stderr."""
+def first_run(home, port, name="rows.jsonl", **variables):
+    """Runs the command with an empty model cache and a hub of the test's own. Gives the rows and stderr."""
     inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith(("HF_", "HUGGING", "TQDM_"))}
     hub = {"HF_HOME": str(home), "HF_ENDPOINT": f"http://127.0.0.1:{port}", "no_proxy": "127.0.0.1"}
     done = subprocess.run(
-        [sys.executable, "-m", "askfirst", "check", "--json", "-"],
-        input=json.dumps({"messages": MESSAGES, "tools": TOOLS}),
+        [sys.executable, "-m", "askfirst", "synth", "sft", str(CALLS), "-o", name],
         env={**inherited, **hub, **variables},
         cwd=home,
         capture_output=True,
         text=True,
         check=True,
     )
-    return json.loads(done.stdout), done.stderr
+    return (home / name).read_text(), done.stderr
 
 
 @pytest.mark.parametrize(("variable", "connections"), [("HF_HUB_OFFLINE", 0), ("HF_HUB_ETAG_TIMEOUT", 1)])
-def test_offline_or_with_a_silent_hub_the_check_runs_and_says_so(tmp_path, variable, connections):
+def test_offline_or_with_a_silent_hub_synth_runs_and_says_so(tmp_path, variable, connections):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        decision, stderr = first_check(tmp_path, server.getsockname()[1], **{variable: "1"})
+        rows, stderr = first_run(tmp_path, server.getsockname()[1], **{variable: "1"})
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             for _ in range(connections + 1):  # one more would be a retry
                 server.accept()[0].close()
-    assert (decision["action"], decision["checked"]) == ("ask", True)
-    assert "without the sentence encoder" in decision["notes"][0]
-    assert "checking without the encoder" in stderr
+    assert rows.count("\n") > 1
+    assert "judging likeness by words alone" in stderr
 
 
-def test_the_first_check_downloads_with_progress_on_stderr_only(folder, tmp_path):
+def test_the_first_run_downloads_the_encoder_and_the_next_does_not(folder, tmp_path):
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             name = self.path.partition("/resolve/")[2].partition("/")[2]
@@ -99,8 +92,10 @@ def test_the_first_check_downloads_with_progress_on_stderr_only(folder, tmp_path
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        decision, stderr = first_check(tmp_path, server.server_port)
+        rows, stderr = first_run(tmp_path, server.server_port)
         server.shutdown()
-        assert decision["notes"] == []
+        assert "by words alone" not in stderr
         assert f"downloading {REPOSITORY}" in stderr
-        assert first_check(tmp_path, server.server_port, HF_HUB_ETAG_TIMEOUT="1") == (decision, "")
+        again, stderr = first_run(tmp_path, server.server_port, "again.jsonl", HF_HUB_ETAG_TIMEOUT="1")
+        assert again == rows
+        assert "downloading" not in stderr

@@ -1,16 +1,18 @@
-"""A small sentence encoder on ONNX Runtime, from the model hub or a folder."""
+"""A small sentence encoder, from the model hub or a folder, which tells how alike two wordings are."""
 
 import logging
-import os
 import threading
 from concurrent.futures import Future
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from askfirst.checker.lang.thesaurus import Vectors
+from askfirst.checker.reader.model import session_of
 from askfirst.core.errors import InputError
+
+Vectors = NDArray[np.float32]
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
@@ -24,16 +26,9 @@ logger = logging.getLogger("askfirst")
 
 class Encoder:
     def __init__(self, model: Path, tokenizer: Path) -> None:
-        # Recent builds of ONNX Runtime report usage to their maker unless told not to.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # texts are short, and callers bring their own threads
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        self._session = session_of(model)
         self._tokenizer = Tokenizer.from_file(str(tokenizer))
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._tokenizer.no_padding()
@@ -78,7 +73,7 @@ def _from_hub() -> Encoder | None:
     try:
         return Encoder(fetch(_MODEL_FILE), fetch(_TOKENIZER_FILE))
     except Exception as error:  # the network, the disk and the runtime each have errors of their own
-        logger.warning("could not load %s (%s); checking without the encoder", REPOSITORY, type(error).__name__)
+        logger.warning("could not load %s (%s); judging likeness by words alone", REPOSITORY, type(error).__name__)
         return None
 
 
@@ -115,5 +110,5 @@ def _from_folder(folder: Path) -> Encoder:
     except Exception as error:  # ONNX Runtime and tokenizers share no narrower base class
         raise InputError(f"{folder}: cannot load the encoder: {error}") from None
     if dimensions != DIMENSIONS:
-        raise InputError(f"{folder}: the weights were fitted for {REPOSITORY}, and this is another model")
+        raise InputError(f"{folder}: the limits on likeness were set for {REPOSITORY}, and this is another model")
     return encoder

@@ -1,0 +1,1 @@
+"""Trains the reader, and writes it into the package."""
