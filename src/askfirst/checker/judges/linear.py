@@ -79,7 +79,11 @@ def _with_the_reader(weighed: Weighed, weights: Mapping[str, Any]) -> Weighed:
 
 
 def _is_reported(weighed: Weighed) -> bool:
-    return not (weighed.doubt and weighed.doubt.is_a_hunch) or (weighed.is_read and weighed.finding.risk >= _NOTABLE)
+    doubt = weighed.doubt
+    if not doubt or not doubt.is_a_hunch:
+        return True
+    is_borne_out = weighed.is_read and doubt.referral is not None and doubt.referral.reading().odds < 0
+    return is_borne_out and weighed.finding.risk >= _NOTABLE
 
 
 @cache
