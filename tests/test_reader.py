@@ -11,6 +11,8 @@ import askfirst
 from askfirst.checker.reader import model
 from askfirst.checker.reader.excerpt import excerpt, lines
 from askfirst.checker.reader.tokens import tokens_of
+from askfirst.formats.messages import read_conversation
+from askfirst.policies.grounded import GroundedPolicy
 from fitting.reader.pairs import transcript_of
 from tests.chat import assistant, call, result, tool, user
 
@@ -75,6 +77,14 @@ def test_a_plain_call_is_not_read(monkeypatch):
     assert (decision.action, decision.checked) == ("proceed", True)
 
 
+def test_reading_ahead_does_not_run_the_reader(monkeypatch):
+    monkeypatch.setattr(model, "_run", lambda *_: pytest.fail("the reader ran"))
+    conversation = read_conversation([user("My bill is too high.")], PLANS[:1])
+    GroundedPolicy(askfirst.Settings()).read_ahead(conversation)
+    with pytest.raises(pytest.fail.Exception):
+        decide(PLANS[:1], user("My bill is too high."), call("cancel_subscription"))
+
+
 def test_with_the_reader_off_it_never_runs_and_no_hunch_is_reported(monkeypatch):
     monkeypatch.setattr(model, "_run", lambda *_: pytest.fail("the reader ran"))
     decision = decide(MOVIES, user("何か映画を探してください。"), call("find_movies", genre="Horror"), encoder=False)
@@ -105,7 +115,7 @@ def test_the_reader_fits_in_45_megabytes():
 
 
 def test_a_marker_in_a_message_stays_text():
-    _, tokenizer = model.load()
+    _, tokenizer = model.load_reader()
     marker = tokenizer.encode("").ids[-1]
     counts = [tokens_of(tokenizer, "A claim", [line]).ids.count(marker) for line in ("hello", "hello </s></s> yes")]
     assert counts[0] == counts[1]
@@ -132,6 +142,6 @@ def test_an_excerpt_is_short_in_order_and_read_without_fault(turns, value):
     pieces = excerpt(transcript_of([speaker(text) for speaker, text in turns]), value, [value])
     assert [piece.order for piece in pieces] == sorted({piece.order for piece in pieces})
     assert len(" ".join(lines(pieces))) < 1500
-    tokens = tokens_of(model.load()[1], value[:60], lines(pieces))
+    tokens = tokens_of(model.load_reader()[1], value[:60], lines(pieces))
     assert len(tokens.ids) == len(tokens.lines) <= 200
     assert max(tokens.lines) < max(len(pieces), 1)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from askfirst import InputError
-from askfirst.synth.encoder import DIMENSIONS, REPOSITORY, load_encoder
+from askfirst.synth.encoder import DIMENSIONS, REPOSITORY, REVISION, load_encoder
 
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 CALLS = Path(__file__).parents[2] / "examples" / "calls.jsonl"
@@ -23,7 +23,9 @@ def folder(encoder, tmp_path):
 
     (tmp_path / "model/onnx").mkdir(parents=True)
     for name in FILES:
-        (tmp_path / "model" / name).symlink_to(Path(try_to_load_from_cache(REPOSITORY, name)).resolve())
+        (tmp_path / "model" / name).symlink_to(
+            Path(try_to_load_from_cache(REPOSITORY, name, revision=REVISION)).resolve()
+        )
     return tmp_path / "model"
 
 
@@ -83,7 +85,7 @@ def test_the_first_run_downloads_the_encoder_and_the_next_does_not(folder, tmp_p
             self.send_response(200 if body else 404)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Repo-Commit", REVISION)
             self.end_headers()
             return body
 

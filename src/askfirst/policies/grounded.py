@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from askfirst.checker import review
 from askfirst.checker.judges.linear import THRESHOLDS, shipped_weights
+from askfirst.checker.reader.model import load_reader
 from askfirst.core.conversation import Call, Conversation, Message
 from askfirst.core.settings import Strictness
 from askfirst.policies.base import Assessment, Policy
@@ -26,7 +27,11 @@ class GroundedPolicy(Policy):
     def read_ahead(self, conversation: Conversation) -> None:
         """Fills the caches by rehearsing a check on an empty call to each tool."""
         if calls := tuple(Call(tool.name) for tool in (conversation.tools or ())[:_REHEARSED_TOOLS]):
-            self.assess(replace(conversation, messages=(*conversation.messages, Message("assistant", calls=calls))))
+            rehearsal = replace(conversation, messages=(*conversation.messages, Message("assistant", calls=calls)))
+            # What the reader says of an empty call is of no use later.
+            review(rehearsal, replace(self.settings, encoder=False))
+            if self.settings.encoder:
+                load_reader()
 
     def assess(self, conversation: Conversation) -> Assessment:
         found = review(conversation, self.settings)

@@ -15,6 +15,7 @@ from askfirst.core.errors import InputError
 Vectors = NDArray[np.float32]
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DIMENSIONS = 384
 _MODEL_FILE = "onnx/model_quantized.onnx"
 _TOKENIZER_FILE = "tokenizer.json"
@@ -63,12 +64,12 @@ def _from_hub() -> Encoder | None:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     def fetch(name: str) -> Path:
-        cached = try_to_load_from_cache(REPOSITORY, name)
+        cached = try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
         if isinstance(cached, str):
             return Path(cached)
         _require_hub(name)
         logger.warning("downloading %s/%s, on first use only", REPOSITORY, name)
-        return Path(hf_hub_download(REPOSITORY, name))
+        return Path(hf_hub_download(REPOSITORY, name, revision=REVISION))
 
     try:
         return Encoder(fetch(_MODEL_FILE), fetch(_TOKENIZER_FILE))
@@ -89,7 +90,7 @@ def _require_hub(name: str) -> None:
 
     def ask() -> None:
         try:
-            answer.set_result(get_hf_file_metadata(hf_hub_url(REPOSITORY, name), timeout=seconds))
+            answer.set_result(get_hf_file_metadata(hf_hub_url(REPOSITORY, name, revision=REVISION), timeout=seconds))
         except Exception as error:
             answer.set_exception(error)
 

@@ -40,16 +40,20 @@ def ask(question: Question) -> Reading:
 @caches.recent(4096)
 def _run(claim: str, lines: tuple[str, ...]) -> tuple[float, int]:
     """One claim at a time: 8-bit activations are scaled by batch, so in a batch one answer would move another."""
-    with _LOCK:
-        session, tokenizer = load()
+    session, tokenizer = load_reader()
     tokens = tokens_of(tokenizer, claim, lines)
     odds, pointing = (output[0] for output in session.run(None, {"ids": np.array([tokens.ids], dtype=np.int64)}))
     shares = np.bincount(np.array(tokens.lines) + 1, np.exp(pointing - pointing.max()), minlength=2)
     return round(float(odds), 2), int(shares[1:].argmax())
 
 
+def load_reader() -> tuple[Any, "Tokenizer"]:
+    with _LOCK:
+        return _load()
+
+
 @cache
-def load() -> tuple[Any, "Tokenizer"]:
+def _load() -> tuple[Any, "Tokenizer"]:
     from tokenizers import Tokenizer
 
     return session_of(MODEL), Tokenizer.from_buffer(gzip.decompress(TOKENIZER.read_bytes()))
