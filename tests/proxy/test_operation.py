@@ -13,6 +13,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from askfirst import Clarifier, Settings
+from askfirst.policies import grounded
 from askfirst.policies.grounded import GroundedPolicy
 from askfirst.proxy.app import create_app
 from askfirst.proxy.config import ProxyConfig
@@ -128,14 +129,14 @@ def test_a_slow_check_does_not_block_other_requests(upstream, monkeypatch):
 
 
 def test_the_conversation_is_read_while_the_upstream_generates(upstream, monkeypatch):
-    assess, finished = GroundedPolicy.assess, []
+    review, finished = grounded.review, []
 
-    def noting(policy, conversation):
+    def noting(conversation, settings):
         finished.append(upstream.finished.is_set())
         upstream.resume.set()
-        return assess(policy, conversation)
+        return review(conversation, settings)
 
-    monkeypatch.setattr(GroundedPolicy, "assess", noting)
+    monkeypatch.setattr(grounded, "review", noting)
     upstream.script = [Say(calls=[RIGHT], pause_after=0)]
     with in_process(upstream) as web:
         web.post("/v1/chat/completions", json=CHAT.body(COMPLETE, TOOLS))
