@@ -17,7 +17,7 @@ from fitting.folds import NEVER_SEEN, is_unseen
 from fitting.reader.pairs import Origin, Pair
 
 _TWIN_MARK = re.compile(r"(?:[xdmny]|-good|-bad|-proceed|-ask|-retry|-decline)$")
-_ABOUT_THE_ACTION = ("consent", "toolsets", "mismatched")
+_ABOUT_THE_ACTION = ("consent", "toolsets")
 _LITERAL_KEPT = 0.12
 
 

@@ -88,6 +88,12 @@ class Slot:
         self.group = (self.proposal.index, *(key for key in self.leaf.path[:-1] if isinstance(key, int)))
         self.parameter = (self.tool.name, *(key for key in self.leaf.path if isinstance(key, str)))
 
+    @property
+    def is_free(self) -> bool:
+        """No rule objects to it. In the middle of a task, a look-up with a given value costs one step at most."""
+        is_a_step = self.effect.reads and bool(self.transcript.fresh_results)
+        return self.source == "free" or self.effect.is_aside or is_a_step
+
     @cached_property
     def mentions(self) -> list[Citation]:
         """Where the user's words fit this value, in order."""

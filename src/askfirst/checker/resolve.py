@@ -115,9 +115,7 @@ def trace(slot: Slot) -> list[Claim]:
     rule, source = next((rule, claim) for rule in ON_VALUES for claim in _claims([rule], slot))
     if source.stance != "supported":
         return [source, *_claims(ON_VALUES[rule], slot, None)]
-    # In the middle of a task, a look-up with a value that somebody gave costs one step at most.
-    is_free = slot.source == "free" or slot.effect.is_aside or (slot.effect.reads and slot.transcript.fresh_results)
-    objections = [] if is_free else list(_claims(ON_VALUES[rule], slot, next(iter(source.evidence), None)))
+    objections = [] if slot.is_free else list(_claims(ON_VALUES[rule], slot, next(iter(source.evidence), None)))
     # A value that the assistant put forward, and the user took up, stands whatever came before.
     if objections and rule is not hints.accepted_offer and (offer := next(_claims([hints.accepted_offer], slot), None)):
         since = offer.evidence[0].order

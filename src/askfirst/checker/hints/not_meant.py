@@ -12,8 +12,9 @@ _DETAIL = "it could not be traced to what the user meant"
 
 def not_meant(slot: Slot, support: Claim) -> Claim | None:
     transcript, matcher = slot.transcript, slot.matcher
-    is_free = slot.source == "free" or slot.effect.is_aside or (slot.effect.reads and transcript.fresh_results)
-    if is_free or not transcript.users or transcript.attachment or matcher.supplier == "agent" or matcher.is_calendar:
+    if slot.is_free or not transcript.users or transcript.attachment:
+        return None
+    if matcher.supplier == "agent" or matcher.is_calendar:
         return None
     if support.rule == "default":
         rivals = list(filter(_counts_something, slot.rivals(transcript.request))) if matcher.is_amount else []

@@ -13,7 +13,7 @@ _SENTENCES = 10
 """From either end of a long message."""
 _LONGEST_SENTENCE = 280
 _SHORT = 330
-"""A result or a system prompt of up to this many characters is shown whole."""
+"""Up to this many characters, the latest result is shown whole, as is whatever holds the value."""
 _AROUND = 110
 _SPEAKERS = {"user": "User:", "assistant": "Agent:", "tool": "Result:", "system": "Rule:"}
 _JSON_MARKS = re.compile(r'\\n|["\\\[\]{]')
