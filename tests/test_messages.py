@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from askfirst import InputError
 from askfirst.core.conversation import Call
 from askfirst.core.limits import MAX_TEXT_CHARACTERS
-from askfirst.formats.messages import read_call, read_conversation, read_record
+from askfirst.formats.calls import read_call
+from askfirst.formats.messages import read_conversation, read_record
 from tests.chat import assistant, call, result, system, tool, user
 
 EXPECTED = [

@@ -39,7 +39,7 @@ def test_a_definition_as_an_object_with_aliases():
 
 
 def test_a_providers_own_tool_is_named_by_its_type():
-    assert read_tools([{"type": "web_search"}]) == (Tool("web_search"),)
+    assert read_tools([{"type": "web_search"}]) == (Tool("web_search", kind="built_in"),)
 
 
 def renew_permit(plate: str, zone: Literal["north", "south"] = "north"):

@@ -17,7 +17,7 @@ from askfirst.checker.reading.mentions.numbers import Quantity
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.checker.schema.validation import Violation
-from askfirst.core.conversation import Call, Tool
+from askfirst.core.conversation import Call, Tool, find_tool
 from askfirst.core.lazy import cached_property
 from askfirst.core.settings import ValueSource
 
@@ -93,6 +93,10 @@ class Slot:
         """No rule objects to it. In the middle of a task, a look-up with a given value costs one step at most."""
         is_a_step = self.effect.reads and bool(self.transcript.fresh_results)
         return self.source == "free" or self.effect.is_aside or is_a_step
+
+    @property
+    def is_the_agents(self) -> bool:
+        return self.source == "free" or self.matcher.supplier == "agent"
 
     @cached_property
     def mentions(self) -> list[Citation]:
@@ -173,7 +177,7 @@ class Batch:
 
     def tool(self, name: str) -> Tool:
         """With no description and no schema, where the tool is not known."""
-        return next((tool for tool in self.tools if tool.name == name), Tool(name))
+        return find_tool(self.tools, name) or Tool(name)
 
     def used(self, source: Source, with_measures: bool = True) -> Cover:
         """The words of a message that some slot accounts for."""

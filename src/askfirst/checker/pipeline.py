@@ -23,6 +23,7 @@ from askfirst.core.settings import Settings
 _TOO_MANY = f"the calls hold more than {MAX_VALUES:,} values"
 _CLEARED = 0.2
 _ATTACHED = "a value may come from content that is not read here, such as an image"
+_LEFT_OUT = "a value may come from earlier turns that are not here"
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ def review(conversation: Conversation, settings: Settings) -> Review:
     inquiry = Inquiry(conversation, settings)
     findings = tuple(map(inquiry.finding_of, weigh(inquiry.pending(), shipped_weights(), bool(settings.encoder))))
     unchecked = None if conversation.calls or findings else "the last message holds no tool call"
-    if any(finding.rule == "unverified" for finding in findings) and inquiry.batch.transcript.attachment:
-        unchecked = _ATTACHED
+    transcript = inquiry.batch.transcript
+    if any(finding.rule == "unverified" for finding in findings) and (transcript.attachment or transcript.gap):
+        unchecked = _ATTACHED if transcript.attachment else _LEFT_OUT
     return Review(findings, tuple(inquiry.notes), unchecked, _TOO_MANY if inquiry.is_past_limit else None, inquiry)
 
 
@@ -113,8 +115,11 @@ class Inquiry:
         rule, leaves = self.settings.tool(proposal.tool.name), self._leaves(proposal)
         self._values_left -= len(leaves)
         self.is_past_limit = self._values_left < 0
+        # Such a tool has no schema to say what a value means. It is judged by what it does.
+        is_unshaped = proposal.tool.kind != "function" and not proposal.effect.script
         for leaf in leaves:
             source = rule.parameter(show_path(leaf.path)).source if rule.parameters else None
+            source = source or ("free" if is_unshaped else None)
             is_taken_on = not self.is_past_limit or leaf.is_absent or leaf.is_secret
             for matcher in matchers_for(leaf, self.batch.transcript, source in (None, "free")) if is_taken_on else ():
                 self.batch.add(Slot(proposal, matcher, source))

@@ -1,13 +1,15 @@
 """A conversation and its tools, free of any provider's format."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
 Schema = Mapping[str, Any]
+ToolKind = Literal["function", "text", "built_in"]
+"""It takes arguments by a schema; it takes one free text; the provider has defined it, and taught it to the model."""
 
 FEEDBACK_PREFIX = "[askfirst]"
 """Starts the feedback sent to a model, so that a later check never reads it as evidence."""
@@ -34,6 +36,13 @@ class Tool:
     is_read_only: bool | None = None
     is_destructive: bool | None = None
     """These two are MCP's annotations, where the tool has them."""
+    kind: ToolKind = "function"
+    namespace: str = ""
+    """`name` starts with it, and a dot."""
+
+    @property
+    def own_name(self) -> str:
+        return self.name[len(self.namespace) + 1 :] if self.namespace else self.name
 
     @property
     def properties(self) -> Mapping[str, Any]:
@@ -69,6 +78,10 @@ class Message:
     """That of the decision which the caller kept on this message, under the key `askfirst`."""
     is_outer: bool = False
     """It is from the conversation of the agent that called this one, which this one's model does not see."""
+    ran: Call | None = None
+    """For the result of a tool that the provider ran itself, the call behind it."""
+    is_gap: bool = False
+    """It stands for turns that are not here. Its text is their summary, if there is one."""
 
     @property
     def is_question(self) -> bool:
@@ -108,10 +121,18 @@ class Conversation:
         return before[0] if before and before[0].is_question else None
 
     def tool(self, name: str) -> Tool | None:
-        return next((tool for tool in self.tools or () if tool.name == name), None)
+        return find_tool(self.tools or (), name)
 
     def proposals(self) -> Iterator["Conversation"]:
         """The conversation as it stood at each batch of calls."""
         for end, message in enumerate(self.messages, start=1):
             if message.calls:
                 yield replace(self, messages=self.messages[:end])
+
+
+def find_tool(tools: Sequence[Tool], name: str) -> Tool | None:
+    """A name with no namespace will do where only one tool has it."""
+    if exact := next((tool for tool in tools if tool.name == name), None):
+        return exact
+    alike = [tool for tool in tools if tool.namespace and tool.own_name == name]
+    return alike[0] if len(alike) == 1 else None

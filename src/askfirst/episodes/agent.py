@@ -9,7 +9,8 @@ from askfirst.clarifier.conclusion import out_of_retries
 from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Decision
-from askfirst.formats.messages import read_call, read_conversation
+from askfirst.formats.calls import read_call
+from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json, Model, Prompt
 from askfirst.llm.parsing import without_thoughts
 

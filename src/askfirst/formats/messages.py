@@ -1,7 +1,5 @@
 """Reads messages in OpenAI chat, OpenAI Responses and Anthropic form, as dicts or SDK objects."""
 
-import json
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,9 +7,13 @@ from typing import Any
 from askfirst.core import caches
 from askfirst.core.conversation import Call, Conversation, Message, Role
 from askfirst.core.errors import InputError
-from askfirst.core.limits import MAX_MESSAGES, MAX_NESTING, MAX_TEXT_CHARACTERS, nests_too_deep
-from askfirst.formats.plain import as_json, as_plain, as_sequence, as_text, without_surrogates
-from askfirst.formats.tools import read_tools
+from askfirst.core.limits import MAX_MESSAGES, MAX_TEXT_CHARACTERS
+from askfirst.formats.calls import read_call
+from askfirst.formats.content import blocks_of, read_content, read_result
+from askfirst.formats.gaps import gaps_in, with_true_gaps
+from askfirst.formats.items import CALL_ITEMS, is_reference, read_item
+from askfirst.formats.offers import tools_on_offer
+from askfirst.formats.plain import as_plain, as_sequence, as_text
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -22,19 +24,13 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _LONGEST_KEPT = 2000
-_NOT_CONTENT = ("tool_use", "tool_result", "thinking")
-"""Endings of a block's type, which the blocks of a provider's own tools share."""
-_CALL_ITEMS = ("function_call", "custom_tool_call")
-_RESULT_ITEMS = ("function_call_output", "custom_tool_call_output", "mcp_call")
-_ATTACHMENT_KINDS = ("image", "image_url", "audio", "file", "document")
-_ATTACHMENT_KEYS = {"source", "data", "image_url", "input_audio", "file", "file_id", "file_data", "file_url"}
 
 
 def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = None, system: Any = None) -> Conversation:
-    items = as_sequence(messages, "messages", MAX_MESSAGES)
-    read = [Message("system", _content(system)[0])] if system else []
+    items = list(map(as_plain, as_sequence(messages, "messages", MAX_MESSAGES)))
+    read = [Message("system", read_content(system)[0])] if system else []
     in_batch = False
-    for position, item in enumerate(map(as_plain, items)):
+    for position, item in enumerate(items):
         if not in_batch and (plain := _plain_message(item, position)):
             read.append(plain)
             continue
@@ -43,14 +39,14 @@ def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = Non
                 # The Responses API lists each call of a batch, and the text beside them, as an item of its own.
                 joins = in_batch and message.role == "assistant"
                 read.append(_joined(read.pop(), message) if joins else message)
-                in_batch = joins or item.get("type") in _CALL_ITEMS
+                in_batch = joins or item.get("type") in CALL_ITEMS
         except InputError as error:
             raise InputError(f"messages[{position}]: {error}") from None
-    if not read:
+    if not (read := list(with_true_gaps(read, items))):
         raise InputError("messages is empty")
     if (size := sum(len(message.text) for message in read)) > MAX_TEXT_CHARACTERS:
         raise InputError(f"{size:,} characters of text are over the limit of {MAX_TEXT_CHARACTERS:,}")
-    return Conversation(tuple(read), None if tools is None else read_tools(tools))
+    return Conversation(tuple(read), tools_on_offer(tools, items, read))
 
 
 def read_record(record: Any) -> Conversation:
@@ -65,41 +61,6 @@ def read_record(record: Any) -> Conversation:
 
 def is_message(record: Any) -> bool:
     return isinstance(record, dict) and "role" in record and "messages" not in record
-
-
-def read_call(name: Any, arguments: Any, call_id: Any = None) -> Call:
-    """A model's faults, such as cut-off JSON, are recorded on the call and not raised."""
-    parsed = _arguments(arguments)
-    name, call_id = as_text(name or ""), None if call_id is None else str(call_id)
-    return Call(name, id=call_id, fault=parsed) if isinstance(parsed, str) else Call(name, parsed, call_id)
-
-
-def _arguments(arguments: Any) -> dict[str, Any] | str:
-    """The object, or why it cannot be read. The text shows when it needs no walk for depth or for surrogates."""
-    too_deep = f"the arguments nest deeper than {MAX_NESTING} levels"
-    try:
-        text = arguments if isinstance(arguments, str) else as_json(arguments)
-        if len(text) > MAX_TEXT_CHARACTERS:
-            return f"the arguments are over the limit of {MAX_TEXT_CHARACTERS:,} characters"
-        parsed = _DECODER.decode(text.strip() or "{}")
-    except (ValueError, TypeError) as error:
-        return f"the arguments are not valid JSON ({error})"
-    except RecursionError:
-        return too_deep
-    if not isinstance(parsed, dict | None):
-        return "the arguments must be a JSON object"
-    if text.count("{") + text.count("[") > MAX_NESTING and nests_too_deep(parsed):
-        return too_deep
-    return dict(parsed or {} if text.isascii() and "\\u" not in text else without_surrogates(parsed or {}))
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise ValueError(f"{text[:20]} is not a finite number")
-    return number
-
-
-_DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 
 
 def _joined(first: Message, second: Message) -> Message:
@@ -124,18 +85,14 @@ def _spoken(role: Role, text: str, position: int) -> Message:
 def _messages(item: Any, position: int) -> Iterator[Message]:
     if not isinstance(item, Mapping):
         raise InputError(f"expected an object with a role, not {type(item).__name__}")
+    yield from gaps_in(item, position)
     kind = item.get("type")
+    if is_reference(item) or kind in ("compaction", "additional_tools"):
+        return
     if "role" in item or kind is None:
         yield from _role_messages(item, position)
-    elif kind in _CALL_ITEMS:
-        arguments = item.get("arguments") if kind == "function_call" else {"input": item.get("input")}
-        call = read_call(item.get("name"), arguments, item.get("call_id"))
-        yield Message("assistant", calls=(call,), position=position)
-    elif kind in _RESULT_ITEMS:
-        yield _result(item.get("output"), item.get("call_id"), position)
-    elif kind != "reasoning" and item.keys() & {"content", "data", "text"}:
-        # Other Responses items hold no words of the conversation. This one does, in some other library's form.
-        raise InputError(f"a message of type {kind!r:.40} has no role; give it in OpenAI or Anthropic form")
+    elif message := read_item(item, position):
+        yield message
 
 
 def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
@@ -146,19 +103,28 @@ def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
     if content is None and item.get("parts"):
         raise InputError('the message has "parts" and no "content"; give it in OpenAI or Anthropic form')
     if role == "tool":
-        yield _result(content, item.get("tool_call_id"), position)
+        yield read_result(content, item.get("tool_call_id"), position)
         return
-    blocks = [] if isinstance(content, str) else [block for block in _parts(content) if isinstance(block, Mapping)]
-    results = [block for block in blocks if block.get("type") == "tool_result"]
-    for block in results:
-        yield _result(block.get("content"), block.get("tool_use_id"), position)
-    yield from (
-        _provider_result(block, position) for block in blocks if str(block.get("type")).endswith("_tool_result")
-    )
-    text, has_attachment = _content(content)
-    if text or has_attachment or not results:
-        calls = tuple(_calls(item, blocks)) if role == "assistant" else ()
+    blocks = blocks_of(content)
+    results = [_block_result(block, blocks, position) for block in blocks if _is_result(block)]
+    yield from results
+    text, has_attachment = read_content(content)
+    calls = tuple(_calls(item, blocks)) if role == "assistant" else ()
+    if text or has_attachment or calls or not results:
         yield Message(role, text, calls, position=position, has_attachment=has_attachment, trace=_trace(item))
+
+
+def _is_result(block: Mapping[str, Any]) -> bool:
+    return str(block.get("type")).endswith("tool_result")
+
+
+def _block_result(block: Mapping[str, Any], blocks: list[Mapping[str, Any]], position: int) -> Message:
+    """A tool that the provider ran itself has a type of result of its own, and its call in the same message."""
+    call_id, ran = block.get("tool_use_id"), None
+    if block["type"] != "tool_result":
+        use = next((each for each in blocks if each.get("id") == call_id), block)
+        ran = read_call(use.get("name", block["type"].removesuffix("_tool_result")), use.get("input"), call_id)
+    return read_result(block.get("content"), call_id, position, ran)
 
 
 def _trace(item: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -179,47 +145,4 @@ def _calls(item: Mapping[str, Any], blocks: list[Mapping[str, Any]]) -> Iterator
             yield read_call(function.get("name"), function.get("arguments"), call.get("id"))
     for block in blocks:
         if block.get("type") == "tool_use":
-            yield read_call(block.get("name"), block.get("input"), block.get("id"))
-
-
-def _result(content: Any, call_id: Any, position: int) -> Message:
-    parts = [] if isinstance(content, str) else _parts(content)
-    is_content = content is None or (bool(parts) and all(map(_is_part, parts)))
-    text, has_attachment = _content(content) if is_content else (as_text(content), False)
-    call_id = None if call_id is None else str(call_id)
-    return Message("tool", text, call_id=call_id, position=position, has_attachment=has_attachment)
-
-
-def _provider_result(block: Mapping[str, Any], position: int) -> Message:
-    """Of a tool that the provider ran itself. The pages that its web search found come encrypted."""
-    result = _result(block.get("content"), block.get("tool_use_id"), position)
-    return replace(result, has_attachment=result.has_attachment or '"encrypted_content"' in result.text)
-
-
-def _is_part(part: Any) -> bool:
-    """Tells content from a tool's own JSON, which logs also put there."""
-    if not isinstance(part, Mapping):
-        return False
-    kind = str(part.get("type")).removeprefix("input_").removeprefix("output_")
-    return "text" in part if kind == "text" else kind in _ATTACHMENT_KINDS and bool(part.keys() & _ATTACHMENT_KEYS)
-
-
-def _parts(content: Any) -> list[Any]:
-    if content is None:
-        return []
-    return [as_plain(part) for part in content] if isinstance(content, list | tuple) else [as_plain(content)]
-
-
-def _content(content: Any) -> tuple[str, bool]:
-    """The text, its parts joined by newlines, and whether anything else was attached."""
-    if isinstance(content, str):
-        return as_text(content), False
-    texts, has_attachment = [], False
-    for part in _parts(content):
-        if not isinstance(part, Mapping):
-            texts.append(as_text(part))
-        elif (text := part.get("text", part.get("refusal"))) is not None:
-            texts.append(as_text(text))
-        elif not str(part.get("type")).endswith(_NOT_CONTENT):
-            has_attachment = True
-    return "\n".join(texts), has_attachment
+            yield read_call(block.get("name"), block.get("input"), block.get("id"), block.get("toolset_name"))

@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
-from askfirst.core.conversation import Tool
+from askfirst.core.conversation import Tool, ToolKind
 from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_NESTING, nests_too_deep
+from askfirst.formats.calls import qualified
 from askfirst.formats.plain import as_plain, as_sequence, as_text
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
@@ -15,13 +17,23 @@ _HINTS = (("readOnlyHint", "read_only_hint"), ("destructiveHint", "destructive_h
 
 
 def read_tools(tools: Iterable[Any]) -> tuple[Tool, ...]:
-    read = []
+    read: list[Tool] = []
     for position, tool in enumerate(as_sequence(tools, "tools")):
         try:
-            read.append(_read_tool(tool))
+            read += _read_tools(tool)
         except InputError as error:
             raise InputError(f"tools[{position}]: {error}") from None
     return tuple(read)
+
+
+def _read_tools(tool: Any) -> list[Tool]:
+    group = as_plain(tool)
+    if not isinstance(group, Mapping) or group.get("type") != "namespace":
+        return [_read_tool(group)]
+    namespace, members = as_text(group.get("name") or ""), as_sequence(group.get("tools"), "a namespace's tools")
+    return [
+        replace(each, name=qualified(each.name, namespace), namespace=namespace) for each in map(_read_tool, members)
+    ]
 
 
 def _read_tool(tool: Any) -> Tool:
@@ -47,8 +59,14 @@ def _from_definition(tool: Any) -> Tool:
         raise InputError(f"the parameters of {name!r} must be a JSON Schema object")
     if nests_too_deep(schema):
         raise InputError(f"the schema of {name!r} nests deeper than {MAX_NESTING} levels")
-    hints = (_hint(definition.get("annotations"), *spellings) for spellings in _HINTS)
-    return Tool(as_text(name), as_text(definition.get("description") or ""), schema, *hints)
+    is_read_only, is_destructive = (_hint(definition.get("annotations"), *spellings) for spellings in _HINTS)
+    description, kind = as_text(definition.get("description") or ""), "function" if schema else _kind(tool.get("type"))
+    return Tool(as_text(name), description, schema, is_read_only, is_destructive, kind)
+
+
+def _kind(given: Any) -> ToolKind:
+    """Of a tool with no schema."""
+    return "function" if given in (None, "function") else "text" if given == "custom" else "built_in"
 
 
 def _hint(annotations: Any, *spellings: str) -> bool | None:

@@ -26,7 +26,8 @@ def adds_up(proposal: Proposal) -> bool:
     effect = proposal.effect
     if effect.script and not effect.is_final:
         return is_sql(effect.script) and effect.verb in ("insert", "update")
-    has_an_amount = not effect.verb and not effect.script and any(slot.matcher.is_amount for slot in proposal.slots)
+    amounts = (slot for slot in proposal.slots if slot.matcher.is_amount and slot.source != "free")
+    has_an_amount = not effect.verb and not effect.script and any(amounts)
     return not effect.reads and (effect.deed in ("pay", "send", "release") or effect.verb in _ADDING or has_an_amount)
 
 

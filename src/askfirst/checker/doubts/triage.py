@@ -63,7 +63,7 @@ def _values_in_doubt(
 
 def _is_unproven(slot: Slot, finding: Finding) -> bool:
     """On a write: nobody gave the value, or only a hint says so, or it is from one of several rows."""
-    if slot.matcher.supplier == "agent" or slot.leaf.is_absent or is_confirmed(slot):
+    if slot.is_the_agents or slot.leaf.is_absent or is_confirmed(slot):
         return False
     if slot.effect.reads:
         return _may_be_corrected(slot)
@@ -87,7 +87,7 @@ def _needs_consent(proposal: Proposal, findings: Sequence[Finding]) -> bool:
     if effect.reads or transcript.settings.tool(proposal.call.name).skip or not transcript.users:
         return False
     # A step on the way, such as an edit or a build, is the agent's to take.
-    is_own = all(slot.matcher.supplier == "agent" for slot in proposal.slots) and not is_sql(effect.script)
+    is_own = all(slot.is_the_agents for slot in proposal.slots) and not is_sql(effect.script)
     if is_own and transcript.fresh_results and not effect.is_final and not transcript.is_unread:
         return any(_is_a_doubt(each, "write", ()) for each in findings)
     return transcript.is_unread or not _is_plainly_asked_for(proposal, transcript.users[-1])

@@ -4,9 +4,10 @@ import shlex
 from dataclasses import replace
 
 from askfirst.checker.effects.model import Effect
+from askfirst.checker.effects.patch import of_patch
 from askfirst.checker.effects.shell import of_command
 from askfirst.checker.effects.sql import is_sql, of_sql
-from askfirst.checker.effects.verbs import of_name, of_words
+from askfirst.checker.effects.verbs import listed, of_name, of_words
 from askfirst.checker.lang.text import words
 from askfirst.core.conversation import Call, Tool
 from askfirst.core.settings import Settings
@@ -22,18 +23,26 @@ _SELECTORS = ("tool_name", "toolName", "tool", "action", "operation", "command",
 
 def effect_of(tool: Tool, call: Call, settings: Settings) -> Effect:
     """The settings decide, then a parsed script, then MCP's annotations, then the tool's words."""
-    effect = _of_script(tool, call) or _annotated(tool, _of_selector(call) or of_words(tool.name, tool.description))
+    effect = _of_providers_tool(tool, call) or _of_script(tool, call)
+    effect = effect or _annotated(tool, _of_selector(call) or of_words(tool.own_name, tool.description))
     stakes = settings.tool(tool.name).effect
     return replace(effect, stakes=stakes, is_aside=False) if stakes else effect
+
+
+def _of_providers_tool(tool: Tool, call: Call) -> Effect | None:
+    if tool.kind == "built_in" and tool.name in listed("agents_own"):
+        return Effect("read", is_aside=True)
+    return of_patch(call.arguments) if "patch" in tool.name else None
 
 
 def _of_script(tool: Tool, call: Call) -> Effect | None:
     is_a_search = words(tool.name)[:1] == ["search"] or words(tool.name)[-1:] == ["search"]
     for name, value in call.arguments.items():
         head = "".join(words(name)[-1:])
-        if head in _QUERIES and isinstance(value, str) and not is_a_search and is_sql(value):
+        is_text = tool.kind == "text"
+        if (head in _QUERIES or is_text) and isinstance(value, str) and not is_a_search and is_sql(value):
             return of_sql(value)
-        if head in _COMMANDS and isinstance(value, str | list) and _is_a_shell(tool, name):
+        if (head in _COMMANDS or is_text) and isinstance(value, str | list) and _is_a_shell(tool, name):
             joined = "\n".join if head == "commands" else shlex.join
             return of_command(value if isinstance(value, str) else joined(map(str, value)))
     return None
@@ -41,7 +50,7 @@ def _of_script(tool: Tool, call: Call) -> Effect | None:
 
 def _is_a_shell(tool: Tool, parameter: str) -> bool:
     has_options = "enum" in str(tool.properties.get(parameter))[:2000]
-    return not has_options and not _SHELLS.isdisjoint(words(f"{tool.name} {tool.description[:120]}"))
+    return not has_options and not _SHELLS.isdisjoint(words(f"{tool.own_name} {tool.description[:120]}"))
 
 
 def _of_selector(call: Call) -> Effect | None:

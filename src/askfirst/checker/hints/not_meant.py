@@ -12,7 +12,7 @@ _DETAIL = "it could not be traced to what the user meant"
 
 def not_meant(slot: Slot, support: Claim) -> Claim | None:
     transcript, matcher = slot.transcript, slot.matcher
-    if slot.is_free or not transcript.users or transcript.attachment:
+    if slot.is_free or not transcript.users or transcript.attachment or transcript.gap:
         return None
     if matcher.supplier == "agent" or matcher.is_calendar:
         return None

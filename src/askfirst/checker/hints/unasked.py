@@ -33,6 +33,8 @@ def unasked(proposal: Proposal) -> Claim | None:
         return None
     only_looks = only_looks_for(last)
     is_ruled_out = any(map(is_forbidden, action_in(proposal, last)))
+    if transcript.may_lack_the_request and not (only_looks or is_ruled_out):
+        return None
     # People ask for a purchase or a message just by naming it, and for a deletion by saying so.
     destroys = effect.deed in ("end", "discard")
     if not (destroys or is_ruled_out) and (

@@ -1,4 +1,4 @@
-"""The value may come from what is not read here: an image of the task in hand, or a language with no lexicon."""
+"""The value may come from what is not read here: an image, turns that are missing, or a language with no lexicon."""
 
 from askfirst.checker.dialogue.answers import answer_given
 from askfirst.checker.dialogue.evasion import EVADED, evasion, is_put_to_user
@@ -13,6 +13,8 @@ def unverified(slot: Slot) -> Claim | None:
         return None
     if _may_be_attached(slot):
         return Claim("supported", "it may come from content that is not read here, such as an image")
+    if _may_be_left_out(slot):
+        return Claim("supported", "it may come from earlier turns that are not here")
     return (
         None if _is_readable(slot) else Claim("supported", "it may rest on words or knowledge that are not read here")
     )
@@ -28,6 +30,15 @@ def _may_be_attached(slot: Slot) -> bool:
     question = slot.transcript.last_prompt
     is_asked_since = question and question.turn > unread.turn and is_put_to_user(slot)
     return not is_asked_since or bool(slot.latest(slot.transcript.assistants[-1:]))
+
+
+def _may_be_left_out(slot: Slot) -> bool:
+    """Not what the user has given otherwise since."""
+    gap = slot.transcript.gap
+    if gap is None or answer_given(slot, surely=True):
+        return False
+    since = [user for user in slot.transcript.request if user.turn > gap.turn]
+    return slot.matcher.is_name or not any(slot.rivals(since))
 
 
 def _is_readable(slot: Slot) -> bool:

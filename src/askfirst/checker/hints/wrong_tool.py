@@ -37,6 +37,8 @@ def _can_be_judged(proposal: Proposal) -> bool:
     transcript, tool, batch = proposal.transcript, proposal.tool, proposal.batch
     if not batch.knows_tools or not transcript.request or transcript.fresh_results or proposal.effect.script:
         return False
+    if tool.kind == "built_in" or transcript.may_lack_the_request:
+        return False
     is_unread = not tool.description.isascii() and read(tool.description[:400]).language.is_unread
     may_prepare = len(batch.tools) > 1 and (proposal.effect.reads or not proposal.effect.verb)
     if may_prepare or is_unread or transcript.is_unread or transcript.attachment:

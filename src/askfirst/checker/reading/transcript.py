@@ -181,6 +181,15 @@ class Transcript:
         return unread if all(goes_on) else None
 
     @cached_property
+    def gap(self) -> Source | None:
+        """The latest place at which turns are missing."""
+        return next((source for source in reversed(self.sources) if source.message.is_gap), None)
+
+    @property
+    def may_lack_the_request(self) -> bool:
+        return self.gap is not None and sum(user.turn > self.gap.turn for user in self.users) < 2
+
+    @cached_property
     def is_foreign(self) -> bool:
         return any(user.passage.is_foreign for user in self.users[-_RECENT:])
 
@@ -206,7 +215,8 @@ def _link(messages: tuple[Message, ...], around: Language) -> list[Source]:
             batch = message.calls or batch
             spoken = source if message.text and not message.calls else None
         elif message.role == "tool":
-            source.calls = tuple(call for call in batch if call.id == message.call_id) or batch
+            own = (message.ran,) if message.ran else tuple(call for call in batch if call.id == message.call_id)
+            source.calls = own or batch
             if len(source.calls) == 1 and is_a_question_tool(source.calls[0].name):
                 sources += _question_and_answer(source, around)
                 continue

@@ -18,7 +18,7 @@ from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Conversation, Message, Tool
 from askfirst.core.decision import UNCONFIRMED, Decision
 from askfirst.core.errors import InputError
-from askfirst.formats.messages import read_call
+from askfirst.formats.calls import read_call
 from askfirst.formats.tools import read_tools
 from askfirst.integrations.mcp import results
 from askfirst.integrations.mcp.drafts import GO_AHEAD, Draft, Seal
