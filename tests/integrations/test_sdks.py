@@ -53,11 +53,11 @@ def test_the_copy_and_its_copies_are_guarded_and_the_original_is_not(model):
     assert model.seen[0].headers["x-team"] == "parking"
 
 
-def test_parse_gives_the_corrected_call_and_the_tokens_of_both_attempts(model, client):
+def test_parse_gives_the_corrected_call_and_what_both_attempts_wrote(model, client):
     model.script = [calling(TRANSPOSED), calling(RIGHT)]
     reply = client.chat.completions.parse(**request(COMPLETE), extra_headers={"Idempotency-Key": "k"})
     assert reply.choices[0].message.tool_calls[0].function.parsed_arguments == Plate(plate="KL-4821")
-    assert reply.usage.total_tokens == 30
+    assert reply.usage.total_tokens == 20
     assert [seen.headers.get("idempotency-key") for seen in model.seen] == ["k", None]
 
 
@@ -131,22 +131,6 @@ def test_an_unreadable_reply_is_withheld_when_failing_closed(model):
     closed = Clarifier(Settings(encoder=False, on_error="decline"))
     with guard(connect(openai.OpenAI, model), closed) as client, pytest.raises(CallsWithheldError):
         client.chat.completions.create(**request(VAGUE))
-
-
-def test_a_forced_call_passes_with_a_warning(model, client, caplog):
-    model.script = [calling(INVENTED)]
-    assert client.chat.completions.create(**request(VAGUE, tool_choice="required")).choices[0].message.tool_calls
-    assert "not checked: tool_choice forces a call" in caplog.text
-
-
-def test_a_stored_call_that_was_withheld_gets_a_result(model, client):
-    refusal = Raw(b'{"error": {"message": "No tool output found"}}', 400)
-    model.script = [calling(INVENTED), refusal, lambda _: Raw(model.sent[0]), calling(RIGHT)]
-    asked = client.responses.create(model="m", input=VAGUE, tools=[FLAT_TOOL])
-    answered = client.responses.create(model="m", input="KL-4821", tools=[FLAT_TOOL], previous_response_id=asked.id)
-    assert answered.output[0].name == "renew_permit"
-    assert (model.seen[2].method, model.seen[2].path) == ("GET", f"/v1/responses/{asked.id}")
-    assert model.seen[3].json["input"][0]["call_id"] == "call_1_0"
 
 
 def test_another_400_is_raised_as_it_came(model, client):

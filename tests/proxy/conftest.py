@@ -1,6 +1,7 @@
 import pytest
 
 from tests.proxy.clients import CLIENTS
+from tests.proxy.provider import Provider
 from tests.proxy.serving import serving
 
 
@@ -20,3 +21,9 @@ def proxy(model_server):
 @pytest.fixture(params=CLIENTS, ids=str)
 def client(request):
     return request.param
+
+
+@pytest.fixture
+def provider(upstream):
+    upstream.provider = Provider()
+    return upstream.provider

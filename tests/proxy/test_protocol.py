@@ -9,7 +9,7 @@ import pytest
 from tests.chat import assistant, tool, user
 from tests.proxy.clients import CLIENTS, STREAMING
 from tests.proxy.permit import COMPLETE, INVENTED, QUESTION, RAN, RIGHT, TOOLS, TRANSPOSED, VAGUE
-from tests.proxy.upstream import Raw, Say, responses, sse
+from tests.proxy.upstream import Raw, Say, sse
 
 CHAT, CHAT_STREAM, RESPONSES, RESPONSES_STREAM, _, _ = CLIENTS
 
@@ -72,11 +72,12 @@ def test_one_bad_call_holds_back_the_whole_batch(proxy, upstream, client):
     assert client.send(proxy, VAGUE, TOOLS).calls == []
 
 
-def test_a_retry_is_unseen_and_usage_is_summed(proxy, upstream, client):
+def test_a_retry_is_unseen_and_only_written_tokens_are_summed(proxy, upstream, client):
     upstream.script = [Say(calls=[TRANSPOSED]), Say("Sorry, my slip.", [TRANSPOSED]), Say(calls=[RIGHT])]
     heard = client.send(proxy, COMPLETE, TOOLS)
-    assert (heard.text, heard.calls, heard.tokens) == ("", [RAN], (30, 15))
+    assert (heard.text, heard.calls, heard.tokens) == ("", [RAN], (10, 15))
     assert (heard.headers["x-askfirst-action"], heard.headers["x-askfirst-retries"]) == ("proceed", "2")
+    assert heard.headers["x-askfirst-tokens"] == "prompt=20, completion=0"
     assert b"[askfirst]" in upstream.seen[1].body
     assert b"s1g" in upstream.seen[1].body
 
@@ -84,20 +85,20 @@ def test_a_retry_is_unseen_and_usage_is_summed(proxy, upstream, client):
 def test_a_retry_continues_a_stream_that_has_begun(proxy, upstream, client):
     upstream.script = [Say("One moment.", [TRANSPOSED]), Say(calls=[RIGHT])]
     heard = client.send(proxy, COMPLETE, TOOLS)
-    assert (heard.text, heard.calls, heard.tokens) == ("One moment." * client.streams, [RAN], (20, 10))
+    assert (heard.text, heard.calls, heard.tokens) == ("One moment." * client.streams, [RAN], (10, 10))
 
 
 def test_a_model_may_answer_feedback_with_text(proxy, upstream, client):
     upstream.script = [Say(calls=[TRANSPOSED]), Say("Could you repeat the plate?")]
     heard = client.send(proxy, COMPLETE, TOOLS)
-    assert (heard.text, heard.calls, heard.tokens) == ("Could you repeat the plate?", [], (20, 10))
+    assert (heard.text, heard.calls, heard.tokens) == ("Could you repeat the plate?", [], (10, 10))
     assert "x-askfirst-action" not in heard.headers
 
 
 def test_retries_are_capped_and_end_in_a_plain_message(proxy, upstream, client):
     upstream.script = [Say(calls=[TRANSPOSED])] * 5
     heard = client.send(proxy, COMPLETE, TOOLS)
-    assert (len(upstream.seen), heard.calls, heard.ended_normally, heard.tokens) == (3, [], True, (30, 15))
+    assert (len(upstream.seen), heard.calls, heard.ended_normally, heard.tokens) == (3, [], True, (10, 15))
     assert heard.text.startswith("Sorry")
     assert "KL-4812" not in heard.text
 
@@ -179,55 +180,21 @@ def test_text_streams_before_the_upstream_has_finished(proxy, upstream, client):
     assert early == [True]
 
 
-FORCED = {
-    "chat/completions": "required",
-    "responses": {"type": "function", "name": "renew_permit"},
-    "messages": {"type": "any"},
-}
-
-
-def test_a_forced_call_passes_and_says_that_it_was_not_checked(proxy, upstream, client):
-    upstream.script = [Say(calls=[INVENTED])]
-    response = post(proxy, client, VAGUE, tool_choice=FORCED[client.api])
-    assert (response.content, response.headers["x-askfirst-action"]) == (upstream.sent[0], "not-checked")
-
-
 @pytest.mark.parametrize(
-    ("client", "more"),
-    [
-        (CHAT, {"n": 2}),
-        (CHAT_STREAM, {"n": 2}),
-        (RESPONSES, {"previous_response_id": "resp_0"}),
-        (RESPONSES_STREAM, {"conversation": "conv_0"}),
-    ],
-    ids=str,
+    ("client", "more"), [(CHAT, {"n": 2}), (CHAT_STREAM, {"n": 2}), (RESPONSES, {"background": True})], ids=str
 )
-def test_several_choices_and_stored_history_are_not_checked(proxy, upstream, client, more):
+def test_several_choices_and_background_replies_are_not_checked(proxy, upstream, client, more):
     upstream.script = [Say(calls=[INVENTED])]
     response = post(proxy, client, VAGUE, **more)
     assert (response.content, response.headers["x-askfirst-action"]) == (upstream.sent[0], "not-checked")
 
 
 UNANSWERED = Raw(b'{"error": {"message": "No tool output found for function call call_1_0."}}', 400)
-CORRECTED_RESULT = {"type": "function_call_output", "call_id": "call_2_0", "output": "renewed"}
-
-
-@pytest.mark.parametrize("client", [RESPONSES, RESPONSES_STREAM], ids=str)
-@pytest.mark.parametrize(
-    ("sent", "kept", "outcome"), [(user("KL-4821"), 1, "not run"), (CORRECTED_RESULT, 0, "renewed")]
-)
-def test_a_stored_response_whose_call_was_withheld_can_be_continued(proxy, upstream, client, sent, kept, outcome):
-    stored, _ = responses(Say(calls=[INVENTED]), 1)
-    upstream.script = [UNANSWERED, Raw(json.dumps(stored).encode()), Say("Done.")]
-    assert client.send(proxy, [sent], TOOLS, previous_response_id="resp_1").text == "Done."
-    assert (upstream.seen[1].method, upstream.seen[1].path) == ("GET", "/v1/responses/resp_1")
-    added, *rest = upstream.seen[2].json["input"]
-    assert (added["call_id"], outcome in added["output"], rest) == ("call_1_0", True, [sent] * kept)
 
 
 def test_another_refusal_of_a_stored_response_comes_as_it_is(proxy, upstream):
     upstream.script = [UNANSWERED, Raw(b"{}", 404)]
-    response = post(proxy, RESPONSES, VAGUE, previous_response_id="resp_1")
+    response = post(proxy, RESPONSES, VAGUE, previous_response_id="resp_a")
     assert (response.status_code, response.content) == (400, UNANSWERED.body)
 
 

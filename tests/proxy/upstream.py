@@ -13,6 +13,8 @@ class Say:
 
     text: str = ""
     calls: list = field(default_factory=list)
+    first: list = field(default_factory=list)
+    """Items or blocks in the API's own form, which come before the text."""
     out_of_tokens: bool = False
     cut_after: int | None = None
     """How many events are sent before the connection drops."""
@@ -86,18 +88,22 @@ def chat(say, n):
 
 
 def responses(say, n):
-    output, events = [], []
+    output, events = list(say.first), []
+    for index, item in enumerate(say.first):
+        events += [
+            {"type": f"response.output_item.{at}", "output_index": index, "item": item} for at in ("added", "done")
+        ]
     if say.text:
         part = {"type": "output_text", "text": say.text, "annotations": []}
         item = {"type": "message", "id": f"msg_{n}", "role": "assistant", "status": "completed", "content": [part]}
-        inside = {"output_index": 0, "item_id": item["id"], "content_index": 0}
-        output.append(item)
+        inside = {"output_index": len(output), "item_id": item["id"], "content_index": 0}
         events += [
-            {"type": "response.output_item.added", "output_index": 0, "item": {**item, "content": []}},
+            {"type": "response.output_item.added", "output_index": len(output), "item": {**item, "content": []}},
             {"type": "response.content_part.added", **inside, "part": {**part, "text": ""}},
             *({"type": "response.output_text.delta", **inside, "delta": p, "logprobs": []} for p in pieces(say.text)),
-            {"type": "response.output_item.done", "output_index": 0, "item": item},
+            {"type": "response.output_item.done", "output_index": len(output), "item": item},
         ]
+        output.append(item)
     status = "incomplete" if say.out_of_tokens else "completed"
     for i, (name, text) in enumerate(say.calls):
         item = {
@@ -136,6 +142,8 @@ def messages(say, n):
         events.append({"type": "content_block_stop", "index": len(content)})
         content.append(block)
 
+    for block in say.first:
+        add(block, {}, [])
     if say.text:
         add(
             {"type": "text", "text": say.text},
@@ -169,6 +177,7 @@ class Upstream(ThreadingHTTPServer):
     """Answers with the items of `script` in order. An item may be a function of the request.
 
     Second looks are kept apart in `looks`, and get the items of `answers`, or else words that cannot be read.
+    A `provider` stores conversations, and refuses what a real one would.
     """
 
     daemon_threads = True
@@ -183,6 +192,7 @@ class Upstream(ThreadingHTTPServer):
     def reset(self):
         self.script, self.seen, self.sent = [], [], []
         self.answers, self.looks = [], []
+        self.provider = None
         self.resume, self.hung_up, self.finished = threading.Event(), threading.Event(), threading.Event()
 
     def handle_error(self, request, client_address):
@@ -200,13 +210,19 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         seen = Seen(self.command, self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         is_a_look = b"needs your review of these" in body
+        provider, self.is_a_look = self.server.provider, is_a_look
+        if provider and (own := provider.answer(seen)):
+            return self.send_whole(own)
         (self.server.looks if is_a_look else self.server.seen).append(seen)
         step = (self.server.answers or [Say("Hm.")]).pop(0) if is_a_look else self.server.script.pop(0)
         step = step(seen) if callable(step) else step
-        self.is_a_look = is_a_look
         if isinstance(step, Raw):
             return self.send_whole(step)
-        reply, events = WRITERS[self.path.partition("?")[0]](step, len(self.server.seen))
+        write = next(write for path, write in WRITERS.items() if self.path.partition("?")[0].endswith(path[3:]))
+        number = f"look{len(self.server.looks)}" if is_a_look else len(self.server.seen)
+        reply, events = write(provider.signed(step, seen) if provider else step, number)
+        if provider:
+            provider.store(seen, reply)
         if seen.json.get("stream"):
             return self.send_stream(step, sse(*events))
         if step.pause_after is not None:

@@ -7,7 +7,7 @@ from askfirst.clarifier.budget import times_asked, times_reworded
 from askfirst.clarifier.feedback import feedback
 from askfirst.clarifier.threshold import threshold_for, uncalibrated
 from askfirst.clarifier.wording import Wording
-from askfirst.core.conversation import Conversation
+from askfirst.core.conversation import Conversation, Message, Tool
 from askfirst.core.decision import BY_RANK, SECOND_LOOK, UNCONFIRMED, Action, Decision, Finding
 from askfirst.core.settings import Settings, Strictness
 from askfirst.policies import Assessment
@@ -110,13 +110,35 @@ def _let_pass(finding: Finding) -> Finding:
 
 
 def unchecked(reason: str, settings: Settings, conversation: Conversation | None = None) -> Decision:
-    """A call that needs the user's yes never goes ahead unchecked."""
+    """A call that needs the user's yes never goes ahead unchecked. Nor, by default, does one that may do harm."""
     must_confirm = conversation and any(settings.tool(call.name).confirm for call in conversation.calls)
-    action = "decline" if must_confirm else settings.on_error
-    refusal = Wording(settings, conversation).say("could_not_check") if action == "decline" else None
-    return Decision(action=action, refusal=refusal, checked=False, reason=reason)
+    is_risky = settings.on_error == "by-effect" and _may_be_final(conversation, settings)
+    if not (must_confirm or is_risky or settings.on_error == "decline"):
+        return Decision(action="proceed", checked=False, reason=reason)
+    try:
+        wording = Wording(settings, conversation)
+    except Exception:  # to tell the language is the checker's work too
+        wording = Wording(settings)
+    return Decision(action="decline", refusal=wording.say("could_not_check"), checked=False, reason=reason)
 
 
-def out_of_retries(retry: Decision, wording: Wording, shown: str = "") -> Decision:
-    refusal = wording.after(shown, wording.say("could_not_correct"))
-    return replace(retry, action="decline", feedback=None, refusal=refusal)
+def unread(reason: str, settings: Settings) -> Decision:
+    """For a reply that is not JSON. No client can take a call from it, so by default it passes."""
+    return unchecked(reason, settings, Conversation((Message("assistant"),)))
+
+
+def _may_be_final(conversation: Conversation | None, settings: Settings) -> bool:
+    """So may calls that cannot be seen, or whose effect cannot be worked out."""
+    if conversation is None:
+        return True
+    try:
+        from askfirst.checker.effects import effect_of
+
+        calls = conversation.calls
+        return any(effect_of(conversation.tool(c.name) or Tool(c.name), c, settings).is_final for c in calls)
+    except Exception:
+        return True
+
+
+def out_of_retries(retry: Decision, apology: str) -> Decision:
+    return replace(retry, action="decline", feedback=None, refusal=apology)

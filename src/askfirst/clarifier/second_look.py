@@ -85,16 +85,20 @@ class SecondLook:
         )
         return f"{FEEDBACK_PREFIX} " + fill("second_look", parts="\n\n".join(filter(None, parts)))
 
-    def by_named_model(self) -> Decision:
-        """Asks the model that the settings name. Blocks."""
+    @property
+    def prompt(self) -> Prompt:
+        """For the model that the settings name, which has not seen the conversation."""
         shown = show_conversation(self.conversation, is_whole=True)
         text = fill("second_look_apart", conversation=shown, instruction=self.instruction)
         room = min(_TOKENS_A_DOUBT * (len(self.matters) + 1), ANSWER_TOKENS)
-        prompt = Prompt([{"role": "user", "content": text}], opening='{"answers":', max_tokens=room)
-        try:
-            return self.settle(load_model(self.settings).complete(prompt))
-        except ModelError as error:
-            return self.fail("timeout" if isinstance(error, ModelTimeoutError) else "error")
+        return Prompt([{"role": "user", "content": text}], opening='{"answers":', max_tokens=room)
+
+    def by_named_model(self) -> Decision:
+        """Blocks."""
+        return self.take(ask_named_model(self.prompt, self.settings))
+
+    def take(self, answer: Completion | Outcome) -> Decision:
+        return self.settle(answer) if isinstance(answer, Completion) else self.fail(answer)
 
     def settle(self, reply: Completion) -> Decision:
         usage = Usage(calls=1, prompt_tokens=reply.prompt_tokens, completion_tokens=reply.completion_tokens)
@@ -162,6 +166,13 @@ class SecondLook:
         if is_unfit or not 0 < len(text) <= _LONGEST_SAYING or (action == "ask" and not ASKING.search(text)):
             return None
         return Voice(action, text, answers.asked_before)
+
+
+def ask_named_model(prompt: Prompt, settings: Settings) -> Completion | Outcome:
+    try:
+        return load_model(settings).complete(prompt)
+    except ModelError as error:
+        return "timeout" if isinstance(error, ModelTimeoutError) else "error"
 
 
 def certain_stops(decision: Decision) -> list[Finding]:

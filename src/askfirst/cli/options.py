@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from askfirst.clarifier import Clarifier
 from askfirst.clarifier.threshold import uncalibrated
-from askfirst.core.settings import AgentPart, Settings, Strictness
+from askfirst.core.settings import AgentPart, OnError, Settings, Strictness
 from askfirst.policies import NAMES
 
 DEFAULT_FILE = Path("askfirst.toml")
@@ -32,9 +32,7 @@ def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
         "--now", type=_moment, metavar="DATE", help="ISO date or time, where the system prompt gives none"
     )
     group.add_argument("--timezone", metavar="ZONE", help="such as Europe/Oslo, where the system prompt gives none")
-    group.add_argument(
-        "--on-error", choices=("proceed", "decline"), help="if the check itself fails (default: proceed)"
-    )
+    group.add_argument("--on-error", choices=get_args(OnError), help="if the check itself fails (default: by-effect)")
     encoder = group.add_mutually_exclusive_group()
     encoder.add_argument(
         "--encoder", type=Path, metavar="FOLDER", help="where synth and eval find the sentence encoder"

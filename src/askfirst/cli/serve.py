@@ -64,7 +64,7 @@ def run(options: argparse.Namespace) -> int:
         upstream_key=os.environ.get(UPSTREAM_KEY_VARIABLE, "").strip() or None,
         access_key=os.environ.get(ACCESS_KEY_VARIABLE, "").strip() or None,
     )
-    require_extra("serve", "aiohttp", "prometheus_client", "starlette", "uvicorn")
+    require_extra("serve", "aiohttp", "prometheus_client", "starlette", "uvicorn", "zstandard")
     from askfirst.proxy.server import serve
 
     serve(make_clarifier(options), config, options.port, options.workers)

@@ -1,11 +1,13 @@
-"""Lists the caches of what callers pass in, so that a benchmark can empty them all. Caches only save time."""
+"""Lists the caches, so that a benchmark can empty them and a server can fill them. Caches only save time."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache, partial
+from itertools import product
 from typing import TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., object])
 _CLEARERS: list[Callable[[], None]] = []
+_LOADERS: list[Callable[[], object]] = []
 
 
 def on_forgetting(clear: Callable[[], None]) -> None:
@@ -26,3 +28,20 @@ def recent(size: int) -> Callable[[Function], Function]:
 def forget() -> None:
     for clear in _CLEARERS:
         clear()
+
+
+def table(*choices: Iterable[object]) -> Callable[[Function], Function]:
+    """`cache`, for what is read from files on first use. `choices` has the values that each argument can take."""
+
+    def decorate(function: Function) -> Function:
+        cached = cache(function)
+        _LOADERS.extend(partial(cached, *arguments) for arguments in product(*choices))
+        return cast(Function, cached)
+
+    return decorate
+
+
+def load_tables() -> None:
+    """Those of the modules that have been imported."""
+    for load in _LOADERS:
+        load()

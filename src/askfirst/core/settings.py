@@ -12,6 +12,7 @@ from askfirst.core.errors import InputError
 from askfirst.core.templates import require_phrases
 
 Strictness = Literal["lenient", "balanced", "strict"]
+OnError = Literal["by-effect", "proceed", "decline"]
 AgentPart = Literal["perceiver", "forecaster", "tracker", "conflict"]
 ValueSource = Literal["user", "context", "system", "free"]
 Stakes = Literal["read", "write", "final"]
@@ -64,8 +65,8 @@ class Settings:
     timezone: str | None = None
     encoder: bool | str | Path = True
     """True for the default from the model hub, False for none, or a folder."""
-    on_error: Literal["proceed", "decline"] = "proceed"
-    """What an unchecked decision says when the policy itself fails."""
+    on_error: OnError = "by-effect"
+    """What becomes of calls when the check itself fails. `by-effect` declines those that cannot be taken back."""
     tools: Mapping[str, ToolRule] = field(default_factory=dict)
     model: str | None = None
     """For the second look, in place of the agent's own, and for the policies that use one: a name at `base_url`,
@@ -97,7 +98,7 @@ class Settings:
         if not isinstance(self.calibrated_for, str | None):
             raise InputError(f"calibrated_for must be as askfirst calibrate wrote it, not {self.calibrated_for!r}")
         _require_one_of("strictness", self.strictness, get_args(Strictness))
-        _require_one_of("on_error", self.on_error, ("proceed", "decline"))
+        _require_one_of("on_error", self.on_error, get_args(OnError))
         _require_rules("tools", self.tools, ToolRule)
         _require_one_of("second_look", self.second_look, (True, False))
         require_phrases(self.wording)

@@ -2,17 +2,17 @@
 
 import tomllib
 from collections.abc import Mapping
-from functools import cache
 from importlib.resources import files
 from string import Formatter
 from typing import Any
 
+from askfirst.core import caches
 from askfirst.core.errors import InputError
 
 LANGUAGES = ("en", "de", "es", "fr", "pt", "ru", "ja", "ko", "zh")
 
 
-@cache
+@caches.table(LANGUAGES)
 def templates(language: str) -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("phrases", f"{language}.toml").read_text("utf-8"))
 

@@ -61,7 +61,9 @@ class Agent:
                 break
             history = [*history, *answered(proposal, decision.feedback or "")]
         else:
-            decision = out_of_retries(decision, Wording(self.clarifier.settings, read_conversation(messages)))
+            decision = out_of_retries(
+                decision, Wording(self.clarifier.settings, read_conversation(messages)).say("could_not_correct")
+            )
         return replace(spoken(decision), withheld=withheld)
 
     def _check(self, messages: Sequence[Json], tools: Sequence[Json] | None) -> Decision:

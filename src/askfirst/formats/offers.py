@@ -40,7 +40,7 @@ def _changes(item: Mapping[str, Any]) -> Iterator[_Change]:
 
 
 def _changed(tools: Sequence[Tool], changes: Iterable[tuple[int, _Change]]) -> tuple[Tool, ...]:
-    by_name, withdrawn = {tool.name: tool for tool in tools}, set()
+    by_name, withdrawn = {tool.name: tool for tool in tools}, set[str]()
     for position, (is_given, tool) in changes:
         if is_given and not (isinstance(tool, Mapping) and "reference" in tool):
             try:

@@ -8,10 +8,11 @@ from functools import partial
 
 import httpx2
 
-from askfirst.clarifier.conclusion import unchecked
+from askfirst.clarifier.announcing import announce_unchecked
+from askfirst.clarifier.conclusion import unread
 from askfirst.integrations._blocking import Runner, finish, inline
 from askfirst.integrations._relaying import failure, relay_events, settle
-from askfirst.integrations._verdicts import CallsWithheldError, warn_unchecked
+from askfirst.integrations._verdicts import CallsWithheldError
 from askfirst.llm.model import ModelError
 from askfirst.relay.events import Event, EventParser, Json, parse_object
 from askfirst.relay.exchange import Exchange
@@ -56,6 +57,12 @@ class Wire:
 
 async def checked(exchange: Exchange, response: httpx2.Response, resend: Resend, wire: Wire) -> httpx2.Response:
     """The response that the SDK gets in place of the model's. An error goes to it as it came."""
+    if response.status_code == 400:
+        body = await wire.read(response)
+        if not await exchange.mend():
+            refusal = exchange.history.refusal(exchange.request, error := parse_object(body) or {})
+            return _like(response, httpx2.ByteStream(body if refusal is error else json.dumps(refusal).encode()))
+        response = await resend(exchange.request)
     if response.is_success and exchange.request.get("stream"):
         return _like(response, _CheckedStream(exchange, response, resend, wire))
     while response.is_success:
@@ -65,7 +72,7 @@ async def checked(exchange: Exchange, response: httpx2.Response, resend: Resend,
             return _like(response, httpx2.ByteStream(body))
         decision = await settle(exchange, reply, partial(_side_reply, resend, wire), wire.run)
         if decision.action != "retry":
-            final = exchange.final(reply, decision)
+            final = await exchange.final(reply, decision)
             return _like(response, httpx2.ByteStream(body if final is reply else json.dumps(final).encode()))
         response = await resend(exchange.request)
     return response
@@ -79,8 +86,8 @@ async def _side_reply(resend: Resend, wire: Wire, request: Json) -> Json:
 
 
 def _admit_unread(exchange: Exchange) -> None:
-    decision = unchecked("the model's reply is not a JSON object", exchange.clarifier.settings)
-    warn_unchecked(decision.reason)
+    decision = unread("the model's reply is not a JSON object", exchange.clarifier.settings)
+    announce_unchecked(decision.reason)
     if decision.action != "proceed":
         raise CallsWithheldError(decision)
 

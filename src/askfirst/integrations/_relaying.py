@@ -4,29 +4,32 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 
 from askfirst.clarifier import Clarifier
+from askfirst.clarifier.announcing import announce_unchecked
 from askfirst.core.decision import Decision
 from askfirst.integrations._blocking import Runner
-from askfirst.integrations._verdicts import CallsWithheldError, after_second_look, warn_unchecked
+from askfirst.integrations._verdicts import CallsWithheldError, after_second_look
 from askfirst.llm.model import Completion
-from askfirst.relay.apis.base import Api, is_error
-from askfirst.relay.delegation import CURRENT, Delegation
-from askfirst.relay.events import Event, Json, member
+from askfirst.relay.apis.base import Api, is_error, wants_json
+from askfirst.relay.delegation import CURRENT
+from askfirst.relay.events import Event, Json
 from askfirst.relay.exchange import Exchange
-from askfirst.relay.verdict import spoken
+from askfirst.relay.history import History
+from askfirst.relay.history.memory import Memory
+from askfirst.relay.verdict import judge_case, spoken
 
 Send = Callable[[Json], Awaitable[Json]]
 """Gets the whole reply to a side request, or raises."""
+MEMORY = Memory()
+"""One for the process, so that a guard that is made anew for each request still knows the earlier turns."""
 
 
-def open_exchange(
-    api: Api, request: Json, clarifier: Clarifier, max_retries: int, delegation: Delegation | None = None
-) -> Exchange | None:
+def open_exchange(api: Api, request: Json, clarifier: Clarifier, max_retries: int, history: History) -> Exchange | None:
     """None where the reply will hold no call, or cannot be checked."""
-    if not any(request.get(key) for key in ("tools", "functions", "prompt")):
+    if not api.may_call(request):
         return None
     obstacle = api.obstacle(request)
-    warn_unchecked(obstacle)
-    return None if obstacle else Exchange(api, request, clarifier, max_retries, delegation or CURRENT.get())
+    announce_unchecked(obstacle)
+    return None if obstacle else Exchange(api, request, clarifier, max_retries, history, CURRENT.get())
 
 
 async def settle(exchange: Exchange, reply: Json, send: Send, run: Runner, shown: str = "") -> Decision:
@@ -37,10 +40,12 @@ async def settle(exchange: Exchange, reply: Json, send: Send, run: Runner, shown
     async def ask(instruction: str) -> Completion:
         return exchange.api.completion(await send(exchange.side_request(reply, instruction)))
 
-    verdict = await run(exchange.judge, reply, shown)
-    exchange.amend(await after_second_look(verdict, ask, run))
-    decision = exchange.follow(reply, verdict)
-    if spoken(decision) and _wants_json(exchange.request):
+    case = await exchange.case(reply, shown)
+    verdict = await run(judge_case, exchange.clarifier, case)
+    decision = exchange.follow(reply, case, verdict, await after_second_look(verdict, ask, run))
+    announce_unchecked(decision.reason)
+    if spoken(decision) and wants_json(exchange.request):
+        await exchange.final(reply, decision)  # a stored conversation must not be left with an open call
         raise CallsWithheldError(decision)
     return decision
 
@@ -65,21 +70,10 @@ async def relay_events(
         if decision.action != "retry":
             break
         stream.restart()
-    text = spoken(decision)
-    for event in stream.say(text, exchange.earlier_usage) if text else stream.release(exchange.earlier_usage):
+    for event in await exchange.ending(stream, decision):
         yield event
 
 
 def failure(code: str, message: str) -> Json:
     """An error event that both SDKs raise."""
     return {"type": "error", "error": {"type": "api_error", "code": code, "message": f"askfirst: {message}"}}
-
-
-def _wants_json(request: Json) -> bool:
-    formats = (
-        member(request, "response_format"),
-        member(member(request, "text"), "format"),
-        member(member(request, "output_config"), "format"),
-        member(request, "output_format"),
-    )
-    return any(each.get("type") in ("json_schema", "json_object") for each in formats)

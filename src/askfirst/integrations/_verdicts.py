@@ -4,13 +4,14 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from askfirst.clarifier import Clarifier
+from askfirst.clarifier.announcing import announce_unchecked
 from askfirst.core.decision import Decision
 from askfirst.integrations._blocking import Runner, within
 from askfirst.llm import stands_apart
 from askfirst.llm.model import Completion
 from askfirst.relay.delegation import CURRENT
 from askfirst.relay.events import Json
-from askfirst.relay.verdict import Verdict, judge_record, spoken
+from askfirst.relay.verdict import Case, Verdict, judge_case, spoken
 
 logger = logging.getLogger("askfirst")
 
@@ -32,13 +33,13 @@ class CallsWithheldError(Exception):
 async def judge(
     clarifier: Clarifier, record: Json, ask: Ask, run: Runner, may_retry: bool, shown: str = ""
 ) -> Decision:
-    verdict = await run(judge_record, clarifier, record, CURRENT.get(), shown)
+    verdict = await run(judge_case, clarifier, Case(record, shown, CURRENT.get()))
     decision = await after_second_look(verdict, ask, run)
     return decision if may_retry else verdict.without_retry(decision)
 
 
 async def after_second_look(verdict: Verdict, ask: Ask, run: Runner) -> Decision:
-    warn_unchecked(verdict.decision.reason)
+    announce_unchecked(verdict.decision.reason)
     if (look := verdict.look) is None:
         return verdict.decision
     try:
@@ -52,8 +53,3 @@ async def after_second_look(verdict: Verdict, ask: Ask, run: Runner) -> Decision
         logger.debug("the second look failed", exc_info=True)
         return look.fail("error")
     return decision
-
-
-def warn_unchecked(reason: str | None) -> None:
-    if reason:
-        logger.warning("tool calls are not checked: %s", reason)

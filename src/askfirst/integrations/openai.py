@@ -5,7 +5,8 @@ from askfirst.core.errors import require_extra
 
 require_extra("openai", "openai")
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,10 +17,11 @@ from askfirst.clarifier import Clarifier
 from askfirst.core.errors import InputError
 from askfirst.integrations._blocking import finish, inline
 from askfirst.integrations._http import Wire, checked
-from askfirst.integrations._relaying import open_exchange
+from askfirst.integrations._relaying import MEMORY, open_exchange
 from askfirst.relay.apis.chat import Chat
 from askfirst.relay.apis.responses import Responses
 from askfirst.relay.events import Json, parse_object
+from askfirst.relay.history import history_of
 
 __all__ = ["guard"]
 
@@ -66,22 +68,23 @@ class _Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         def resend(body: Json) -> Awaitable[httpx2.Response]:
             return send(_like(request, "POST", request.url, body))
 
+        async def fetch(route: str, query: Mapping[str, str], body: Json | None) -> Json | None:
+            url = request.url.copy_with(path=f"{request.url.path.rpartition('/')[0]}/{route}").copy_merge_params(query)
+            with suppress(httpx2.HTTPError):
+                response = await send(_like(request, "GET" if body is None else "POST", url, body))
+                found = parse_object(await wire.read(response))
+                return found if response.is_success else None
+            return None
+
         api = next((api for api in _APIS if request.url.path.endswith(f"/{api.path}")), None)
         if api is None or request.method != "POST":
             return await send(request)
         body = parse_object(request.content) or {}
-        exchange = open_exchange(api, body, self._clarifier, self._max_retries)
-        response = await send(request)
-        if exchange:
-            return await checked(exchange, response, resend, wire)
-        if response.status_code == 400 and (path := api.stored_path(body)):
-            # A provider that stored a withheld call refuses to go on until that call has a result.
-            await wire.read(response)
-            url = request.url.copy_with(path=request.url.path.removesuffix(api.path) + path)
-            stored = parse_object(await wire.read(await send(_like(request, "GET", url))))
-            if mended := api.mend(body, stored or {}):
-                return await resend(mended)
-        return response
+        history = history_of(api, body, MEMORY.shelf(request.headers), fetch)
+        exchange = open_exchange(api, body, self._clarifier, self._max_retries, history)
+        outgoing = exchange.request if exchange else history.outgoing(body)
+        response = await (send(request) if outgoing is body else resend(outgoing))
+        return await checked(exchange, response, resend, wire) if exchange else response
 
 
 def _like(request: httpx2.Request, method: str, url: httpx2.URL, body: Json | None = None) -> httpx2.Request:

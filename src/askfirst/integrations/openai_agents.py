@@ -7,9 +7,10 @@ require_extra("openai-agents", "agents")
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import takewhile
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,12 +18,17 @@ from weakref import WeakKeyDictionary
 import openai
 from agents import (
     AgentOutputSchemaBase,
+    ApplyPatchTool,
+    CustomTool,
     FunctionTool,
     Handoff,
+    LocalShellTool,
     Model,
     ModelResponse,
     ModelSettings,
     MultiProvider,
+    OpenAIResponsesModel,
+    ShellTool,
     Tool,
     Trace,
     TResponseInputItem,
@@ -30,22 +36,24 @@ from agents import (
     get_current_trace,
 )
 from agents.items import TResponseStreamEvent
-from openai.types.responses import ResponseOutputMessage
+from openai.types.responses import ResponseOutputItem
 
 from askfirst.clarifier import Clarifier
 from askfirst.formats.messages import read_conversation
 from askfirst.formats.plain import as_plain
-from askfirst.integrations._relaying import Send, open_exchange, relay_events, settle
+from askfirst.integrations._relaying import MEMORY, Send, relay_events, settle
 from askfirst.llm.model import with_room
 from askfirst.relay.apis.responses import Responses
-from askfirst.relay.delegation import Delegation
+from askfirst.relay.apis.responses_items import calls_in
+from askfirst.relay.delegation import CURRENT, Delegation
 from askfirst.relay.events import Event, Json, parse_object
 from askfirst.relay.exchange import Exchange
-from askfirst.relay.verdict import spoken
+from askfirst.relay.history import history_of
 
 __all__ = ["guard"]
 
 _Input = str | list[TResponseInputItem]
+_BUILT_IN: dict[type, str] = {ShellTool: "shell", LocalShellTool: "local_shell", ApplyPatchTool: "apply_patch"}
 _RUNNING: WeakKeyDictionary[Trace, dict[object, Delegation]] = WeakKeyDictionary()
 
 
@@ -64,33 +72,48 @@ class _GuardedModel(Model):
     ) -> ModelResponse:
         exchange, usage = self._open(system_instructions, input, *args, **kwargs), Usage()
         while True:
-            response = await self._wrapped.get_response(system_instructions, input, *args, **kwargs)
-            if exchange is None:
-                return response
+            try:
+                response = await self._wrapped.get_response(
+                    system_instructions, exchange.request["input"], *args, **_stored(exchange.request, kwargs)
+                )
+            except openai.BadRequestError:
+                if await exchange.mend():
+                    continue
+                raise
             usage.add(response.usage)
-            reply = {"output": response.to_input_items()}
+            reply = {"id": response.response_id, "output": response.to_input_items()}
             send = self._sender(system_instructions, *args, **kwargs)
             decision = await settle(exchange, reply, send, asyncio.to_thread)
-            if text := spoken(decision):
-                (message,) = exchange.api.saying(reply, text)["output"]
-                return replace(response, output=[ResponseOutputMessage(**message)], usage=usage)
+            if decision.action == "retry":
+                continue
             if decision.action == "proceed":
                 _note_calls(exchange)
-                return replace(response, usage=usage) if exchange.retries else response
-            input = exchange.request["input"]
+            if (final := await exchange.final(reply, decision)) is reply:
+                return response
+            output = [_Envelope.construct(item=item).item for item in final["output"]]
+            if decision.action == "proceed":  # the SDK keeps private marks on its own items
+                output[len(output) - len(response.output) :] = response.output
+            return replace(response, output=output, usage=usage)
 
     def stream_response(
         self, system_instructions: str | None, input: _Input, *args: Any, **kwargs: Any
     ) -> AsyncIterator[TResponseStreamEvent]:
         exchange = self._open(system_instructions, input, *args, **kwargs)
-        if exchange is None:
-            return self._wrapped.stream_response(system_instructions, input, *args, **kwargs)
 
         async def attempt() -> AsyncGenerator[Event]:
-            events = self._wrapped.stream_response(system_instructions, exchange.request["input"], *args, **kwargs)
+            request = exchange.request
+            events = self._wrapped.stream_response(
+                system_instructions, request["input"], *args, **_stored(request, kwargs)
+            )
             try:
                 async for event in events:
                     yield _SdkEvent(b"", as_plain(event), original=event)
+            except openai.BadRequestError:
+                if not await exchange.mend():
+                    raise
+                async with aclosing(attempt()) as mended:
+                    async for each in mended:
+                        yield each
             finally:
                 if isinstance(events, AsyncGenerator):
                     await events.aclose()
@@ -111,7 +134,7 @@ class _GuardedModel(Model):
             model = MultiProvider().get_model(request["model"]) if "model" in request else self._wrapped
             room = replace(model_settings, max_tokens=with_room(model_settings.max_tokens))
             response = await model.get_response(
-                system_instructions, request["input"], room, tools, None, *args, **kwargs
+                system_instructions, request["input"], room, tools, None, *args, **_stored(request, kwargs)
             )
             usage = {"input_tokens": response.usage.input_tokens, "output_tokens": response.usage.output_tokens}
             return {"output": response.to_input_items(), "usage": usage}
@@ -128,21 +151,29 @@ class _GuardedModel(Model):
         handoffs: list[Handoff],
         *_: Any,
         **stored: Any,
-    ) -> Exchange | None:
+    ) -> Exchange:
         """The SDK speaks the Responses API to every model, so the relay for that serves them all."""
         request = {
             "instructions": system_instructions,
             "input": input if isinstance(input, str) else [as_plain(item) for item in input],
-            "tools": [_definition(tool) for tool in tools if isinstance(tool, FunctionTool)],
+            "tools": list(map(_definition, tools)),
             "text": {"format": {"type": "json_schema"}} if output_schema and not output_schema.is_plain_text() else {},
+            "tool_choice": model_settings.tool_choice,
             "store": model_settings.store,
             "previous_response_id": stored.get("previous_response_id"),
             "conversation": stored.get("conversation_id"),
             "prompt": stored.get("prompt"),
         }
-        return open_exchange(
-            _WithHandoffs(handoffs), request, self._clarifier, self._max_retries, _delegation_of(input)
+        api, client = _WithHandoffs(handoffs), self._client()
+        shelf = MEMORY.shelf(client.auth_headers if client else {})
+        history = history_of(api, request, shelf, partial(_fetch, client))
+        return Exchange(
+            api, request, self._clarifier, self._max_retries, history, _delegation_of(input) or CURRENT.get()
         )
+
+    def _client(self) -> openai.AsyncOpenAI | None:
+        """Only this kind of model stores conversations, and it has no public way to its client."""
+        return self._wrapped._get_client() if isinstance(self._wrapped, OpenAIResponsesModel) else None
 
     # The rest is the wrapped model's business.
 
@@ -163,6 +194,29 @@ class _GuardedModel(Model):
 
     async def close(self) -> None:
         await self._wrapped.close()
+
+
+def _stored(request: Json, given: dict[str, Any]) -> dict[str, Any]:
+    """The keyword arguments, with the place in a stored conversation that this request goes on from."""
+    return given | {
+        "previous_response_id": request["previous_response_id"],
+        "conversation_id": request.get("conversation"),
+    }
+
+
+async def _fetch(
+    client: openai.AsyncOpenAI | None, route: str, query: Mapping[str, str], body: Json | None
+) -> Json | None:
+    if client is None:
+        return None
+    try:
+        if body is None:
+            found = await client.get(route, cast_to=object, options={"params": dict(query)})
+        else:
+            found = await client.post(route, cast_to=object, body=body)
+    except openai.APIError:
+        return None
+    return found if isinstance(found, dict) else None
 
 
 def _note_calls(exchange: Exchange) -> None:
@@ -192,18 +246,30 @@ def _holds(messages: list[str], text: str) -> bool:
     return any(form in message for form in forms for message in messages)
 
 
-def _definition(tool: FunctionTool) -> Json:
-    return {"name": tool.name, "description": tool.description, "parameters": tool.params_json_schema}
+def _definition(tool: Tool) -> Json:
+    if not isinstance(tool, FunctionTool):
+        kind = _BUILT_IN.get(type(tool), "custom" if isinstance(tool, CustomTool) else tool.name)
+        return {
+            "type": kind,
+            "name": tool.name if kind == "custom" else kind,
+            "description": getattr(tool, "description", ""),
+        }
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.params_json_schema}
+    namespace = tool.qualified_name.removesuffix(tool.name).removesuffix(".")
+    return {"type": "namespace", "name": namespace, "tools": [function]} if namespace else function
 
 
 class _WithHandoffs(Responses):
     """A handoff looks like a call, but does nothing in the world and is not judged."""
 
+    packs_text = False  # the SDK sends whole items, perhaps to a model that is not guarded and takes no long id
+
     def __init__(self, handoffs: list[Handoff]) -> None:
         self._handoffs = {handoff.tool_name for handoff in handoffs}
 
     def proposal(self, reply: Json) -> list[Json]:
-        return [call for call in super().proposal(reply) if call.get("name") not in self._handoffs]
+        items = [item for item in super().proposal(reply) if item.get("name") not in self._handoffs]
+        return items if calls_in(items) else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,9 +280,10 @@ class _SdkEvent(Event):
 
 
 class _Envelope(openai.BaseModel):
-    """Its `construct` picks an event's class, and forgives missing fields as the SDK does."""
+    """Its `construct` picks the class of an event or an item, and forgives missing fields as the SDK does."""
 
     event: TResponseStreamEvent
+    item: ResponseOutputItem
 
 
 async def _typed(events: AsyncGenerator[Event], exchange: Exchange) -> AsyncIterator[TResponseStreamEvent]:

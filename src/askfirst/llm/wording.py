@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from functools import cache
 from importlib.resources import files
 from string import Template
 from typing import Any
 
+from askfirst.core import caches
 from askfirst.core.conversation import Conversation, Message, Tool
 
 _LONGEST_TEXT = 4000
@@ -17,7 +17,7 @@ def fill(name: str, /, **fields: object) -> str:
     return Template(source(f"{name}.md")).substitute(fields).strip()
 
 
-@cache
+@caches.table([each.name for each in files(__package__).joinpath("prompts").iterdir()])
 def source(file_name: str) -> str:
     return files(__package__).joinpath("prompts", file_name).read_text("utf-8")
 

@@ -1,15 +1,25 @@
 """Who may use the proxy, and how much they may send."""
 
+import gzip
 import hmac
+import zlib
+from collections.abc import Callable
+from io import BytesIO
+from typing import Any
 from urllib.parse import urlsplit
 
+import zstandard
 from starlette.datastructures import Headers
 from starlette.requests import Request
 
 from askfirst.proxy.config import ProxyConfig, is_loopback
 from askfirst.proxy.errors import ProxyError
 
-KEY_HEADERS = ("authorization", "x-api-key", "x-askfirst-key")
+KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-askfirst-key")
+_READERS: dict[str, Callable[[BytesIO], Any]] = {
+    "zstd": lambda packed: zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True),
+    "gzip": gzip.open,
+}
 
 
 def admit(headers: Headers, config: ProxyConfig) -> None:
@@ -38,12 +48,30 @@ def _hostname(host: str) -> str | None:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    too_large = ProxyError(413, "request_too_large", f"the body is over the limit of {limit:,} bytes")
     if int(request.headers.get("content-length", 0)) > limit:
-        raise too_large
+        raise _too_large(limit)
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
-            raise too_large
+            raise _too_large(limit)
     return bytes(body)
+
+
+def unpacked(body: bytes, encoding: str, limit: int) -> bytes:
+    """The limit holds for what it unpacks to."""
+    if encoding in ("", "identity"):
+        return body
+    if encoding not in _READERS:
+        raise ProxyError(415, "unknown_encoding", f"the body may be compressed with {' or '.join(_READERS)} only")
+    try:
+        plain: bytes = _READERS[encoding](BytesIO(body)).read(limit + 1)
+    except (OSError, EOFError, zlib.error, zstandard.ZstdError):
+        raise ProxyError(400, "invalid_encoding", f"the body is not valid {encoding}") from None
+    if len(plain) > limit:
+        raise _too_large(limit)
+    return plain
+
+
+def _too_large(limit: int) -> ProxyError:
+    return ProxyError(413, "request_too_large", f"the body is over the limit of {limit:,} bytes")

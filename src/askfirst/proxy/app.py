@@ -14,20 +14,19 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.clarifier import first_look, load
 from askfirst.core.errors import InputError
-from askfirst.formats.logs import read_bytes
-from askfirst.llm import stands_apart
 from askfirst.proxy.access import admit, read_body
 from askfirst.proxy.config import ProxyConfig
+from askfirst.proxy.desk import Desk
 from askfirst.proxy.errors import ProxyError
-from askfirst.proxy.explain import explain, wants_explanation
+from askfirst.proxy.explain import wants_explanation
 from askfirst.proxy.forwarding import Forwarding
 from askfirst.proxy.outlet import Outlet
-from askfirst.proxy.service import Service, outcome
-from askfirst.proxy.upstream import Upstream
-from askfirst.relay.events import Json
+from askfirst.proxy.service import Service
+from askfirst.proxy.upstream import Line, Upstream
 
+_ROOTS = ("v1", "openai", "anthropic")
+"""Azure's clients put the last two where others put the first."""
 _MEDIA_TYPES = {
     "html": "text/html",
     "js": "text/javascript",
@@ -46,7 +45,7 @@ def create_app(clarifier: Clarifier, config: ProxyConfig) -> Starlette:
     proxy = _Proxy(Service(clarifier, config))
     routes = [
         Route("/v1/check", proxy.check, methods=["POST"]),
-        Route("/v1/{path:path}", proxy),
+        *(Route(f"/{root}/{{path:path}}", proxy) for root in _ROOTS),
         Route("/healthz", proxy.health),
         Route("/metrics", proxy.metrics),
         Route("/", _page),
@@ -64,27 +63,31 @@ class _Proxy:
 
     @asynccontextmanager
     async def lifespan(self, _: Starlette) -> AsyncIterator[None]:
-        await self.service.run(load, self.service.clarifier)
+        await self.service.lanes.run(0, Desk.load)
         self.upstream = Upstream(self.config.upstream, self.config) if self.config.upstream else None
         yield
         await self.service.drain()
         if self.upstream:
             await self.upstream.close()
-        self.service.close()
+        self.service.lanes.close()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Any other route under /v1."""
+        """Any other route of an API."""
         request, outlet = Request(scope, receive), Outlet(send)
         admit(request.headers, self.config)
+        if request.headers.get("upgrade", "").lower() == "websocket":
+            raise ProxyError(
+                426, "websocket_unsupported", "calls are checked over HTTP only; send the request that way"
+            )
         if self.upstream is None:
             raise ProxyError(503, "no_upstream", "no upstream is set; start askfirst serve with --upstream URL")
         segments = [segment for segment in request.path_params["path"].split("/") if segment not in ("", ".")]
         if any(".." in segment.partition(";")[0].split("\\") for segment in segments):
             raise ProxyError(404, "not_found", "the path leaves /v1")
-        with suppress(ClientDisconnect):
+        line = Line(self.upstream, request, request.scope["path"].split("/")[1], "/".join(segments))
+        with suppress(ClientDisconnect), self.service.capacity.place():
             body = await read_body(request, self.config.max_body_bytes)
-            forwarding = Forwarding(self.service, self.upstream, request, "/".join(segments), outlet)
-            work = asyncio.create_task(forwarding.run(body))
+            work = asyncio.create_task(Forwarding(self.service, line, outlet).run(body))
             # The body is read, so the only message left to come says that the client has gone.
             hang_up = asyncio.ensure_future(receive())
             hang_up.add_done_callback(lambda _: outlet.has_ended or work.cancel())
@@ -102,32 +105,17 @@ class _Proxy:
         if body.startswith(b"\x1f\x8b"):  # it could unpack to far more than the limit
             raise ProxyError(415, "compressed_body", "the body must not be compressed")
         try:
-            decisions = await self.service.run(self._check_all, body, wants_explanation(request))
+            checked = await self.service.lanes.run(len(body), Desk.check, body, wants_explanation(request))
         except InputError as error:
             raise ProxyError(400, "invalid_conversation", str(error)) from None
+        for decision, _ in checked:
+            self.service.count("check", decision)
+        decisions = [shown for _, shown in checked]
         if len(decisions) == 1:
             return Response(json.dumps(decisions[0]), media_type="application/json")
         return Response(
             "".join(f"{json.dumps(decision)}\n" for decision in decisions), media_type="application/x-ndjson"
         )
-
-    def _check_all(self, body: bytes, explained: bool) -> list[Json]:
-        decisions = []
-        for entry in read_bytes(body, "body"):
-            if isinstance(entry, InputError):
-                raise entry
-            clarifier = self.service.clarifier
-            # This route has no client's credentials for the upstream.
-            decision, look = first_look(clarifier, entry.conversation, has_model=stands_apart(clarifier.settings))
-            decision = look.by_named_model() if look else decision
-            self.service.metrics.decisions.labels("check", outcome(decision)).inc()
-            self.service.metrics.count_second_look(decision)
-            decisions.append(
-                {"id": entry.id, **(explain(entry.conversation, decision) if explained else decision.to_dict())}
-            )
-        if not decisions:
-            raise InputError("the body holds no conversation")
-        return decisions
 
     async def health(self, _: Request) -> Response:
         has = {"upstream": self.upstream is not None, "access_key": bool(self.config.access_key)}

@@ -1,6 +1,7 @@
 """How the proxy is set up. Imports nothing heavy, so that a mistake is reported at once."""
 
 import ipaddress
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -32,6 +33,10 @@ class ProxyConfig:
                 f"anyone who can reach {self.host} could spend {UPSTREAM_KEY_VARIABLE}: "
                 f"set {ACCESS_KEY_VARIABLE} too, or listen on 127.0.0.1"
             )
+
+
+def log_to_console() -> None:
+    logging.basicConfig(format="askfirst: %(message)s")
 
 
 def is_loopback(host: str | None) -> bool:

@@ -8,9 +8,9 @@ _TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_
 
 
 class ProxyError(Exception):
-    def __init__(self, status: int, code: str, message: str) -> None:
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(message)
-        self.status, self.code = status, code
+        self.status, self.code, self.headers = status, code, headers
 
     def body(self) -> Json:
         kind = _TYPES.get(self.status, "invalid_request_error" if self.status < 500 else "api_error")
@@ -18,4 +18,9 @@ class ProxyError(Exception):
         return {"type": "error", "error": {"type": kind, "code": self.code, "message": message}}
 
     def response(self) -> JSONResponse:
-        return JSONResponse(self.body(), self.status)
+        return JSONResponse(self.body(), self.status, self.headers)
+
+
+def overloaded(cause: str) -> ProxyError:
+    """The SDKs wait, and try again."""
+    return ProxyError(503, "overloaded", cause, {"retry-after": "1", "connection": "close"})

@@ -5,24 +5,27 @@ import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import aiohttp
-from starlette.requests import Request
 
-from askfirst.clarifier.conclusion import unchecked
-from askfirst.core.decision import Decision, Usage
+from askfirst.clarifier.announcing import announce_unchecked
+from askfirst.clarifier.conclusion import unread
+from askfirst.core.decision import Decision
 from askfirst.core.limits import MAX_RECORD_ITEMS, count_items
+from askfirst.proxy.access import unpacked
+from askfirst.proxy.desk import Desk
 from askfirst.proxy.errors import ProxyError
 from askfirst.proxy.explain import explain_attempt, wants_explanation
-from askfirst.proxy.looking import look_again
+from askfirst.proxy.looking import answer_to
 from askfirst.proxy.outlet import Outlet
 from askfirst.proxy.service import Service, outcome
-from askfirst.proxy.upstream import Upstream, chunks, cut_off, returned_headers, whole
+from askfirst.proxy.upstream import Line, chunks, cut_off, returned_headers, whole
 from askfirst.relay.apis import api_at
 from askfirst.relay.apis.base import Api, Stream, is_error
 from askfirst.relay.events import Event, EventParser, Json, parse_object
 from askfirst.relay.exchange import Attempt, Exchange
-from askfirst.relay.verdict import spoken
+from askfirst.relay.history import history_of
 
 _READ_AHEAD_DELAY = 0.025
 """A reply that comes sooner than this is not made to share the interpreter with reading ahead."""
@@ -31,16 +34,16 @@ _READ_AHEAD_DELAY = 0.025
 @dataclass
 class Forwarding:
     service: Service
-    upstream: Upstream
-    request: Request
-    path: str
+    line: Line
     outlet: Outlet
     stream: Stream | None = None
-    _afterwards: Callable[[], Awaitable[None]] | None = None
+    _size: int = 0
+    _pings: asyncio.Task[None] | None = None
+    _afterwards: Callable[[], Awaitable[object]] | None = None
 
     async def run(self, body: bytes) -> None:
         try:
-            api = api_at(self.path) if self.request.method == "POST" else None
+            api = api_at(self.line.path) if self.line.request.method == "POST" else None
             await (self._guard(api, body) if api else self._pass_through(body))
         except ProxyError as error:
             self.service.metrics.errors.labels(error.code).inc()
@@ -50,60 +53,56 @@ class Forwarding:
                 await self.outlet.write(self.stream.fail(error.body()).raw, last=True)
             # Otherwise the body is left unfinished, and the server drops the connection.
         finally:
+            if self._pings:
+                self._pings.cancel()
             if self._afterwards:
                 self.service.in_background(self._afterwards())
 
-    async def _guard(self, api: Api, body: bytes) -> None:
-        is_too_full = len(body) > MAX_RECORD_ITEMS and count_items(body) > MAX_RECORD_ITEMS
-        payload = None if is_too_full else parse_object(body)
-        if payload is None:
-            if self.service.config.shadow:
-                return await self._pass_through(body)
-            if is_too_full:
-                limit = f"{MAX_RECORD_ITEMS:,} JSON values"
-                raise ProxyError(413, "request_too_large", f"the body is over the limit of {limit}")
-            raise ProxyError(400, "invalid_json", "the body must be a JSON object, not compressed or deeply nested")
-        self.service.metrics.requests.labels(api.path).inc()
-        if not any(payload.get(key) for key in ("tools", "functions", "prompt")):
-            return await self._unchecked(api, payload, body)
+    async def _guard(self, api: Api, sent: bytes) -> None:
+        service, headers = self.service, self.line.request.headers
+        try:
+            body = unpacked(sent, headers.get("content-encoding", "").lower(), service.config.max_body_bytes)
+            payload = _parsed(body)
+        except ProxyError as error:
+            if not service.config.shadow:
+                raise
+            announce_unchecked(str(error))
+            return await self._pass_through(sent)
+        self.line.is_unpacked, self._size = True, len(body)
+        service.metrics.requests.labels(api.path).inc()
+        if not api.may_call(payload):
+            return await self._pass_through(body, api.stream())
+        history = history_of(api, payload, service.memory.shelf(headers), self.line.fetch)
+        exchange = Exchange(api, payload, service.clarifier, service.config.max_retries, history)
+        body = body if exchange.request is payload else json.dumps(exchange.request).encode()
         if reason := api.obstacle(payload):
-            await self._note(api, payload, Decision(action="proceed", checked=False, reason=reason))
-            return await self._unchecked(api, payload, body)
-        exchange = Exchange(api, payload, self.service.clarifier, self.service.config.max_retries)
-        reading = asyncio.get_running_loop().call_later(_READ_AHEAD_DELAY, self.service.read_ahead, exchange)
+            await self._note(exchange, Decision(action="proceed", checked=False, reason=reason))
+            return await self._pass_through(body, api.stream())
+        ahead = partial(service.read_ahead, len(body), api.record(payload))
+        reading = asyncio.get_running_loop().call_later(_READ_AHEAD_DELAY, ahead) if payload.get("tools") else None
         try:
             while await self._attempt(exchange, body):
                 body = json.dumps(exchange.request).encode()
         finally:
-            reading.cancel()
+            if reading:
+                reading.cancel()
         return None
 
-    async def _note(self, api: Api, payload: Json, decision: Decision, retries: int = 0) -> None:
+    async def _note(self, exchange: Exchange, decision: Decision) -> None:
         """Records that a reply is not checked."""
-        await self.service.record(api, Attempt(api.record(payload), decision), retries)
-        self._label(decision, retries)
-
-    async def _unchecked(self, api: Api, payload: Json, body: bytes) -> None:
-        """A provider that stored a call which the proxy withheld refuses to go on until that call has a result."""
-        async with self.upstream.send(self.request, self.path, body) as response:
-            path = api.stored_path(payload) if response.status == 400 and not self.service.config.shadow else None
-            if not path or not (mended := api.mend(payload, await self._fetch(path))):
-                return await self._copy(response, api.stream())
-        return await self._pass_through(json.dumps(mended).encode(), api.stream())
-
-    async def _fetch(self, path: str) -> Json:
-        async with self.upstream.send(self.request, path, b"", method="GET") as response:
-            return parse_object(await whole(response)) or {}
+        attempt = Attempt(exchange.api.record(exchange.request), decision)
+        await self.service.record(self._size, exchange.api, attempt, exchange.retries)
+        self._label(decision, exchange.retries)
 
     async def _pass_through(self, body: bytes, stream: Stream | None = None) -> None:
-        async with self.upstream.send(self.request, self.path, body) as response:
+        async with self.line.send(body) as response:
             await self._copy(response, stream)
 
     async def _copy(self, response: aiohttp.ClientResponse, stream: Stream | None) -> None:
         self._take_head(response)
         if stream and _is_stream(response):
             await self._copy_events(response, stream)
-        elif self.request.method == "HEAD":
+        elif self.line.request.method == "HEAD":
             await self.outlet.write(b"")  # so that no length of 0 is claimed
         elif response.content.is_eof():
             self.outlet.keep(await response.read())
@@ -125,35 +124,47 @@ class Forwarding:
 
     async def _attempt(self, exchange: Exchange, body: bytes) -> bool:
         """Whether the model is to be asked again."""
-        async with self.upstream.send(self.request, self.path, body, is_new=exchange.retries > 0) as response:
-            if not self.outlet.has_started:
+        async with self.line.send(body, is_new=exchange.is_resent) as response:
+            if not self.outlet.has_started and (not self.stream or response.status == 200):
                 self._take_head(response)
             if _is_stream(response, is_expected=exchange.request.get("stream") is True):
-                self.stream = self.stream or exchange.api.stream()
-                return await self._streamed(exchange, response, self.stream)
+                return await self._streamed(exchange, response, self.stream or self._open_stream(exchange.api))
             raw = await whole(response)
-        if self.stream and self.outlet.has_started:
+        if self._pings:
+            self._pings.cancel()
+        if self.outlet.has_started:
             raise _failed_retry(response.status, raw)
+        self._take_head(response)
         self.outlet.discard()
-        if response.status >= 300 or (reply := parse_object(raw)) is None:
+        reply = final = parse_object(raw)
+        if response.status == 400 and reply and not self.service.config.shadow:
+            if await exchange.mend():
+                return True
+            final = exchange.history.refusal(exchange.request, reply)
+        elif response.status >= 300 or reply is None:
             await self._unread(exchange, response)
         else:
             decision = await self._decide(exchange, reply)
             if decision and decision.action == "retry":
                 return True
-            final = exchange.final(reply, decision)
-            if wants_explanation(self.request):
+            final = await exchange.final(reply, decision)
+            if wants_explanation(self.line.request):
                 final = final | {"askfirst": [explain_attempt(attempt) for attempt in exchange.attempts]}
-            raw = raw if final is reply else json.dumps(final).encode()
-        await self.outlet.write(raw, last=True)
+        await self.outlet.write(raw if final is reply else json.dumps(final).encode(), last=True)
         return False
+
+    def _open_stream(self, api: Api) -> Stream:
+        self.stream = api.stream()
+        if not self.service.config.shadow:
+            self._pings = asyncio.create_task(self.outlet.keep_alive(self.stream.ping))
+        return self.stream
 
     async def _unread(self, exchange: Exchange, response: aiohttp.ClientResponse) -> None:
         """An error goes to the client as it came. Anything else might bring it a call that was never checked."""
         shadow = self.service.config.shadow
         if response.status < 300:
-            decision = unchecked("the upstream's reply could not be read", self.service.clarifier.settings)
-            await self._note(exchange.api, exchange.request, decision, exchange.retries)
+            decision = unread("the upstream's reply could not be read", self.service.clarifier.settings)
+            await self._note(exchange, decision)
             if decision.action != "proceed" and not shadow:
                 raise ProxyError(502, "upstream_unreadable", "the upstream's reply is not a JSON object")
         elif response.status < 400 and not shadow:
@@ -187,11 +198,8 @@ class Forwarding:
         if decision and decision.action == "retry":
             stream.restart()
             return True
-        if text := spoken(decision):
-            self.outlet.keep(_joined(stream.say(text, exchange.earlier_usage)))
-        elif not shadow:
-            self.outlet.keep(_joined(stream.release(exchange.earlier_usage)))
-        await self.outlet.write(b"", last=True)
+        ending = await exchange.ending(stream, decision)
+        await self.outlet.write(b"" if shadow else _joined(ending), last=True)
         return False
 
     async def _decide(self, exchange: Exchange, reply: Json) -> Decision | None:
@@ -199,26 +207,30 @@ class Forwarding:
         if not exchange.api.proposal(reply):
             self.outlet.labels.pop("action", None)
             return None
-        started = time.perf_counter()
-        shadow, shown = self.service.config.shadow, self.stream.shown if self.stream else ""
-        verdict = await self.service.run(exchange.judge, reply, shown)
-        self.service.metrics.check_seconds.observe(time.perf_counter() - started)
+        service, retries = self.service, exchange.retries
+        case = await exchange.case(reply, self.stream.shown if self.stream else "")
+        # Stored turns and the calls themselves are not in the request.
+        size, started = len(json.dumps(case.record)), time.perf_counter()
+        verdict, question = await service.lanes.run(size, Desk.judge, case)
+        service.metrics.check_seconds.observe(time.perf_counter() - started)
 
-        async def complete() -> None:
-            if verdict.look:
-                carriage = (self.service, self.upstream, self.request, self.path)
-                exchange.amend(await look_again(verdict.look, exchange, reply, *carriage))
-            await self.service.record(exchange.api, exchange.attempts[-1], exchange.retries)
+        async def conclude() -> Decision:
+            decision = verdict.decision
+            if question:
+                answer = await answer_to(question, exchange, reply, self.line)
+                decision = await service.lanes.run(size, Desk.settle, case, verdict, answer)
+            followed = exchange.follow(reply, case, verdict, decision, service.config.shadow)
+            await service.record(size, exchange.api, exchange.attempts[-1], retries)
+            return followed
 
-        if shadow and verdict.look:
-            self._afterwards = complete
+        if service.config.shadow and question:
+            self._afterwards, decision = conclude, verdict.decision
         else:
-            await complete()
-        decision = verdict.decision if shadow else exchange.follow(reply, verdict)
+            decision = await conclude()
         self._label(decision, exchange.retries)
-        if (spent := sum((each.decision.usage for each in exchange.attempts), Usage())).calls:
+        if (spent := exchange.spent).prompt_tokens or spent.calls:
             self.outlet.labels["tokens"] = f"prompt={spent.prompt_tokens}, completion={spent.completion_tokens}"
-        return None if shadow else decision
+        return None if service.config.shadow else decision
 
     def _label(self, decision: Decision, retries: int) -> None:
         self.outlet.labels["shadow" if self.service.config.shadow else "action"] = outcome(decision)
@@ -227,6 +239,14 @@ class Forwarding:
 
     def _take_head(self, response: aiohttp.ClientResponse) -> None:
         self.outlet.status, self.outlet.headers = response.status, returned_headers(response)
+
+
+def _parsed(body: bytes) -> Json:
+    if len(body) > MAX_RECORD_ITEMS and count_items(body) > MAX_RECORD_ITEMS:
+        raise ProxyError(413, "request_too_large", f"the body is over the limit of {MAX_RECORD_ITEMS:,} JSON values")
+    if (payload := parse_object(body)) is None:
+        raise ProxyError(400, "invalid_json", "the body must be a JSON object, and not deeply nested")
+    return payload
 
 
 def _is_stream(response: aiohttp.ClientResponse, is_expected: bool = False) -> bool:

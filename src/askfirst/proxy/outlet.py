@@ -1,8 +1,13 @@
 """Writes a reply to the client, putting off the headers for as long as nothing need be sent."""
 
+import asyncio
+import time
+
 from starlette.types import Send
 
 from askfirst.proxy.upstream import RawHeaders
+
+PING_SECONDS = 5.0
 
 
 class Outlet:
@@ -14,6 +19,7 @@ class Outlet:
         self.labels: dict[str, str] = {}
         """The proxy's own headers, by what follows `x-askfirst-`."""
         self.has_started = self.has_ended = False
+        self._written_at = time.monotonic()
 
     def keep(self, data: bytes) -> None:
         """For a preamble, which goes out with whatever is written next."""
@@ -31,5 +37,13 @@ class Outlet:
             await self._send(
                 {"type": "http.response.start", "status": self.status, "headers": [*self.headers, *labels, *length]}
             )
-        self.has_ended = last
+        self.has_ended, self._written_at = last, time.monotonic()
         await self._send({"type": "http.response.body", "body": data, "more_body": not last})
+
+    async def keep_alive(self, ping: bytes) -> None:
+        """Until it is cancelled. Clients and load balancers drop a stream that stays silent."""
+        while not self.has_ended:
+            if (wait := self._written_at + PING_SECONDS - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            else:
+                await self.write(ping)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import socket
 import sys
 import tempfile
@@ -15,10 +16,11 @@ from askfirst.clarifier import Clarifier
 from askfirst.clarifier.clarifier import is_stale
 from askfirst.clarifier.threshold import STALE
 from askfirst.core.errors import InputError
-from askfirst.proxy.config import ProxyConfig
+from askfirst.proxy.config import ProxyConfig, log_to_console
 from askfirst.proxy.journal import Journal
 
 _BACKLOG = 2048
+_OF_UPGRADES = re.compile("upgrade request|WebSocket library")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,9 @@ class _AppFactory:
     def __call__(self) -> Starlette:
         from askfirst.proxy.app import create_app
 
-        logging.basicConfig(format="askfirst: %(message)s")
+        log_to_console()
+        # An upgrade is answered with 426, and is no fault in how the server was installed.
+        logging.getLogger("uvicorn.error").addFilter(lambda record: not _OF_UPGRADES.search(str(record.msg)))
         return create_app(self.clarifier, self.config)
 
 

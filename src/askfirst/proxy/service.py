@@ -1,69 +1,74 @@
-"""What the requests of one worker share: the clarifier and its threads, the metrics and the log."""
+"""What the requests of one worker share: the lanes for checks, the memory of stored turns, and the metrics."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Awaitable
+from contextlib import suppress
 
 from askfirst.clarifier import Clarifier
+from askfirst.clarifier.announcing import announce_unchecked
 from askfirst.core.decision import Decision
+from askfirst.proxy.capacity import Capacity
 from askfirst.proxy.config import ProxyConfig
-from askfirst.proxy.journal import Journal
+from askfirst.proxy.desk import Desk
+from askfirst.proxy.errors import ProxyError
+from askfirst.proxy.lanes import Lanes
 from askfirst.proxy.metrics import Metrics
 from askfirst.relay.apis.base import Api
-from askfirst.relay.exchange import Attempt, Exchange
+from askfirst.relay.events import Json
+from askfirst.relay.exchange import Attempt
+from askfirst.relay.history.memory import Memory
 
-T = TypeVar("T")
 logger = logging.getLogger("askfirst")
 
-_CHECK_THREADS = 8
-_READ_AHEAD_BACKLOG = 4
+_READ_AHEAD_BACKLOG = 2
 
 
 class Service:
     def __init__(self, clarifier: Clarifier, config: ProxyConfig) -> None:
         self.clarifier, self.config = clarifier, config
-        self.metrics = Metrics()
-        self._journal = Journal(config.log) if config.log else None
-        self._threads = ThreadPoolExecutor(_CHECK_THREADS, "askfirst-check")
-        self._reader = ThreadPoolExecutor(1, "askfirst-read-ahead")
-        self._reading: set[asyncio.Future[None]] = set()
-        self._background: set[asyncio.Future[None]] = set()
+        self.metrics, self.memory, self.capacity = Metrics(), Memory(), Capacity()
+        self.lanes = Lanes(clarifier, config)
+        self._reading = 0
+        self._background: set[asyncio.Future[object]] = set()
 
-    def in_background(self, work: Awaitable[None]) -> None:
+    def in_background(self, work: Awaitable[object]) -> None:
         task = asyncio.ensure_future(work)
         self._background.add(task)
         task.add_done_callback(self._background.discard)
 
     async def drain(self) -> None:
         """So that a decision is logged even if the proxy is stopped during its second look."""
-        await asyncio.gather(*self._background)
+        await asyncio.gather(*self._background, return_exceptions=True)
 
-    async def run(self, work: Callable[..., T], *arguments: object) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)
-
-    def read_ahead(self, exchange: Exchange) -> None:
+    def read_ahead(self, size: int, record: Json) -> None:
         """Only a saving, so under load it is skipped and not queued."""
-        if len(self._reading) < _READ_AHEAD_BACKLOG:
-            reading = asyncio.get_running_loop().run_in_executor(self._reader, exchange.read_ahead)
-            self._reading.add(reading)
-            reading.add_done_callback(self._reading.discard)
 
-    async def record(self, api: Api, attempt: Attempt, retries: int) -> None:
-        self.metrics.decisions.labels(api.path, outcome(attempt.decision)).inc()
-        self.metrics.count_second_look(attempt.decision)
-        if (journal := self._journal) is None:
+        async def read() -> None:
+            with suppress(ProxyError):
+                await self.lanes.run(size, Desk.read_ahead, record)
+            self._reading -= 1
+
+        if self._reading < _READ_AHEAD_BACKLOG:
+            self._reading += 1
+            self.in_background(read())
+
+    async def record(self, size: int, api: Api, attempt: Attempt, retries: int) -> None:
+        self.count(api.path, attempt.decision)
+        announce_unchecked(attempt.decision.reason)
+        if self.config.log is None:
             return
         try:
-            await self.run(lambda: journal.write(attempt, api=api.path, retries=retries, shadow=self.config.shadow))
-        except OSError as error:  # a full disk must not stop the agent
+            await self.lanes.run(
+                size, Desk.log, attempt, {"api": api.path, "retries": retries, "shadow": self.config.shadow}
+            )
+        except (OSError, ProxyError) as error:  # a full disk must not stop the agent
             self.metrics.errors.labels("log_write").inc()
-            logger.error("%s: cannot write the log: %s", journal.path, error.strerror)
+            logger.error("%s: cannot write the log: %s", self.config.log, getattr(error, "strerror", error))
 
-    def close(self) -> None:
-        self._reader.shutdown(cancel_futures=True)
-        self._threads.shutdown()
+    def count(self, route: str, decision: Decision) -> None:
+        self.metrics.decisions.labels(route, outcome(decision)).inc()
+        self.metrics.count_second_look(decision)
 
 
 def outcome(decision: Decision) -> str:

@@ -12,7 +12,7 @@ from askfirst.checker.lang.text import words
 from askfirst.core.conversation import Call, Tool
 from askfirst.core.settings import Settings
 
-__all__ = ["Effect", "effect_of"]
+__all__ = ["Effect", "effect_of", "only_reports"]
 
 _COMMANDS = frozenset(("command", "commands", "cmd", "script"))
 _SHELLS = frozenset("bash shell sh zsh terminal console cmd command commands exec powershell ssh cli".split())
@@ -27,6 +27,15 @@ def effect_of(tool: Tool, call: Call, settings: Settings) -> Effect:
     effect = effect or _annotated(tool, _of_selector(call) or of_words(tool.own_name, tool.description))
     stakes = settings.tool(tool.name).effect
     return replace(effect, stakes=stakes, is_aside=False) if stakes else effect
+
+
+def only_reports(tool: Tool | None, call: Call, settings: Settings) -> bool:
+    """Whether the tool may be no more than a form for the model's answer, as in extraction."""
+    rule = settings.tool(call.name)
+    if tool is None or tool.kind != "function" or rule.confirm or rule.effect:
+        return False
+    effect = effect_of(tool, call, settings)
+    return effect.is_aside or (not (effect.script or effect.is_final) and effect.verb in {"", *listed("reporting")})
 
 
 def _of_providers_tool(tool: Tool, call: Call) -> Effect | None:

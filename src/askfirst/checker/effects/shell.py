@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from itertools import dropwhile, pairwise
 from typing import TYPE_CHECKING
 
@@ -131,7 +130,7 @@ def _nodes(root: "Node") -> Iterator["Node"]:
         pending += reversed(node.named_children)
 
 
-@cache
+@caches.table()
 def _bash() -> "Language":
     import tree_sitter_bash
     from tree_sitter import Language

@@ -8,7 +8,7 @@ from askfirst.checker.effects.model import READ, WRITE, Effect, gravest
 from askfirst.core import caches
 
 if TYPE_CHECKING:
-    from sqlglot import exp
+    from sqlglot import Dialect, exp
 
 _OPENING = re.compile(
     r"(?is)(?:\s|--[^\n]*\n|/\*.*?\*/)*+(?:select\b.*\bfrom|with\b.*\bas|insert\s+(?:or \w+ )?into|update\b.*\bset"
@@ -30,13 +30,20 @@ def of_sql(text: str) -> Effect:
 
     # It warns of syntax that it does not know, quoting the statement, which may hold a secret.
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
-    for dialect in _DIALECTS:
+    for dialect in _dialects():
         try:
             statements = sqlglot.parse(text, read=dialect)
         except (sqlglot.errors.SqlglotError, RecursionError):
             continue
         return gravest((_of_statement(statement) for statement in statements if statement), text)
     return gravest([WRITE], text)
+
+
+@caches.table()
+def _dialects() -> list["Dialect"]:
+    from sqlglot import Dialect
+
+    return [Dialect.get_or_raise(name) for name in _DIALECTS]
 
 
 def _of_statement(statement: "exp.Expr") -> Effect:

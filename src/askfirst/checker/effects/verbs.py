@@ -63,6 +63,6 @@ def listed(name: str) -> frozenset[str]:
     return frozenset(vocabulary()[name].split())
 
 
-@cache
+@caches.table()
 def vocabulary() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))

@@ -4,12 +4,12 @@ import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from askfirst.checker.judges.features import SORT, Doubt
 from askfirst.checker.kinds.base import Signals
+from askfirst.core import caches
 from askfirst.core.decision import Finding
 from askfirst.core.settings import Strictness
 
@@ -86,6 +86,6 @@ def _is_reported(weighed: Weighed) -> bool:
     return is_borne_out and weighed.finding.risk >= _NOTABLE
 
 
-@cache
+@caches.table()
 def shipped_weights() -> Any:
     return json.loads(files(__package__).joinpath("weights.json").read_text("utf-8"))

@@ -63,6 +63,7 @@ SKIMMED = tuple(Language(code, is_unread=True) for code in ("fr", "pt", "ja", "r
 UNREAD = Language("", is_unread=True)
 """Any other language."""
 GLOSSED = (SPANISH, GERMAN, KOREAN, CHINESE)
+LANGUAGES = (ENGLISH, *GLOSSED, *SKIMMED)
 
 
 def by_spelling(table: Mapping[str, str]) -> dict[str, str]:
@@ -89,5 +90,5 @@ def is_assent(folded: str) -> bool:
 
 @cache
 def _whole_words(cue: str) -> re.Pattern[str]:
-    patterns = "|".join(language.cues[cue].pattern for language in (ENGLISH, *GLOSSED, *SKIMMED))
+    patterns = "|".join(language.cues[cue].pattern for language in LANGUAGES)
     return re.compile(rf"(?<![a-zа-я\d])(?:{patterns})(?![a-zа-я\d])")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from askfirst.checker.lang import CHINESE, GERMAN, GLOSSED, KOREAN, SPANISH, Language, by_spelling
 from askfirst.checker.lang.text import fold, stem, stem_each
+from askfirst.core import caches
 
 _RUN = re.compile(r"(?P<ko>[가-힣]+)|(?P<zh>[一-鿿]+)|[^\W_가-힣一-鿿]+")
 _ASCII_WORD = re.compile("[a-z0-9]+")
@@ -102,7 +103,7 @@ def _longest(text: str, at: int, language: Language, shortest: int) -> str | Non
     return next((word for word in words if word in known or word in language.function_words), None)
 
 
-@cache
+@caches.table(GLOSSED)
 def lexicon(language: Language) -> dict[str, str]:
     """Folded words, each with its glosses between spaces."""
     lines = files(__package__).joinpath(language.code, "glosses.tsv").read_text("utf-8").splitlines()

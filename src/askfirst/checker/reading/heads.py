@@ -3,9 +3,10 @@
 import json
 import math
 from collections.abc import Mapping
-from functools import cache
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+from askfirst.core import caches
 
 Features = dict[str, float]
 Task = Literal["act", "language", "persona", "vagueness"]
@@ -31,6 +32,6 @@ class Head:
         return {label: each / total for label, each in zip(self.labels, odds, strict=True)}
 
 
-@cache
+@caches.table(get_args(Task))
 def head(task: Task) -> Head:
     return Head(json.loads(files(__package__).joinpath("weights", f"{task}.json").read_text("utf-8")))

@@ -1,14 +1,18 @@
 """What the relay needs to know of a wire format."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Literal
 
+from askfirst.core.conversation import FEEDBACK_PREFIX
 from askfirst.llm.model import Completion, with_room
 from askfirst.relay.events import Event, Json, member, objects, parse_object
 
 CUT_OFF = "{"
 """Stands for the arguments of a call that the token limit ended, which may otherwise look whole."""
-FORCED = "tool_choice forces a call, so the client cannot take a question in its place"
+NOT_RUN = f"{FEEDBACK_PREFIX} This call was held back and not run."
+
+Forcing = Literal["any", "named"] | None
+"""`tool_choice` makes the model call some tool, or one that it names."""
 
 _SHAPING = ("stream", "stream_options", "response_format", "output_format", "stop", "stop_sequences", "prediction")
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -16,6 +20,8 @@ _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 class Stream(ABC):
     """One streamed reply to the client, which may take several attempts upstream."""
+
+    ping = b": keep-alive\n\n"
 
     def __init__(self) -> None:
         self.held: list[Event] = []
@@ -44,7 +50,7 @@ class Stream(ABC):
         """Ends the stream with what was held."""
 
     @abstractmethod
-    def say(self, text: str, earlier_usage: Json) -> list[Event]:
+    def say(self, text: str, earlier_usage: Json, as_refusal: bool = False) -> list[Event]:
         """Ends the stream with text in place of what was held."""
 
     def fail(self, error: Json) -> Event:
@@ -54,17 +60,19 @@ class Stream(ABC):
 class Api(ABC):
     path: str
 
-    def stored_path(self, request: Json) -> str | None:
-        """Where the provider keeps the reply that this request goes on from, if it does."""
-        return None
-
-    def mend(self, request: Json, stored: Json) -> Json | None:
-        """The request with a result for each stored call that was withheld, or None where none is lacking."""
-        return None
-
     @abstractmethod
+    def may_call(self, request: Json) -> bool:
+        """Whether the reply, or one that goes on from it, could hold a tool call."""
+
     def obstacle(self, request: Json) -> str | None:
         """Why the reply to this request cannot be checked, if it cannot."""
+        return None
+
+    def forcing(self, request: Json) -> Forcing:
+        choice = request.get("tool_choice")
+        if isinstance(choice, dict):
+            choice = member(choice, "allowed_tools").get("mode") or choice.get("mode") or choice.get("type")
+        return None if choice in (None, "auto", "none") else "any" if choice in ("required", "any") else "named"
 
     @abstractmethod
     def record(self, request: Json) -> Json:
@@ -87,8 +95,12 @@ class Api(ABC):
         """The answer to that."""
 
     @abstractmethod
-    def saying(self, reply: Json, text: str) -> Json:
-        """The reply with text in place of its calls."""
+    def continuing(self, withheld: list[Json], reply: Json) -> Json:
+        """A later attempt's reply, made valid for a client that never saw the attempts before it."""
+
+    @abstractmethod
+    def saying(self, reply: Json, text: str, as_refusal: bool = False) -> Json:
+        """The reply with text in place of its calls. A refusal is the one text that need not fit a reply's schema."""
 
     @abstractmethod
     def stream(self) -> Stream: ...
@@ -97,6 +109,16 @@ class Api(ABC):
 def replayable(arguments: Any) -> Any:
     """Broken JSON in the history makes providers refuse every later request."""
     return "{}" if arguments is None or (isinstance(arguments, str) and parse_object(arguments) is None) else arguments
+
+
+def wants_json(request: Json) -> bool:
+    formats = (
+        member(request, "response_format"),
+        member(member(request, "text"), "format"),
+        member(member(request, "output_config"), "format"),
+        member(request, "output_format"),
+    )
+    return any(each.get("type") in ("json_schema", "json_object") for each in formats)
 
 
 def for_an_answer(request: Json) -> Json:

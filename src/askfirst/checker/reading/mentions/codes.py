@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from askfirst.checker.lang import GLOSSED, Language, any_of, by_spelling
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import STOP_WORDS, Cover, Span, fold, stem
+from askfirst.core import caches
 
 System = Literal["country", "state", "currency", "language", "airport", "timezone"]
 Names = Iterator[tuple[str, str]]
@@ -144,7 +145,7 @@ def _key(name: str) -> tuple[str, ...]:
     return tuple(stem(token) for token in _TOKEN.findall(fold(name)))
 
 
-@cache
+@caches.table(get_args(System))
 def _table(system: System) -> dict[tuple[str, ...], frozenset[str]]:
     table = defaultdict(set)
     everyday = ((code, name) for code, names in _EVERYDAY_NAMES.get(system, {}).items() for name in names.split(", "))

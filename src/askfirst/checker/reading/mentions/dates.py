@@ -6,13 +6,13 @@ dateparser lends the vocabulary of other languages. Its own search takes tens of
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from importlib import import_module
 
-from askfirst.checker.lang import ENGLISH, GLOSSED, Language, any_of, by_spelling, parts_of
+from askfirst.checker.lang import ENGLISH, GLOSSED, LANGUAGES, Language, any_of, by_spelling, parts_of
 from askfirst.checker.lang.text import fold
 from askfirst.checker.reading.mentions.days import DAYS_IN, Day
 from askfirst.checker.reading.mentions.numerals import value_of
+from askfirst.core import caches
 
 _LANGUAGES = ("es", "de", "fr", "pt", "it", "nl", "id", "ru", "ja")
 """Those whose month and day names are tried where the language is not known."""
@@ -235,7 +235,7 @@ def _year(digits: str) -> int | None:
     return year - 543 if year > 2400 else year  # the Thai calendar
 
 
-@cache
+@caches.table(LANGUAGES)
 def _grammar(language: Language) -> _Grammar:
     return _Grammar(language)
 

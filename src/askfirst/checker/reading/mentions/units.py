@@ -6,6 +6,7 @@ from typing import Any
 
 from askfirst.checker.lang import ENGLISH, Language, any_of
 from askfirst.checker.lang.text import fold
+from askfirst.core import caches
 
 # By dimension, then by pint's name. A bare "in", "a" or "s" is too common in prose to count.
 _SPELLINGS = {
@@ -171,7 +172,7 @@ def _binary(unit: str) -> str:
     return re.sub(r"^(..)(?:lo|ga|ra)byte", r"\1bibyte", unit)
 
 
-@cache
+@caches.table()
 def _registry() -> Any:
     import pint
 
