@@ -77,7 +77,7 @@ def test_a_retry_is_unseen_and_only_written_tokens_are_summed(proxy, upstream, c
     heard = client.send(proxy, COMPLETE, TOOLS)
     assert (heard.text, heard.calls, heard.tokens) == ("", [RAN], (10, 15))
     assert (heard.headers["x-askfirst-action"], heard.headers["x-askfirst-retries"]) == ("proceed", "2")
-    assert heard.headers["x-askfirst-tokens"] == "prompt=20, completion=0"
+    assert heard.headers["x-askfirst-tokens"] == "prompt=40, completion=10"  # two attempts, and a look at each
     assert b"[askfirst]" in upstream.seen[1].body
     assert b"s1g" in upstream.seen[1].body
 

@@ -50,8 +50,8 @@ class Caller:
 
     def send(self, thread, content):
         if not self.streams:
-            return thread.send(content)
-        with thread.stream(content) as stream:
+            return thread.send(user(content))
+        with thread.stream(user(content)) as stream:
             return stream.get_final_message()
 
 
@@ -218,7 +218,7 @@ def test_a_thread_that_another_replica_stopped_is_sent_anew(proxy, upstream, pro
     upstream.script = [Say(calls=[INVENTED]), Say(calls=[RIGHT])]
     with Caller(proxy, upstream, True, False).claude() as client:
         thread = thread_of(client)
-        thread.send(VAGUE[0]["content"])
+        thread.send(*VAGUE)
         client.api_key = "a stranger"
-        assert thread.send("KL-4821").content[0].input["plate"] == "KL-4821"
+        assert thread.send(user("KL-4821")).content[0].input["plate"] == "KL-4821"
     assert upstream.seen[-1].json["thread"] == {"type": "create"}

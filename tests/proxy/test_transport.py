@@ -106,7 +106,7 @@ def test_overload_is_answered_with_503_and_ends(upstream, monkeypatch):
 
 
 AFTER_LOADING = """
-import gzip, json, resource, sys
+import json, resource, sys
 resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 from askfirst import Clarifier
 from askfirst.proxy.capacity import Capacity
@@ -115,26 +115,24 @@ from askfirst.proxy.desk import Desk
 from askfirst.relay.verdict import Case
 
 assert Capacity().most > 256
-cases = [json.loads(line) for path in sys.argv[1:] for line in open(path, encoding="utf-8")]
+cases = [json.loads(line) for path in sys.argv[1:] for line in open(path, encoding="utf-8")][::3]
 desk = Desk(Clarifier(), ProxyConfig())
 desk.load()
 sys.addaudithook(lambda event, about: event == "open" and "zoneinfo" not in str(about[0]) and print(about[0]))
-for case in cases[::STEP]:
+for case in cases:
     desk.judge(Case(case))
 """
 
 
 def test_a_server_raises_its_limit_and_opens_no_file_for_a_check():
-    files = sorted(Path("benchmarks/data").glob("[!u]*.jsonl"))
-    done = subprocess.run(
-        [sys.executable, "-c", AFTER_LOADING.replace("STEP", "5"), *files], capture_output=True, text=True
-    )
+    files = sorted(Path("tests/data").glob("*.jsonl"))
+    done = subprocess.run([sys.executable, "-c", AFTER_LOADING, *files], capture_output=True, text=True)
     assert (len(files) > 3, done.returncode, done.stdout, done.stderr) == (True, 0, "", "")
 
 
 def test_a_large_conversation_is_checked_and_looked_at_again_in_the_other_process(proxy, upstream):
     notes = [call("list_permits"), result("There is nothing to see in this line.\n" * (LARGE_BYTES // 30))]
-    upstream.script, upstream.answers = [Say(calls=[INVENTED])] * 2, [Say(answer("ask", say="Which plate is it?"))] * 2
+    upstream.script, upstream.answers = [Say(calls=[INVENTED])] * 2, [answer(["ask"], say="Which plate is it?")] * 2
     with ThreadPoolExecutor() as threads:
         heard = list(threads.map(lambda _: CHAT.send(proxy, [user("Hi."), *notes, *VAGUE], TOOLS), range(2)))
     assert [each.text for each in heard] == ["Which plate is it?"] * 2

@@ -2,6 +2,7 @@
 
 import json
 import select
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -197,6 +198,8 @@ class Upstream(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address):
         """The proxy drops connections on purpose."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):

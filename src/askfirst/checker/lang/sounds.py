@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from sys import intern
 
 from anyascii import anyascii
 
 from askfirst.checker.lang.text import Span, words
+from askfirst.core.caches import table
 
 _SYLLABLES = re.compile("[가-힣一-鿿]+")
 _LONGEST = 5
@@ -57,4 +59,9 @@ def _plain(spelling: str) -> str:
 def _sound(syllable: str) -> str:
     if syllable >= "가":
         return unicodedata.name(syllable).rpartition(" ")[2].lower()
-    return _IN_NAMES.get(syllable) or anyascii(syllable).lower() or "?"
+    return _IN_NAMES.get(syllable) or _pinyin()[ord(syllable) - ord("一")]
+
+
+@table()
+def _pinyin() -> list[str]:
+    return [intern(anyascii(chr(code)).lower() or "?") for code in range(ord("一"), ord("鿿") + 1)]
