@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import sys
 from typing import Any
 
@@ -12,7 +11,7 @@ from aiohttp import web
 async def complete(request: web.Request) -> web.StreamResponse:
     body = await request.json()
     kind, _, delay = body["model"].partition("-")
-    (plate,) = re.findall(r"KL-\d+", body["messages"][-1]["content"])
+    plate = body["user"]
     function = {"name": "renew_permit", "arguments": json.dumps({"plate": plate, "months": 6})}
     calls = (
         {"tool_calls": [{"index": 0, "id": "call_0", "type": "function", "function": function}]}
@@ -45,4 +44,4 @@ async def health(_: web.Request) -> web.Response:
 if __name__ == "__main__":
     app = web.Application(client_max_size=16_000_000)
     app.add_routes([web.post("/v1/chat/completions", complete), web.get("/healthz", health)])
-    web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), backlog=1024, print=None)
+    web.run_app(app, host="127.0.0.1", port=int(sys.argv[1]), backlog=4096, print=None)

@@ -48,6 +48,7 @@ def new_request(model: str, stream: bool = False) -> tuple[str, dict[str, Any]]:
         "messages": messages,
         "tools": [{"type": "function", "function": _TOOL}],
         "stream": stream,
+        "user": plate,
     }
 
 
@@ -101,15 +102,20 @@ async def added_milliseconds(
     }
 
 
-async def one_stream(session: aiohttp.ClientSession, base: str) -> bool:
-    plate, body = new_request("call-2000", stream=True)
+async def streamed(session: aiohttp.ClientSession, base: str, body: dict[str, Any]) -> tuple[str, str | None]:
+    """The text that arrives, and the plate of the call, if there is one."""
     async with session.post(f"{base}/chat/completions", json=body) as response:
         lines = (await response.text()).splitlines()
     deltas = [
         choice["delta"] for line in lines if line.startswith("data: {") for choice in json.loads(line[6:])["choices"]
     ]
     arguments = "".join(call["function"]["arguments"] for delta in deltas for call in delta.get("tool_calls") or ())
-    return "".join(delta.get("content") or "" for delta in deltas) == plate == json.loads(arguments)["plate"]
+    return "".join(delta.get("content") or "" for delta in deltas), json.loads(arguments or "{}").get("plate")
+
+
+async def one_stream(session: aiohttp.ClientSession, base: str) -> bool:
+    plate, body = new_request("call-2000", stream=True)
+    return await streamed(session, base, body) == (plate, plate)
 
 
 async def measure(bases: dict[str, str], rounds: int) -> None:
