@@ -17,17 +17,17 @@ ERAS = {"rounds": "auto", "handshake": "legacy"}
 
 
 @asynccontextmanager
-async def gateway(transport, clarifier=None, form_timeout=600):
+async def gateway(transport, clarifier=None, form_timeout=600, repeat_window=120):
     async with transport as server, create_client_server_memory_streams() as (client, host):
-        relay = Relay(host, server, clarifier or Clarifier(Settings(encoder=False)), form_timeout)
+        relay = Relay(host, server, clarifier or Clarifier(Settings(encoder=False)), form_timeout, repeat_window)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(relay.run)
             yield client
             tasks.cancel_scope.cancel()
 
 
-def connect(server, mode, user=None, *, clarifier=None, form_timeout=600, **options):
-    transport = gateway(InMemoryTransport(server), clarifier, form_timeout)
+def connect(server, mode, user=None, *, clarifier=None, form_timeout=600, repeat_window=120, **options):
+    transport = gateway(InMemoryTransport(server), clarifier, form_timeout, repeat_window)
     return Client(transport, mode=mode, elicitation_callback=user, **options)
 
 

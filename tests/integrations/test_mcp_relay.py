@@ -128,7 +128,8 @@ async def test_a_server_may_have_a_form_of_its_own(server, mode, answers):
     user = User(*answers, {"agreed": True})
     async with connect(server, mode, user) as client:
         result = await client.call_tool("renew", {"plate": "<plate>" if answers else "KL-4821"})
-    assert result.structured_content == {"plate": "KL-4821", "agreed": True}
+    assert Permit(**result.structured_content) == Permit(plate="KL-4821", agreed=True)
+    assert ("askfirst" in result.structured_content) == bool(answers)
     assert [list(fields) for fields in user.fields] == [*map(list, answers), ["agreed"]]
 
 

@@ -37,6 +37,13 @@ def add_to(commands: Any) -> None:
         metavar="SECONDS",
         help="how long the user has to answer a form (default: %(default)s)",
     )
+    add(
+        "--repeat-window",
+        type=bounded(float, "a number of seconds, 0 or more", lambda seconds: seconds >= 0),
+        default=120,
+        metavar="SECONDS",
+        help="how long after a write the same call counts as a duplicate (default: %(default)s)",
+    )
     add_clarifier_options(parser)
     parser.set_defaults(run=run)
 
@@ -53,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
     from askfirst.integrations.mcp.process import command_server, serve, url_server
 
     server = command_server(options.command) if options.command else url_server(options.url, headers)
-    serve(server, clarifier, options.form_timeout)
+    serve(server, clarifier, options.form_timeout, options.repeat_window)
     return 0
 
 

@@ -15,7 +15,7 @@ from askfirst.clarifier import Clarifier
 from askfirst.clarifier.conclusion import unchecked
 from askfirst.clarifier.feedback import feedback
 from askfirst.clarifier.wording import Wording
-from askfirst.core.conversation import Conversation, Message, Tool
+from askfirst.core.conversation import Tool
 from askfirst.core.decision import UNCONFIRMED, Decision
 from askfirst.core.errors import InputError
 from askfirst.formats.calls import read_call
@@ -23,8 +23,11 @@ from askfirst.formats.tools import read_tools
 from askfirst.integrations.mcp import results
 from askfirst.integrations.mcp.drafts import GO_AHEAD, Draft, Seal
 from askfirst.integrations.mcp.forms import fields_for
-from askfirst.integrations.mcp.judge import Judge
+from askfirst.integrations.mcp.judge import Judge, proposing
+from askfirst.integrations.mcp.ledger import Ledger, Run
+from askfirst.integrations.mcp.notes import with_note
 from askfirst.integrations.mcp.peers import Json, Peer, Upstream, meta_of, stated_version
+from askfirst.integrations.mcp.writes import write_in
 
 MESSAGES_KEY = "askfirst/messages"
 _FORM_KEY = "askfirst"
@@ -39,6 +42,20 @@ class _StoppedError(Exception):
         self.result = results.stopped(decision, cause)
 
 
+class _RepeatError(Exception):
+    """The call is not to run again."""
+
+    def __init__(self, original: Run) -> None:
+        self.original = original
+
+
+def _is_idempotent(definition: Json | None) -> bool | None:
+    match definition:
+        case {"annotations": {"idempotentHint": bool(hint)}}:
+            return hint
+    return None
+
+
 def _readable(listed: dict[str, Json], called: str) -> Iterator[Tool]:
     """A tool that cannot be read is no reason to leave calls to the others unchecked."""
     for name, definition in listed.items():
@@ -50,11 +67,13 @@ def _readable(listed: dict[str, Json], called: str) -> Iterator[Tool]:
 
 
 class Calls:
-    def __init__(self, host: Peer, server: Upstream, clarifier: Clarifier, form_timeout: float) -> None:
+    def __init__(
+        self, host: Peer, server: Upstream, clarifier: Clarifier, form_timeout: float, repeat_window: float
+    ) -> None:
         self.handshake_capabilities: Any = None
         self._host, self._server, self._form_timeout = host, server, form_timeout
         self._settings, self._judge, self._seal = clarifier.settings, Judge(clarifier), Seal()
-        self._wording = Wording(clarifier.settings)
+        self._wording, self._ledger = Wording(clarifier.settings), Ledger(repeat_window)
 
     async def answer(self, call: Json) -> Json:
         """The result for the host. Raises `MCPError` for an error reply, the server's own included."""
@@ -64,15 +83,21 @@ class Calls:
             return await (self._in_rounds(call) if stated_version(call) else self._at_once(call))
         except InputError as error:
             raise MCPError(types.INVALID_PARAMS, f"askfirst cannot check this call: {error}") from None
+        except _RepeatError as repeat:
+            if (first := repeat.original).result is not None:
+                note = f"{results.REPEATED} {results.answers(first.given)}".strip()
+                return with_note(first.result, note, self._server.listed(call["name"]))
+            stopped = results.stopped(Decision(action="decline", refusal=results.IN_DOUBT), results.UNANSWERED)
         except _StoppedError as stop:
-            if call.get("task") is not None:  # the host awaits a task, and could not read a tool's result
-                raise MCPError(types.INVALID_PARAMS, stop.result["content"][0]["text"]) from None
-            return {**stop.result, "resultType": "complete"} if stated_version(call) else stop.result
+            stopped = stop.result
+        if call.get("task") is not None:  # the host awaits a task, and could not read a tool's result
+            raise MCPError(types.INVALID_PARAMS, stopped["content"][0]["text"])
+        return {**stopped, "resultType": "complete"} if stated_version(call) else stopped
 
     async def _at_once(self, call: Json) -> Json:
         """Up to 2025-11-25, the form is a request to the host, sent while the call waits."""
         draft = await self._check(call)
-        while draft.fields:
+        while (draft := await self._unless_duplicate(call, draft)).fields:
             try:
                 with anyio.fail_after(self._form_timeout):
                     reply = await self._host.request("elicitation/create", self._form(draft, call))
@@ -93,7 +118,7 @@ class Calls:
                 raise _StoppedError(draft.unanswered(self._wording), results.TIMED_OUT)
             replies = onward.pop("inputResponses", None)
             draft = self._take(replies.get(_FORM_KEY) if isinstance(replies, dict) else None, draft)
-        if draft.fields:
+        if (draft := await self._unless_duplicate(call, draft)).fields:
             request = {"method": "elicitation/create", "params": {"mode": "form", **self._form(draft, call)}}
             result: Json = {"resultType": "input_required", "inputRequests": {_FORM_KEY: request}}
             draft = replace(draft, deadline=time.monotonic() + self._form_timeout)
@@ -110,10 +135,7 @@ class Calls:
     async def _check(self, params: Json) -> Draft:
         draft = Draft(params.get("arguments") or {})
         call, messages = read_call(params["name"], draft.arguments), meta_of(params).get(MESSAGES_KEY)
-        alone, must_confirm = (
-            Conversation((Message("assistant", calls=(call,)),)),
-            self._settings.tool(call.name).confirm,
-        )
+        must_confirm = self._settings.tool(call.name).confirm
         try:
             tools = tuple(_readable(await self._server.tools(params), call.name))
         except (MCPError, InputError) as error:
@@ -121,10 +143,14 @@ class Calls:
                 raise
             reason = f"the server's tools could not be listed ({type(error).__name__})"
             logger.warning("a call was not checked: %s", reason)
-            return self._unless_stopped(unchecked(reason, self._settings, alone), draft)
+            draft = replace(draft, write=await asyncio.to_thread(write_in, proposing(call), self._settings, None))
+            return self._unless_stopped(unchecked(reason, self._settings, proposing(call)), draft)
+        conversation = await asyncio.to_thread(proposing, call, tools, messages)
+        is_idempotent = _is_idempotent(self._server.listed(call.name))
+        draft = replace(draft, write=await asyncio.to_thread(write_in, conversation, self._settings, is_idempotent))
         tool = next((tool for tool in tools if tool.name == call.name), None)
         if messages is not None:
-            decision = await asyncio.to_thread(self._judge.in_conversation, call, tools, messages)
+            decision = await asyncio.to_thread(self._judge.in_conversation, conversation, bool(is_idempotent))
         elif tool or must_confirm:
             decision = await asyncio.to_thread(self._judge.alone, call, tool := tool or Tool(call.name))
         else:
@@ -149,6 +175,22 @@ class Calls:
         question = self._judge.confirmation(read_call(draft.to_confirm, draft.arguments))
         return replace(draft, fields=(GO_AHEAD,), message=question)
 
+    async def _unless_duplicate(self, call: Json, draft: Draft) -> Draft:
+        """A host's retry gets the first result. Where the call may be wanted again, the user is asked."""
+        if draft.fields:
+            return draft
+        while (first := self._ledger.original(call["name"], draft)) and not first.ended.is_set():
+            await first.ended.wait()
+        if first is None or first.id == draft.repeats:
+            return draft
+        is_a_retry = first.result is not None and first.ended_at >= draft.arrived  # a replayed state's too
+        if is_a_retry or not self._has_forms(call):
+            raise _RepeatError(first)
+        done = "may have been done" if first.result is None else "was done"
+        question = self._judge.confirmation(read_call(call["name"], draft.arguments))
+        message = f"This {done} a moment ago, and would be done again. {question}"
+        return replace(draft, fields=(GO_AHEAD,), message=message, repeats=first.id)
+
     @staticmethod
     def _unless_stopped(decision: Decision, draft: Draft) -> Draft:
         if decision.action != "proceed":
@@ -157,14 +199,16 @@ class Calls:
 
     def _take(self, reply: Any, draft: Draft) -> Draft:
         match reply:
+            case {"action": "accept", "content": {GO_AHEAD.name: True}} if draft.is_confirming:
+                return replace(draft, fields=(), to_confirm=None)
+            case _ if first := self._ledger.run(draft.repeats):
+                raise _RepeatError(first)
             case {"action": "decline"}:
                 raise _StoppedError(draft.given_up(self._wording), results.DECLINED)
             case {"action": "cancel"}:
                 raise _StoppedError(draft.unanswered(self._wording), results.DISMISSED)
-            case {"action": "accept", "content": dict(content)} if draft.is_confirming:
-                if content.get(GO_AHEAD.name) is not True:
-                    raise _StoppedError(draft.given_up(self._wording), results.DECLINED)
-                return replace(draft, fields=(), to_confirm=None)
+            case {"action": "accept", "content": dict()} if draft.is_confirming:
+                raise _StoppedError(draft.given_up(self._wording), results.DECLINED)
             case {"action": "accept", "content": dict(content)}:
                 draft = draft.answered(content)
         if draft.fields and draft.times_asked + 1 >= self._settings.max_questions:
@@ -175,7 +219,8 @@ class Calls:
         onward = {**call, "arguments": draft.arguments} if draft.given else dict(call)
         if MESSAGES_KEY in meta_of(call):
             onward["_meta"] = {key: value for key, value in meta_of(call).items() if key != MESSAGES_KEY}
-        return results.with_answers(await self._server.request("tools/call", onward), draft.given)
+        result = await self._ledger.record(call["name"], draft, self._server.request("tools/call", onward))
+        return with_note(result, results.answers(draft.given), self._server.listed(call["name"]))
 
     def _form(self, draft: Draft, call: Json) -> Json:
         version = stated_version(call) or self._server.handshake_version or ""

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+import time
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
+from uuid import uuid4
 
 from mcp import MCPError, types
 from mcp.server.request_state import AESGCMRequestStateCodec, InvalidRequestState
@@ -14,6 +16,7 @@ from askfirst.clarifier.wording import Wording
 from askfirst.core.decision import UNCONFIRMED, Decision, Finding
 from askfirst.integrations.mcp.forms import Field, with_value
 from askfirst.integrations.mcp.peers import Json
+from askfirst.integrations.mcp.writes import Write
 
 GO_AHEAD = Field(("go_ahead",), "go-ahead", {"type": ["boolean"]})
 
@@ -32,6 +35,12 @@ class Draft:
     """The request state of the server itself, where it has questions too."""
     to_confirm: str | None = None
     """The tool's name, where the user has still to say yes to the finished call."""
+    write: Write | None = None
+    ticket: str = field(default_factory=lambda: uuid4().hex)
+    """The same in all rounds of one call, so that a replayed state is known."""
+    arrived: float = field(default_factory=time.monotonic)
+    repeats: str | None = None
+    """The id of the run that the user is asked, or has agreed, to repeat."""
 
     @property
     def is_confirming(self) -> bool:
@@ -77,17 +86,17 @@ class Seal:
         self._drafts = TypeAdapter(Draft)
 
     def close(self, draft: Draft, call: Json) -> str:
-        return self._codec.seal(_digest(call) + self._drafts.dump_json(draft))
+        return self._codec.seal(digest(call["name"], call.get("arguments")) + self._drafts.dump_json(draft))
 
     def open(self, state: Any, call: Json) -> Draft:
         try:
-            payload, digest = self._codec.unseal(str(state)), _digest(call)
-            if not payload.startswith(digest):
+            payload, own = self._codec.unseal(str(state)), digest(call["name"], call.get("arguments"))
+            if not payload.startswith(own):
                 raise InvalidRequestState
         except InvalidRequestState:
             raise MCPError(types.INVALID_PARAMS, "Invalid or expired requestState") from None
-        return self._drafts.validate_json(payload.removeprefix(digest))
+        return self._drafts.validate_json(payload.removeprefix(own))
 
 
-def _digest(call: Json) -> bytes:
-    return hashlib.sha256(json.dumps([call["name"], call.get("arguments") or {}], sort_keys=True).encode()).digest()
+def digest(name: str, arguments: Json | None) -> bytes:
+    return hashlib.sha256(json.dumps([name, arguments or {}], sort_keys=True).encode()).digest()

@@ -14,9 +14,23 @@ from askfirst.clarifier.threshold import uncalibrated
 from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Call, Conversation, Message, Tool
 from askfirst.core.decision import Decision, Finding
+from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
 from askfirst.integrations.mcp.placeholders import is_placeholder
 from askfirst.policies import Assessment
+
+
+def proposing(call: Call, tools: tuple[Tool, ...] | None = None, messages: Any = None) -> Conversation:
+    """The host's messages, if it passed any, ending in this call and then the others of its batch."""
+    if messages is None:
+        return Conversation((Message("assistant", calls=(call,)),), tools)
+    said = replace(read_conversation(messages), tools=tools)
+    others = [
+        other
+        for other in said.calls
+        if said.tool(other.name) and (other.name, other.arguments) != (call.name, call.arguments)
+    ]
+    return replace(said, messages=(*said.history, Message("assistant", calls=(call, *others))))
 
 
 class Judge:
@@ -28,38 +42,30 @@ class Judge:
 
     def alone(self, call: Call, tool: Tool) -> Decision:
         """Nothing supports any value here, so only the faults that no conversation could excuse are kept."""
-        conversation = Conversation((Message("assistant", calls=(call,)),), (tool,))
+        conversation = proposing(call, (tool,))
         decision = decide(self._unaided, conversation)
         if decision.checked:
             # A finding masks a secret, so the values are read from the call.
             leaves = walk(call.arguments, Validator({}))
             blanks = {show_path(leaf.path) for leaf in leaves if is_placeholder(leaf.value)}
             evident = (finding for finding in decision.findings if self._is_evident(finding, blanks))
-            decision = _on([*evident, *self._unconfirmed(conversation)], conversation, self._unaided)
+            decision = _on([*evident, *_unconfirmed(conversation, self._unaided.settings)], conversation, self._unaided)
         return replace(decision, notes=("the host passed no conversation, so values were not traced",))
 
-    def in_conversation(self, call: Call, tools: tuple[Tool, ...], messages: Any) -> Decision:
+    def in_conversation(self, conversation: Conversation, is_idempotent: bool) -> Decision:
         """The rest of the batch accounts for some of the user's words, but each call gets a decision of its own."""
-        said = replace(read_conversation(messages), tools=tools)
-        others = [
-            other
-            for other in said.calls
-            if said.tool(other.name) and (other.name, other.arguments) != (call.name, call.arguments)
-        ]
-        conversation = replace(said, messages=(*said.history, Message("assistant", calls=(call, *others))))
         decision = decide(self._clarifier, conversation)
-        if not others or not decision.checked:
+        excused = ("already_done", "repeated") if is_idempotent else ()
+        is_whole = len(conversation.calls) == 1 and not any(finding.rule in excused for finding in decision.findings)
+        if is_whole or not decision.checked:
             return decision
-        own = (finding for finding in decision.findings if not finding.call and finding.rule != "budget_spent")
+        own = (f for f in decision.findings if not f.call and f.rule not in ("budget_spent", *excused))
         return replace(_on(own, conversation, self._clarifier), notes=decision.notes, usage=decision.usage)
 
     def confirmation(self, call: Call) -> str:
-        conversation = Conversation((Message("assistant", calls=(call,)),))
-        return Wording(self._unaided.settings).question(self._unconfirmed(conversation))
-
-    def _unconfirmed(self, conversation: Conversation) -> list[Finding]:
         settings = self._unaided.settings
-        return list(unconfirmed(conversation, settings, Wording(settings).stated))
+        confirming = replace(settings, tools={call.name: replace(settings.tool(call.name), confirm=True)})
+        return Wording(settings).question(_unconfirmed(proposing(call), confirming))
 
     def _is_evident(self, finding: Finding, blanks: set[str]) -> bool:
         return (
@@ -67,6 +73,10 @@ class Judge:
             or (finding.rule == "placeholder" and finding.path in blanks)
             or self._clarifier.settings.tool(finding.tool).parameter(finding.path).source == "user"
         )
+
+
+def _unconfirmed(conversation: Conversation, settings: Settings) -> list[Finding]:
+    return list(unconfirmed(conversation, settings, Wording(settings).stated))
 
 
 def _on(findings: Iterable[Finding], conversation: Conversation, clarifier: Clarifier) -> Decision:

@@ -1,6 +1,7 @@
 """The two ends of the gateway, as streams of JSON-RPC messages."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from itertools import count
@@ -18,8 +19,10 @@ Streams = tuple[Any, Any]
 _Reply = types.JSONRPCResponse | types.JSONRPCError
 
 _ENVELOPE = (types.PROTOCOL_VERSION_META_KEY, types.CLIENT_INFO_META_KEY, types.CLIENT_CAPABILITIES_META_KEY)
-_MAX_PAGES = 100
+_MAX_PAGES = 1000
 _WITHDRAWAL_SECONDS = 1
+
+logger = logging.getLogger("askfirst")
 
 
 def meta_of(params: Json | None) -> Json:
@@ -31,6 +34,10 @@ def stated_version(params: Json | None) -> str | None:
     """From 2026-07-28 on there is no handshake, and every request states its protocol version."""
     version = meta_of(params).get(types.PROTOCOL_VERSION_META_KEY)
     return version if isinstance(version, str) else None
+
+
+def _has_a_name(tool: Any) -> bool:
+    return isinstance(tool, dict) and isinstance(tool.get("name"), str)
 
 
 class Peer:
@@ -97,20 +104,33 @@ class Upstream(Peer):
     async def tools(self, call: Json) -> dict[str, Json]:
         """By name. A host may have kept its own list, so the gateway cannot count on seeing one go by."""
         if self.tools_are_stale or call["name"] not in self._tools:
-            self._tools = {tool["name"]: tool async for tool in self._list_tools(meta_of(call))}
+            self._tools = await self._list_tools(meta_of(call))
             self.tools_are_stale = False
         return self._tools
 
-    async def _list_tools(self, meta: Json) -> AsyncIterator[Json]:
+    def listed(self, name: str) -> Json | None:
+        return self._tools.get(name)
+
+    async def _list_tools(self, meta: Json) -> dict[str, Json]:
+        """A cursor is opaque, and may be empty. One that comes again with no new tool is a loop."""
         params: Json = {"_meta": {key: meta[key] for key in _ENVELOPE if key in meta}}
+        tools: dict[str, Json] = {}
+        cursors: list[Any] = []
         for _ in range(_MAX_PAGES):
-            page = await self.request("tools/list", params)
-            for tool in page.get("tools") or ():
-                if isinstance(tool, dict) and isinstance(tool.get("name"), str):
-                    yield tool
-            if not page.get("nextCursor"):
-                return
-            params = {**params, "cursor": page["nextCursor"]}
+            try:
+                page = await self.request("tools/list", params)
+            except MCPError as error:
+                if params.get("cursor") == "" and error.code != types.CONNECTION_CLOSED:
+                    return tools  # this server meant it as the end
+                raise
+            known, cursor = len(tools), page.get("nextCursor")
+            tools |= {tool["name"]: tool for tool in page.get("tools") or () if _has_a_name(tool)}
+            if cursor is None or (cursor in cursors and len(tools) == known):
+                return tools
+            cursors.append(cursor)
+            params = {**params, "cursor": cursor}
+        logger.warning("the server's tools go on past %d pages, and calls to the rest are not checked", _MAX_PAGES)
+        return tools
 
     def _framed(self, message: types.JSONRPCMessage) -> SessionMessage:
         headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: self.handshake_version} if self.handshake_version else {}

@@ -48,14 +48,14 @@ async def url_server(url: str, headers: Mapping[str, str]) -> AsyncIterator[Stre
         yield ends
 
 
-def serve(server: Transport, clarifier: Clarifier, form_timeout: float) -> None:
+def serve(server: Transport, clarifier: Clarifier, form_timeout: float, repeat_window: float) -> None:
     for handler in logging.getLogger().handlers:
         handler.addFilter(_without_traceback)
     # As on Ctrl-C, so that the server is not orphaned. A host in the background passes Ctrl-C on as ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
-        has_lost_server = asyncio.run(_relay(server, clarifier, form_timeout))
+        has_lost_server = asyncio.run(_relay(server, clarifier, form_timeout, repeat_window))
     except BaseExceptionGroup as group:
         if group.subgroup(BrokenPipeError):
             raise BrokenPipeError from None
@@ -64,10 +64,10 @@ def serve(server: Transport, clarifier: Clarifier, form_timeout: float) -> None:
         raise InputError("the MCP server exited, so the gateway has stopped")
 
 
-async def _relay(server: Transport, clarifier: Clarifier, form_timeout: float) -> bool:
+async def _relay(server: Transport, clarifier: Clarifier, form_timeout: float, repeat_window: float) -> bool:
     lines = _read_standard_input()
     async with server as upstream, stdio_server(stdin=cast(Any, _until_empty(lines))) as (reader, writer), writer:
-        relay = Relay((reader, writer), upstream, clarifier, form_timeout)
+        relay = Relay((reader, writer), upstream, clarifier, form_timeout, repeat_window)
         await relay.run()
         lines.put_nowait("")
         async for _ in reader:  # the transport ends only once it has handed over all that it read

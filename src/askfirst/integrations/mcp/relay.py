@@ -10,6 +10,7 @@ from mcp import MCPError, types
 
 from askfirst.clarifier import Clarifier
 from askfirst.integrations.mcp.calls import Calls
+from askfirst.integrations.mcp.notes import with_room
 from askfirst.integrations.mcp.peers import Json, Peer, Streams, Upstream
 
 _LAST_REPLY_SECONDS = 0.5
@@ -19,11 +20,14 @@ logger = logging.getLogger("askfirst")
 
 
 class Relay:
-    def __init__(self, host: Streams, server: Streams, clarifier: Clarifier, form_timeout: float) -> None:
+    def __init__(
+        self, host: Streams, server: Streams, clarifier: Clarifier, form_timeout: float, repeat_window: float
+    ) -> None:
         self.has_lost_server = False
         self._host, self._server = Peer(host), Upstream(server)
-        self._calls = Calls(self._host, self._server, clarifier, form_timeout)
+        self._calls = Calls(self._host, self._server, clarifier, form_timeout, repeat_window)
         self._held: dict[types.RequestId, anyio.CancelScope] = {}
+        self._listings: set[types.RequestId | None] = set()
         self._handshake: types.RequestId | None = None
 
     async def run(self) -> None:
@@ -52,6 +56,7 @@ class Relay:
                     self._calls.handshake_capabilities = (message.params or {}).get("capabilities")
                 case types.JSONRPCRequest(method="tools/list"):
                     self._server.tools_are_stale = True  # a call must not be held to an older schema than the model saw
+                    self._listings.add(message.id)
             await self._server.send(message)
 
     async def _from_server(self) -> None:
@@ -59,6 +64,10 @@ class Relay:
             match message:
                 case types.JSONRPCResponse(result={"protocolVersion": str(version)}) if message.id == self._handshake:
                     self._server.handshake_version = version
+                case types.JSONRPCResponse() | types.JSONRPCError() if message.id in self._listings:
+                    self._listings.remove(message.id)
+                    if isinstance(message, types.JSONRPCResponse):
+                        message.result = with_room(message.result)
                 case types.JSONRPCNotification(method="notifications/tools/list_changed"):
                     self._server.tools_are_stale = True
             await self._host.send(message)
