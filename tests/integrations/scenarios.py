@@ -8,6 +8,7 @@ from tests.looks import answer
 from tests.proxy.upstream import Say, Upstream
 
 CLARIFIER = Clarifier(Settings(encoder=False, max_questions=1))
+UNAIDED = Clarifier(Settings(encoder=False, second_look=False))
 
 VAGUE = "Renew my parking permit."
 COMPLETE = "Renew the parking permit for KL-4821."

@@ -1,17 +1,29 @@
 """What the Pydantic AI capability does beyond the shared scenarios."""
 
 import asyncio
+import json
 
 import pydantic
 import pytest
 from openai import AsyncOpenAI
-from pydantic_ai import BinaryContent, NativeOutput
-from pydantic_ai.messages import CompactionPart, ModelRequest
+from pydantic_ai import Agent, BinaryContent, NativeOutput, PromptedOutput, ToolOutput
+from pydantic_ai.messages import (
+    CompactionPart,
+    ModelRequest,
+    ModelResponse,
+    NativeToolCallPart,
+    NativeToolReturnPart,
+    TextPart,
+    ToolCallPart,
+)
+from pydantic_ai.models.function import FunctionModel
 
+from askfirst import Clarifier, Settings, ToolRule
 from askfirst.integrations import CallsWithheldError
+from askfirst.integrations.pydantic_ai import AskFirst
 from tests.integrations.clients import connect
 from tests.integrations.drivers.pydantic_ai import build, run, run_stream, run_stream_events
-from tests.integrations.scenarios import COMPLETE, DONE, INVENTED, QUESTION, RIGHT, TRANSPOSED, VAGUE, calling
+from tests.integrations.scenarios import COMPLETE, DONE, INVENTED, QUESTION, RIGHT, TRANSPOSED, UNAIDED, VAGUE, calling
 from tests.proxy.upstream import Say
 
 
@@ -94,3 +106,132 @@ def test_a_question_that_cannot_be_the_output_is_raised(stage, output_type):
 def test_an_output_that_allows_text_takes_the_question(stage):
     stage.model.script = [calling(INVENTED)]
     assert play(stage, run, VAGUE, output_type=[Receipt, str])[1] == QUESTION
+
+
+OUTPUTS = {
+    "tool": lambda renew: renew,
+    "among others": lambda renew: [renew, Receipt],
+    "named": lambda renew: ToolOutput(renew, name="extend_permit"),
+    "native": NativeOutput,
+    "prompted": PromptedOutput,
+    "a native union": lambda renew: NativeOutput([renew, Receipt]),
+}
+
+
+def as_output(form, call):
+    """The reply by which a model makes the call, for that form of output."""
+    names = {"tool": "final_result", "among others": "final_result_renew_permit", "named": "extend_permit"}
+    if form in names:
+        return calling((names[form], call[1]))
+    data = {"result": {"kind": call[0], "data": call[1]}} if "union" in form else call[1]
+    return Say(f"```json\n{json.dumps(data)}\n```" if form == "prompted" else json.dumps(data))
+
+
+async def stream_output(agent, turn, history):
+    """The framework calls an output function on each partial output too."""
+    async with agent.run_stream(turn, message_history=history) as result:
+        return result, [output async for output in result.stream_output(debounce_by=None)][-1]
+
+
+@pytest.mark.parametrize("say", [run, stream_output])
+@pytest.mark.parametrize("form", OUTPUTS)
+def test_an_output_function_is_checked_before_it_runs(stage, form, say):
+    renew, stage.tools = stage.tools[0], stage.tools[1:]
+    stage.model.script = [as_output(form, call) for call in (INVENTED, TRANSPOSED, RIGHT)]
+    with pytest.raises(CallsWithheldError, match=QUESTION):
+        play(stage, say, VAGUE, output_type=OUTPUTS[form](renew))
+    assert stage.ran == []
+    assert play(stage, say, COMPLETE, output_type=OUTPUTS[form](renew))[1] == "Renewed."
+    assert {each["plate"] for _, each in stage.ran} == {"KL-4821"}
+
+
+def test_feedback_on_an_output_in_text_is_not_the_users_word(stage):
+    stage.model.script = [as_output("native", TRANSPOSED)] * 3
+    with pytest.raises(CallsWithheldError, match="couldn't get that right"):
+        play(stage, run, COMPLETE, output_type=NativeOutput(stage.tools.pop(0)))
+
+
+def test_an_output_function_given_for_one_run_is_checked_and_text_takes_the_question(stage):
+    async def say(agent, turn, _):
+        return await agent.run(turn, output_type=[renew, str])
+
+    renew = stage.tools.pop(0)
+    stage.model.script = [as_output("tool", INVENTED)]
+    assert (play(stage, say, VAGUE).output, stage.ran) == (QUESTION, [])
+
+
+def test_settings_know_an_output_function_by_its_own_name(stage):
+    stage.clarifier = Clarifier(Settings(encoder=False, tools={"renew_permit": ToolRule(skip=True)}))
+    stage.model.script = [as_output("tool", INVENTED)]
+    assert play(stage, run, VAGUE, output_type=stage.tools.pop(0))[1] == "Renewed."
+
+
+@pytest.mark.parametrize(
+    ("form", "reply"),
+    [
+        ("among others", calling(("final_result_Receipt", {"code": "ZX-9075"}))),
+        ("a native union", as_output("a native union", ("Receipt", {"code": "ZX-9075"}))),
+    ],
+)
+def test_a_plain_type_beside_an_output_function_is_not_judged(stage, form, reply):
+    stage.model.script = [reply]
+    assert play(stage, run, VAGUE, output_type=OUTPUTS[form](stage.tools.pop(0)))[1] == Receipt(code="ZX-9075")
+
+
+def test_an_agent_that_an_output_function_hands_over_to_is_held_to_the_users_words(stage):
+    async def say(inner, turn, _):
+        async def hand_over(task: str) -> str:
+            """Renews parking permits."""
+            return (await inner.run(task)).output
+
+        return await Agent(inner.model, output_type=hand_over, capabilities=[AskFirst(stage.clarifier)]).run(turn)
+
+    task = calling(("final_result", {"task": "Renew the permit for kl 4821."}))
+    stage.model.script = [task, calling(("renew_permit", {"plate": "kl 4821"}))]
+    assert (play(stage, say, VAGUE).output, stage.ran) == (QUESTION, [])
+
+
+def replying(stage, parts, history=(), call=RIGHT):
+    replies = iter([[*parts, ToolCallPart(*call)], [TextPart(DONE)]])
+    model = FunctionModel(lambda *_: ModelResponse(next(replies)))
+    agent = Agent(model, tools=stage.tools, capabilities=[AskFirst(UNAIDED, max_retries=0)])
+    return asyncio.run(agent.run(VAGUE, message_history=list(history)))
+
+
+def looked_up(found):
+    return [NativeToolCallPart("get_car", {}, "n1"), NativeToolReturnPart("get_car", found, "n1")]
+
+
+@pytest.mark.parametrize("is_earlier", [False, True], ids=["in the same reply", "earlier"])
+@pytest.mark.parametrize("found", [RIGHT[1], [{"encrypted_content": "gAAAA"}]], ids=["readable", "encrypted"])
+def test_the_result_of_a_providers_own_tool_is_evidence(stage, found, is_earlier):
+    if is_earlier:
+        asked = ModelResponse([*looked_up(found), TextPart("What shall I do for that car?")])
+        replying(stage, [], [ModelRequest.user_text_prompt("Find my car."), asked])
+    else:
+        replying(stage, looked_up(found))
+    assert stage.ran == [RIGHT]
+
+
+def test_a_readable_result_of_a_providers_tool_excuses_no_invention(stage):
+    replying(stage, looked_up(RIGHT[1]), call=INVENTED)
+    assert stage.ran == []
+
+
+@pytest.mark.parametrize(
+    "compacted",
+    [
+        ModelRequest([CompactionPart("The user has named a car.")]),
+        ModelResponse([CompactionPart("The user has named a car.", provider_name="function")]),
+        ModelResponse([CompactionPart(encrypted_content="gAAAA", provider_name="function")]),
+    ],
+    ids=["the application's", "the provider's", "encrypted"],
+)
+def test_after_compaction_a_value_with_no_source_is_no_invention(stage, compacted):
+    replying(stage, [], [compacted])
+    assert stage.ran == [RIGHT]
+
+
+def test_a_question_keeps_the_replys_compaction(stage):
+    compaction = CompactionPart("The user wants a permit renewed.", provider_name="function")
+    assert replying(stage, [compaction], call=INVENTED).response.parts == [compaction, TextPart(QUESTION)]

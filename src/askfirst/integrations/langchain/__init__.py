@@ -6,8 +6,8 @@ from askfirst.core.errors import require_extra
 require_extra("langchain", "langchain")
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Lock
@@ -29,12 +29,13 @@ from langchain_core.messages import (
 from langchain_core.messages.ai import add_usage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
-from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.types import interrupt
 
 from askfirst.clarifier import Clarifier
 from askfirst.integrations._blocking import Runner, finish, inline
 from askfirst.integrations._verdicts import judge
+from askfirst.integrations.langchain.layers import followed, history_of, tools_of
+from askfirst.integrations.langchain.record import calls_of, compactions, definitions, plain
 from askfirst.llm.model import Completion
 from askfirst.relay.apis.base import for_an_answer
 from askfirst.relay.delegation import delegating
@@ -43,12 +44,20 @@ from askfirst.relay.verdict import as_results, spoken
 
 __all__ = ["AskFirst", "guard"]
 
-_CONTENT = ("text", "text-plain", "image", "audio", "video", "file")
+_OF_BLOCKS = ("model_provider", "output_version")
+"""The metadata by which a message's blocks are read."""
 _UNSEEN: RunnableConfig = {"callbacks": [], "run_name": "askfirst second look"}
 """Callbacks carry a model's tokens into the application's streams."""
 
 _CallModel = Callable[[list[AnyMessage]], Awaitable[ModelResponse[Any]]]
 """With these messages added."""
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    response: ModelResponse[Any]
+    history: Sequence[BaseMessage]
+    tools: list[Json]
 
 
 class AskFirst(AgentMiddleware[AgentState[Any], Any]):
@@ -92,7 +101,7 @@ class AskFirst(AgentMiddleware[AgentState[Any], Any]):
         with self._lock:
             prompt = self._prompts.get(messages[-1].id)
         history = [*filter(None, [prompt]), *messages]
-        return delegating(lambda: {"messages": list(map(_plain, history))}, request.tool_call["args"])
+        return delegating(lambda: {"messages": list(map(plain, history))}, request.tool_call["args"])
 
     @hook_config(can_jump_to=["model"])
     def after_model(self, state: AgentState[Any], runtime: Any) -> Json | None:
@@ -109,8 +118,14 @@ class AskFirst(AgentMiddleware[AgentState[Any], Any]):
         unseen: Callable[[ModelRequest[Any]], Awaitable[Any]],
         run: Runner,
     ) -> ModelResponse[Any]:
-        def call_model(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
-            return handler(request.override(messages=[*request.messages, *added]))
+        async def attempt(added: list[AnyMessage]) -> _Attempt:
+            onward, as_sent = followed(request.override(messages=[*request.messages, *added]))
+            response, sent = await handler(onward), as_sent()
+            reply = response.result[0]
+            if reply.id:
+                with self._lock:
+                    self._prompts[reply.id] = sent.system_message
+            return _Attempt(response, history_of(sent), tools_of(sent, request, reply))
 
         def call_aside(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
             model, settings = self._gate.other_model() or request.model, for_an_answer(request.model_settings)
@@ -120,12 +135,7 @@ class AskFirst(AgentMiddleware[AgentState[Any], Any]):
                 )
             )
 
-        history = [*filter(None, [request.system_message]), *request.messages]
-        response = await self._gate.reply(history, request.tools, call_model, call_aside, run)
-        if reply_id := response.result[0].id:
-            with self._lock:
-                self._prompts[reply_id] = request.system_message
-        return response
+        return await self._gate.reply(attempt, call_aside, run)
 
 
 def guard(
@@ -133,6 +143,7 @@ def guard(
 ) -> Runnable[LanguageModelInput, AIMessage]:
     """`model.bind_tools(tools, **bind)`, made to reply with a question in place of calls that may not go ahead."""
     bound, gate = model.bind_tools(tools, **bind), _Gate(clarifier or Clarifier(), max_retries)
+    defined = list(definitions(tools))
 
     async def reply(given: LanguageModelInput, config: RunnableConfig, run: Runner) -> Any:
         async def call(
@@ -141,13 +152,16 @@ def guard(
             invoke = partial(inline, chat.invoke) if run is inline else chat.ainvoke
             return ModelResponse([await invoke([*history, *added], own)])
 
+        async def attempt(added: list[AnyMessage]) -> _Attempt:
+            return _Attempt(await call(bound, config, added), [*history, *added], defined)
+
         def call_aside(added: list[AnyMessage]) -> Awaitable[ModelResponse[Any]]:
             chat = (gate.other_model() or model).bind_tools(tools, **for_an_answer(bind))
             # A bound model would take up the graph's callbacks again.
             return call(RunnableLambda(chat.invoke, chat.ainvoke), config | _UNSEEN, added)
 
         history = _messages(given)
-        return (await gate.reply(history, tools, partial(call, bound, config), call_aside, run)).result[0]
+        return (await gate.reply(attempt, call_aside, run)).result[0]
 
     def invoke(given: LanguageModelInput, config: RunnableConfig) -> Any:
         return finish(reply(given, config, inline))
@@ -167,18 +181,14 @@ class _Gate:
         return init_chat_model(name) if (name := self.clarifier.settings.model) else None
 
     async def reply(
-        self,
-        history: Sequence[BaseMessage],
-        tools: Sequence[Any],
-        call_model: _CallModel,
-        call_aside: _CallModel,
-        run: Runner,
+        self, attempt: Callable[[list[AnyMessage]], Awaitable[_Attempt]], call_aside: _CallModel, run: Runner
     ) -> ModelResponse[Any]:
         """The model's first reply that needs no retry. Rejected attempts stay out of the graph's state."""
         rejected: list[AnyMessage] = []
         retries, usage = 0, None
         while True:
-            response = await call_model(rejected)
+            made = await attempt(rejected)
+            response = made.response
             message, *results = response.result
             if not isinstance(message, AIMessage):
                 return response
@@ -187,38 +197,43 @@ class _Gate:
                 response = replace(response, result=[message, *results])
             # A call that already has a result is the agent's structured output, not a tool's.
             answered = {result.tool_call_id for result in results if isinstance(result, ToolMessage)}
-            if not (calls := [call for call in _calls(message) if call["id"] not in answered]):
+            if not (calls := [call for call in calls_of(message) if call["id"] not in answered]):
                 return response
-            messages = [*map(_plain, [*history, *rejected]), _plain(message) | {"tool_calls": calls}]
-            record = {"messages": messages, "tools": list(_definitions(tools))}
+            messages = [*map(plain, made.history), plain(message) | {"tool_calls": calls}]
+            record = {"messages": messages, "tools": made.tools}
             ask = partial(_ask, call_aside, rejected, message)
             decision = await judge(self.clarifier, record, ask, run, retries < self.max_retries)
             if decision.action == "proceed":
                 return response
             if text := spoken(decision):
                 return ModelResponse([_saying(message, text, decision.action)])
-            rejected = [*rejected, *_with_results(message, [decision.feedback or ""] * len(_calls(message)))]
+            rejected = [*rejected, *_with_results(message, [decision.feedback or ""] * len(calls_of(message)))]
             retries, usage = retries + 1, message.usage_metadata
 
 
 def _saying(message: AIMessage, text: str, action: str) -> AIMessage:
     """With no id, since a stream of messages leaves out one whose id it has seen."""
-    metadata = {"askfirst": action}
-    return AIMessage(text, name=message.name, usage_metadata=message.usage_metadata, response_metadata=metadata)
+    metadata, content = {"askfirst": action}, cast(Any, text)
+    if kept := compactions(message):
+        content = [*kept, {"type": "text", "text": text}]
+        metadata |= {key: value for key, value in message.response_metadata.items() if key in _OF_BLOCKS}
+    return AIMessage(content, name=message.name, usage_metadata=message.usage_metadata, response_metadata=metadata)
 
 
 async def _ask(call_aside: _CallModel, rejected: list[AnyMessage], message: AIMessage, instruction: str) -> Completion:
-    added = _with_results(message, as_results(instruction, len(_calls(message))), status="success")
+    added = _with_results(message, as_results(instruction, len(calls_of(message))), status="success")
     answer = cast(AIMessage, (await call_aside([*rejected, *added])).result[0])
     usage = answer.usage_metadata
-    return Completion(answer.text, _calls(answer), *((usage["input_tokens"], usage["output_tokens"]) if usage else ()))
+    return Completion(
+        answer.text, calls_of(answer), *((usage["input_tokens"], usage["output_tokens"]) if usage else ())
+    )
 
 
 def _with_results(message: AIMessage, texts: list[str], status: str = "error") -> list[AnyMessage]:
     """Broken JSON is left out, since it makes providers refuse the request."""
     broken = [ToolCall(id=call["id"], name=call["name"] or "", args={}) for call in message.invalid_tool_calls]
     said = message.model_copy(update={"tool_calls": [*message.tool_calls, *broken], "invalid_tool_calls": []})
-    pairs = zip(_calls(said), texts, strict=True)
+    pairs = zip(calls_of(said), texts, strict=True)
     return [said, *(ToolMessage(text, tool_call_id=c["id"] or "", name=c["name"], status=status) for c, text in pairs)]
 
 
@@ -226,25 +241,3 @@ def _messages(given: LanguageModelInput) -> list[BaseMessage]:
     if isinstance(given, PromptValue):
         return given.to_messages()
     return convert_to_messages([given] if isinstance(given, str) else given)
-
-
-def _calls(message: AIMessage) -> list[Json]:
-    calls: list[Any] = [*message.tool_calls, *message.invalid_tool_calls]
-    return [{"id": call["id"], "name": call["name"], "arguments": call["args"]} for call in calls]
-
-
-def _plain(message: BaseMessage) -> Json:
-    """LangChain's own converter drops broken calls, and raises on blocks that it does not know."""
-    if isinstance(message, ToolMessage):
-        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.content}
-    content = [block for block in message.content_blocks if block["type"] in _CONTENT]
-    if isinstance(message, AIMessage):
-        return {"role": "assistant", "content": content, "tool_calls": _calls(message)}
-    role = "user" if isinstance(message, HumanMessage) else getattr(message, "role", message.type)
-    return {"role": role, "content": content}
-
-
-def _definitions(tools: Sequence[Any]) -> Iterator[Json]:
-    for tool in tools:
-        with suppress(ValueError):  # a provider's own tool, which the provider runs
-            yield convert_to_openai_tool(tool)
