@@ -9,6 +9,8 @@ import jinja2
 
 from askfirst.core.errors import InputError
 from askfirst.evals.plots import Plot, calibration, forecasts
+from askfirst.evals.report.mistakes import Mistake, mistakes
+from askfirst.evals.report.terms import Term, term
 from askfirst.evals.run import BASELINES, Row
 from askfirst.evals.summary import Figure, Figures, Summary, difference, written
 from askfirst.formats.messages import read_conversation
@@ -16,6 +18,11 @@ from askfirst.formats.plain import as_text
 
 MOST_TRANSCRIPTS = 100
 _LONGEST_TEXT = 2000
+_READING = {
+    "Trade-off": "Each point is a threshold. Nearer the top left is better; the diagonal is chance.",
+    "Calibration": "Whether a score means what it says. Nearer the diagonal is better.",
+    "Accuracy by turn": "Higher is better.",
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,10 @@ class Table:
     metrics: list[str]
     lines: list[Line]
     is_difference: bool = False
+
+    @property
+    def terms(self) -> list[Term]:
+        return list(dict.fromkeys(map(term, self.metrics)))
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,16 @@ class Section:
             for at, summary in enumerate(others, start=1)
         ]
         return Table(f"Change from {self.names[0]}, on the same cases", metrics, lines, is_difference=True)
+
+    @cached_property
+    def mistakes(self) -> list[dict[Mistake, list[Row]]]:
+        return list(map(mistakes, self.runs))
+
+    @property
+    def kinds_of_mistake(self) -> list[Mistake]:
+        """That a run has no needless stop, or no miss, is worth saying."""
+        always = (Mistake.NEEDLESS, Mistake.MISS)
+        return [kind for kind in Mistake if kind in always or any(found[kind] for found in self.mistakes)]
 
     def breakdowns(self) -> Iterator[Table]:
         groups: dict[str, list[str]] = {}
@@ -127,19 +148,13 @@ def render(shown: Sequence[Section]) -> str:
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
     page, style = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.css"))
-    helpers = {"written": written, "failures": _failures, "speeches": _speeches, "as_json": as_text}
+    helpers = {"written": written, "term": term, "reading": _READING, "speeches": _speeches, "as_json": as_text}
     return as_text(templates.from_string(page).render(sections=shown, style=style, most=MOST_TRANSCRIPTS, **helpers))
 
 
 def _size(summary: Summary) -> str:
     failed = summary.errors.total()
     return f"{len(summary.run.rows):,} cases" + f", {failed:,} failed" * bool(failed)
-
-
-def _failures(summary: Summary) -> list[Row]:
-    """Those that could not be played come first."""
-    wrong = (row for row in summary.run.rows if row.error or not (row.gold and summary.benchmark.is_right(row)))
-    return sorted(wrong, key=lambda row: row.error is None)
 
 
 def _speeches(row: Row) -> Iterator[tuple[str, str]]:
