@@ -7,7 +7,7 @@ from langchain_core.prompts import ChatPromptTemplate
 
 from askfirst.integrations.langchain import guard
 from tests.integrations.drivers.langchain import THREAD, agent, graph, parts
-from tests.integrations.scenarios import COMPLETE, DONE, INVENTED, QUESTION, RIGHT, VAGUE, calling
+from tests.integrations.scenarios import COMPLETE, DONE, INVENTED, QUESTION, RIGHT, TRANSPOSED, VAGUE, calling
 from tests.looks import answer
 from tests.proxy.upstream import Say
 
@@ -22,11 +22,19 @@ def test_the_system_prompt_is_evidence(stage):
     assert stage.ran == [RIGHT]
 
 
-def test_broken_json_is_retried_and_counted_and_stays_out_of_the_state(stage):
+def test_broken_json_is_retried_and_stays_out_of_the_state(stage):
     stage.model.script = [Say(calls=[("renew_permit", '{"plate": KL')]), calling(RIGHT), Say(DONE)]
     messages = agent(stage).invoke({"messages": [COMPLETE]}, THREAD)["messages"]
-    assert (stage.ran, len(messages), messages[1].usage_metadata["input_tokens"]) == ([RIGHT], 4, 20)
+    assert (stage.ran, len(messages)) == ([RIGHT], 4)
     assert stage.model.seen[1].json["messages"][1]["tool_calls"][0]["function"]["arguments"] == "{}"
+
+
+@pytest.mark.parametrize("build", [agent, graph])
+@pytest.mark.parametrize("last", [RIGHT, TRANSPOSED], ids=["corrected", "given up"])
+def test_retries_add_to_the_output_tokens_and_not_to_the_size_of_the_context(stage, build, last):
+    stage.model.script = [calling(TRANSPOSED), calling(TRANSPOSED), calling(last), Say(DONE)]
+    reply = build(stage).invoke({"messages": [COMPLETE]}, THREAD)["messages"][1]
+    assert reply.usage_metadata == {"input_tokens": 10, "output_tokens": 15, "total_tokens": 25}
 
 
 def test_a_stream_of_messages_ends_with_the_question(stage):

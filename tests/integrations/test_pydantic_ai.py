@@ -17,6 +17,7 @@ from pydantic_ai.messages import (
     ToolCallPart,
 )
 from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.usage import RequestUsage
 
 from askfirst import Clarifier, Settings, ToolRule
 from askfirst.integrations import CallsWithheldError
@@ -64,6 +65,27 @@ def test_a_retry_is_counted_and_stays_out_of_the_history(stage, say):
     result, _ = play(stage, say, COMPLETE)
     assert (stage.ran, len(result.all_messages()), result.usage.input_tokens) == ([RIGHT], 4, 30)
     assert stage.model.seen[1].json["messages"][1]["tool_calls"][0]["function"]["arguments"] == "{}"
+
+
+@pytest.mark.parametrize("say", [run, run_stream, run_stream_events])
+@pytest.mark.parametrize(("last", "requests"), [(RIGHT, 4), (TRANSPOSED, 3)], ids=["corrected", "given up"])
+def test_retries_add_to_the_runs_tokens_and_not_to_the_size_of_the_context(stage, say, last, requests):
+    stage.model.script = [calling(TRANSPOSED), calling(TRANSPOSED), calling(last), Say(DONE)]
+    result, _ = play(stage, say, COMPLETE)
+    reply = result.all_messages()[1]
+    assert (reply.usage.input_tokens, reply.usage.cache_read_tokens, reply.usage.output_tokens) == (10, 2, 15)
+    assert [(each.usage.input_tokens, each.usage.output_tokens) for each in reply.failed_attempts] == [(10, 0)] * 2
+    if say is not run_stream:  # whose view of the usage leaves out its last reply's failed attempts
+        assert (result.usage.input_tokens, result.usage.output_tokens) == (10 * requests, 5 * requests)
+
+
+def test_a_retry_costs_the_run_what_its_attempts_cost(stage):
+    usage = {"input_tokens": 1000, "output_tokens": 100}
+    parts = [ToolCallPart(*TRANSPOSED), ToolCallPart(*RIGHT), TextPart(DONE)]
+    replies = (ModelResponse([part], usage=RequestUsage(**usage), provider_name="openai") for part in parts)
+    model = FunctionModel(lambda *_: next(replies), model_name="gpt-4o")
+    result = asyncio.run(Agent(model, tools=stage.tools, capabilities=[AskFirst(UNAIDED)]).run(COMPLETE))
+    assert result.usage.cost == 3 * result.response.usage.cost > 0
 
 
 @pytest.mark.parametrize("say", [run_stream, run_stream_events])

@@ -26,7 +26,7 @@ from langchain_core.messages import (
     ToolMessage,
     convert_to_messages,
 )
-from langchain_core.messages.ai import add_usage
+from langchain_core.messages.ai import UsageMetadata, add_usage
 from langchain_core.prompt_values import PromptValue
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.types import interrupt
@@ -193,7 +193,9 @@ class _Gate:
             if not isinstance(message, AIMessage):
                 return response
             if usage:
-                message = message.model_copy(update={"usage_metadata": add_usage(usage, message.usage_metadata)})
+                message = message.model_copy(
+                    update={"usage_metadata": add_usage(_output(usage), message.usage_metadata)}
+                )
                 response = replace(response, result=[message, *results])
             # A call that already has a result is the agent's structured output, not a tool's.
             answered = {result.tool_call_id for result in results if isinstance(result, ToolMessage)}
@@ -209,6 +211,15 @@ class _Gate:
                 return ModelResponse([_saying(message, text, decision.action)])
             rejected = [*rejected, *_with_results(message, [decision.feedback or ""] * len(calls_of(message)))]
             retries, usage = retries + 1, message.usage_metadata
+
+
+def _output(usage: UsageMetadata) -> UsageMetadata:
+    """What counts of a rejected attempt. A reply's input tokens are read as the size of the context."""
+    written = usage["output_tokens"]
+    output = UsageMetadata(input_tokens=0, output_tokens=written, total_tokens=written)
+    if details := usage.get("output_token_details"):
+        output["output_token_details"] = details
+    return output
 
 
 def _saying(message: AIMessage, text: str, action: str) -> AIMessage:

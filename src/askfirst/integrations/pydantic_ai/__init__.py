@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import AbstractContextManager, asynccontextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any, cast
 
@@ -35,6 +36,7 @@ from askfirst.integrations._verdicts import CallsWithheldError, judge
 from askfirst.integrations.pydantic_ai.actions import Actions
 from askfirst.integrations.pydantic_ai.record import plain
 from askfirst.integrations.pydantic_ai.stream import GuardedStream
+from askfirst.integrations.pydantic_ai.usage import after, as_rejected
 from askfirst.llm.model import Completion
 from askfirst.relay.apis.base import for_an_answer, replayable
 from askfirst.relay.delegation import delegating
@@ -140,6 +142,7 @@ class _GuardedModel(WrapperModel):
         """The response itself if its calls may go ahead; otherwise a corrected one, or words for the user."""
         # Feedback on an output in text goes to the model as the user's turn, and must not be judged as one.
         judged, parameters, retries = messages, actions.parameters, 0
+        started = messages[-1].timestamp or response.timestamp
         while (proposal := actions.proposal(response)).tool_calls:
             record = actions.record([*judged, proposal])
             ask = partial(self._ask, messages, response, settings, parameters)
@@ -155,8 +158,8 @@ class _GuardedModel(WrapperModel):
                 return replace(response, parts=[*kept, TextPart(text)], finish_reason="stop", provider_response_id=None)
             messages = [*messages, *_with_results(response, decision.feedback or "")]
             judged = [*judged, *_with_results(proposal, decision.feedback or "")]
-            corrected = await send(messages)
-            response, retries = replace(corrected, usage=response.usage + corrected.usage), retries + 1
+            attempt, started = as_rejected(response, started), datetime.now(UTC)
+            response, retries = after(response, attempt, await send(messages)), retries + 1
         return response
 
     async def _ask(
