@@ -188,4 +188,4 @@ def _with_results(response: ModelResponse, text: str, is_a_look: bool = False) -
     texts = as_results(text, len(calls)) if is_a_look else [text] * len(calls)
     parts = [replace(p, args=replayable(p.args)) if isinstance(p, ToolCallPart) else p for p in response.parts]
     results = [ToolReturnPart(c.tool_name, each, c.tool_call_id) for c, each in zip(calls, texts, strict=False)]
-    return [replace(response, parts=parts), ModelRequest(results or [UserPromptPart(text)])]
+    return [replace(response, parts=parts), ModelRequest(results if calls else [UserPromptPart(text)])]

@@ -7,14 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 # Only the run's output schema tells a function from a type before either runs, and nothing public leads to it.
-from pydantic_ai._output import DEFAULT_OUTPUT_TOOL_NAME, ObjectOutputProcessor, UnionOutputProcessor
+from pydantic_ai._output import ObjectOutputProcessor, UnionOutputProcessor
 from pydantic_ai._run_context import get_current_run_context
 from pydantic_ai._utils import strip_markdown_fences
 from pydantic_ai.messages import ModelMessage, ModelResponse, NativeToolCallPart, TextPart, ToolCallPart
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.output import DEFAULT_OUTPUT_TOOL_NAME
 from pydantic_ai.tools import ToolDefinition
 
-from askfirst.integrations._verdicts import warn_unchecked
+from askfirst.clarifier.announcing import announce_unchecked
 from askfirst.integrations.pydantic_ai.record import plain
 from askfirst.relay.events import Json
 
@@ -76,7 +77,7 @@ class Actions:
     def _find_output_functions(self) -> None:
         submitter: Any = getattr(get_current_run_context(), "_output_submitter", None)
         if submitter is None:  # as in a durable activity
-            warn_unchecked("output functions cannot be told from output types outside the agent's own run")
+            announce_unchecked("output functions cannot be told from output types outside the agent's own run")
             return
         schema = submitter.ctx.deps.output_schema
         for called, tool in _functions(schema.toolset.processors if schema.toolset else {}, schema):
