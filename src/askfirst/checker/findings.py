@@ -51,13 +51,12 @@ class Reporter:
     def on_value(self, slot: Slot, claim: Claim, action: Action) -> Finding:
         leaf, path = slot.leaf, show_path(slot.leaf.path)
         value = None if leaf.is_absent else self.masked(_AS_JSON(leaf.value))
-        rule = self.settings.tools.get(slot.tool.name)
         finding = self._finding(
             slot.proposal,
             replace(claim, choices=_options(slot)) if claim.stance == "untraced" and action == "ask" else claim,
             action,
             path=path,
-            label=(rule and rule.parameter(path).label) or label_of(slot),
+            label=self.settings.tool(slot.tool.name).parameter(path).label or label_of(slot),
             value=value if value is None or len(value) <= _LONGEST_VALUE else f"{value[:_LONGEST_VALUE]}…",
         )
         if not leaf.is_secret:

@@ -38,7 +38,8 @@ class Review:
 
 def review(conversation: Conversation, settings: Settings) -> Review:
     inquiry = Inquiry(conversation, settings)
-    findings = tuple(map(inquiry.finding_of, weigh(inquiry.pending(), shipped_weights(), bool(settings.encoder))))
+    weighed = weigh(inquiry.pending(), shipped_weights(), bool(settings.encoder), lambda f: not settings.ignores(f))
+    findings = tuple(map(inquiry.finding_of, weighed))
     unchecked = None if conversation.calls or findings else "the last message holds no tool call"
     if any(finding.rule == "unverified" for finding in findings) and inquiry.batch.transcript.attachment:
         unchecked = _ATTACHED

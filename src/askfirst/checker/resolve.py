@@ -70,7 +70,7 @@ ON_VALUES: dict[Rule, tuple[Rule, ...]] = {
 
 
 def before_values(proposal: Proposal) -> Claim | None:
-    claim = next(_claims(BEFORE_VALUES, proposal), None)
+    claim = next(_claims(_in_force(BEFORE_VALUES, proposal), proposal), None)
     if claim and claim.rule == "unknown_tool" and (meant := nearest_tool(proposal)):
         return replace(claim, stance="wrong", detail=f"{claim.detail}; the nearest is {meant}")
     return claim
@@ -88,7 +88,7 @@ def on_value(parts: list[Slot]) -> Iterator[list[tuple[Slot, Claim]]]:
     """Groups of claims, of which the riskiest in each is reported. `parts` are the slots of one value."""
     groups = [[(slot, claim) for claim in trace(slot)] for slot in parts]
     doubts = [group for group in groups if group[0][1].stance != "supported"]
-    if broken := next(_claims(ON_FORMS, parts[0]), None):
+    if broken := next(_claims(_in_force(ON_FORMS, parts[0].proposal), parts[0]), None):
         # Mending the form of a value that nobody gave would only make a guess look right.
         yield [(parts[0], broken)]
         is_typed = (
@@ -144,6 +144,12 @@ def remedy(claim: Claim, about: Slot | Proposal | Batch) -> Action:
 
 def is_exact(rule: Rule) -> bool:
     return rule.__module__.startswith(exact.__name__)
+
+
+def _in_force(rules: Iterable[Rule], proposal: Proposal) -> list[Rule]:
+    """These rules cut the check short, so one that is switched off must not run, unless nothing could be checked."""
+    ignored = proposal.transcript.settings.tool(proposal.call.name).ignore
+    return [rule for rule in rules if rule.__name__ not in ignored or rule is exact.malformed]
 
 
 def _claims(rules: Iterable[Rule], *subject: Any) -> Iterator[Claim]:

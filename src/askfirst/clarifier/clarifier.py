@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from askfirst.clarifier.conclusion import Voice, conclude, unchecked
+from askfirst.clarifier.names import NameWatch
 from askfirst.clarifier.threshold import STALE, for_policy, stamp
 from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Conversation
-from askfirst.core.decision import Decision
+from askfirst.core.decision import Decision, Finding
 from askfirst.core.errors import InputError
 from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
@@ -35,6 +36,7 @@ class Clarifier:
         self._policy_name = require_known(policy)
         self._policy: Policy | None = None
         self._is_stale = False
+        self._names = NameWatch(self.settings)
         self._lock = threading.Lock()
 
     @classmethod
@@ -86,6 +88,12 @@ def is_stale(clarifier: Clarifier) -> bool:
     return clarifier._is_stale
 
 
+def take_over_name_warnings(clarifier: Clarifier) -> NameWatch:
+    """For a caller that knows when all the tools have been seen."""
+    clarifier._names = NameWatch(clarifier.settings, warns=False)
+    return clarifier._names
+
+
 def read_ahead(clarifier: Clarifier, conversation: Conversation) -> None:
     with suppress(Exception):  # the check itself reports a failure
         load(clarifier).read_ahead(conversation)
@@ -110,7 +118,7 @@ def first_look(
         return replace(decision, notes=(*decision.notes, STALE)) if clarifier._is_stale else decision
 
     try:
-        assessment = _with_confirmations(load(clarifier).assess(conversation), conversation, settings)
+        assessment = _with_confirmations(_assessed(clarifier, conversation), conversation, settings)
         decision = concluded(assessment)
         if not (has_model and settings.second_look and conversation.calls):
             return decision, None
@@ -121,6 +129,22 @@ def first_look(
         raise
     except Exception as error:  # a fault here must not take the agent down with it
         return unchecked(_logged(error), settings, conversation), None
+
+
+def _assessed(clarifier: Clarifier, conversation: Conversation) -> Assessment:
+    clarifier._names.see(conversation)
+    assessment = load(clarifier).assess(conversation)
+    findings = tuple(_unless_ignored(each, conversation, clarifier.settings) for each in assessment.findings)
+    return replace(assessment, findings=findings)
+
+
+def _unless_ignored(finding: Finding, conversation: Conversation, settings: Settings) -> Finding:
+    """Whatever the policy. A finding on the whole batch stands unless every tool in it ignores the rule."""
+    tools = [finding.tool] if finding.tool else [call.name for call in conversation.calls]
+    if finding.action == "proceed" or not tools or not all(finding.rule in settings.tool(t).ignore for t in tools):
+        return finding
+    detail = "; ".join(filter(None, (finding.detail, "the settings switch this rule off")))
+    return replace(finding, action="proceed", state="filled", risk=0.0, detail=detail, choices=())
 
 
 def _with_confirmations(assessment: Assessment, conversation: Conversation, settings: Settings) -> Assessment:
@@ -136,7 +160,7 @@ def _with_confirmations(assessment: Assessment, conversation: Conversation, sett
 def assess(clarifier: Clarifier, conversation: Conversation) -> Assessment:
     """What `decide` would conclude from, before any threshold."""
     try:
-        return replace(load(clarifier).assess(conversation), inquiry=None)
+        return replace(_assessed(clarifier, conversation), inquiry=None)
     except InputError:
         raise
     except Exception as error:

@@ -33,7 +33,9 @@ def stamp(name: str, policy: Policy) -> str:
     settings = policy.settings
     model = (settings.model, sorted(settings.without)) if policy.uses_model else None
     tools = sorted(settings.tools.items())
-    rules = [(tool, rule.skip, rule.strictness, rule.effect, _sources(rule)) for tool, rule in tools]
+    rules = [
+        (tool, rule.skip, rule.strictness, rule.effect, _sources(rule), *sorted(rule.ignore)) for tool, rule in tools
+    ]
     telling = [rule for rule in rules if any(rule[1:])]
     parts = (version("askfirst"), policy.state, model, telling)
     return f"{name}:{hashlib.sha256(ascii(parts).encode()).hexdigest()[:8]}"

@@ -4,17 +4,23 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from fnmatch import fnmatchcase
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, get_args
 from zoneinfo import ZoneInfo
 
+from askfirst.core.decision import Finding
 from askfirst.core.errors import InputError
+from askfirst.core.rules import require_ignorable
 from askfirst.core.templates import require_phrases
 
 Strictness = Literal["lenient", "balanced", "strict"]
 AgentPart = Literal["perceiver", "forecaster", "tracker", "conflict"]
 ValueSource = Literal["user", "context", "system", "free"]
 Stakes = Literal["read", "write", "final"]
+
+_WILDCARD = re.compile(r"[*?]|\[.+?\]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,14 +43,21 @@ class ToolRule:
     """By path, without array indices: `patient.name`, `items.sku`."""
     effect: Stakes | None = None
     """What the tool does, where its annotations and its words mislead. `final` cannot be taken back."""
-    confirm: bool = False
-    """Whether each call needs the user's yes to it, with its values."""
+    confirm: bool | None = None
+    """Whether each call needs the user's yes to it, with its values. False overrides a glob's true."""
+    ignore: tuple[str, ...] = ()
+    """The rules that are switched off for this tool."""
 
     def __post_init__(self) -> None:
         _require_one_of("strictness", self.strictness, (*get_args(Strictness), None))
         _require_one_of("effect", self.effect, (*get_args(Stakes), None))
-        _require_one_of("confirm", self.confirm, (True, False))
+        _require_one_of("confirm", self.confirm, (True, False, None))
         _require_rules("parameters", self.parameters, ParameterRule)
+        if not isinstance(self.ignore, tuple | list) or not all(isinstance(rule, str) for rule in self.ignore):
+            raise InputError(f"ignore must be a list of rule names, not {self.ignore!r}")
+        for rule in self.ignore:
+            require_ignorable(rule)
+        object.__setattr__(self, "ignore", tuple(self.ignore))
 
     def parameter(self, path: str) -> ParameterRule:
         """The rule for a path. A source set on an object covers all that is inside it."""
@@ -67,6 +80,7 @@ class Settings:
     on_error: Literal["proceed", "decline"] = "proceed"
     """What an unchecked decision says when the policy itself fails."""
     tools: Mapping[str, ToolRule] = field(default_factory=dict)
+    """By a tool's name, with or without its namespace, or by a glob such as `orders.*`."""
     model: str | None = None
     """For the second look, in place of the agent's own, and for the policies that use one: a name at `base_url`,
     `hf:NAME_OR_FOLDER` to run it in this process, or `recorded:FOLDER`."""
@@ -114,7 +128,39 @@ class Settings:
                 raise InputError(f"timezone must be a name like 'Europe/Oslo', not {self.timezone!r}") from None
 
     def tool(self, name: str) -> ToolRule:
-        return self.tools.get(name) or _NO_RULE
+        """All that is set for this tool. Each setting comes from the closest name or glob that has it."""
+        keys = [key for key in self.tools if names_tool(key, name)]
+        keys.sort(key=lambda key: (key != name, is_glob(key), -len(_WILDCARD.sub("", key))))
+        return reduce(_filled_in, (self.tools[key] for key in keys)) if keys else _NO_RULE
+
+    def ignores(self, finding: Finding) -> bool:
+        return finding.rule in self.tool(finding.tool).ignore
+
+
+def is_glob(key: str) -> bool:
+    return _WILDCARD.search(key) is not None
+
+
+def names_tool(key: str, name: str) -> bool:
+    """Whether a name or a glob of the settings stands for this tool. `lookup` stands for `orders.lookup` too."""
+    spellings = (name, name.partition(".")[2] or name)
+    return key in spellings or (is_glob(key) and any(fnmatchcase(each, key) for each in spellings))
+
+
+def _filled_in(close: ToolRule, wide: ToolRule) -> ToolRule:
+    """`skip` is not handed down: whoever sets something for a tool means it to be checked."""
+    parameters = {**wide.parameters, **close.parameters}
+    for path in close.parameters.keys() & wide.parameters.keys():
+        own, other = close.parameters[path], wide.parameters[path]
+        parameters[path] = ParameterRule(source=own.source or other.source, label=own.label or other.label)
+    return ToolRule(
+        skip=close.skip,
+        strictness=close.strictness or wide.strictness,
+        parameters=parameters,
+        effect=close.effect or wide.effect,
+        confirm=wide.confirm if close.confirm is None else close.confirm,
+        ignore=tuple(dict.fromkeys((*close.ignore, *wide.ignore))),
+    )
 
 
 def _require_rules(name: str, rules: Any, kind: type) -> None:

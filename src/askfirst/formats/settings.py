@@ -42,12 +42,14 @@ def read_settings(path: Path) -> Settings:
             known = [field.name for kind in (Settings, ToolRule, ParameterRule) for field in fields(kind)]
             close = [name for name in get_close_matches(str(keys[-1]), known, 1) if name != keys[-1]]
             cause = "no such setting here" + (f"; did you mean {close[0]}?" if close else "")
-            if not close and len(keys) > 2 and isinstance(first["input"], dict):
+            if len(keys) > 2 and isinstance(first["input"], dict):
                 cause += f'; a name with dots needs quotes: "{keys[-2]}.{keys[-1]}"'
         elif keys[0] in _UNIONS:
             keys, cause = keys[:1], f"must be {_UNIONS[str(keys[0])]}"
         elif first["type"] in ("dataclass_type", "dict_type"):
             cause = "must be a table"
+        elif first["type"] == "tuple_type":
+            cause = "must be a list, in square brackets"
         raise fault(keys, f"{'.'.join(map(str, keys))}: {cause}") from None
     folders = {
         name: folder for name in ("encoder", "cache") if isinstance(folder := getattr(settings, name), str | Path)

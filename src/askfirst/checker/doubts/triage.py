@@ -14,7 +14,7 @@ from askfirst.checker.lang.text import ends_asking, fold, stems
 from askfirst.checker.model import Batch, Proposal, Slot
 from askfirst.checker.reading.transcript import Source
 from askfirst.checker.schema.leaves import show_path
-from askfirst.core.decision import Finding
+from askfirst.core.decision import SECOND_LOOK, Finding
 from askfirst.core.settings import Stakes
 
 _MOST_MATTERS = 16
@@ -38,8 +38,17 @@ def matters_in(batch: Batch, findings: Sequence[Finding], stops: Sequence[Findin
             about += values
             if any(_is_a_doubt(each, "read", stops) for each in own) or _needs_consent(proposal, own):
                 about.append((proposal, own))
+    about = [(subject, own) for subject, own in about if not _is_waived(subject, own)]
     about.sort(key=lambda each: -max((finding.risk for finding in each[1]), default=0))
     return [Matter(subject, tuple(own), reporter) for subject, own in about[:_MOST_MATTERS]]
+
+
+def _is_waived(subject: Slot | Proposal | Batch, findings: Sequence[Finding]) -> bool:
+    """A model is not asked to bring back a stop that the settings have switched off."""
+    settings = subject.transcript.settings
+    rules = {SECOND_LOOK, *(each.rule for each in findings[:1])}
+    proposals = subject.proposals if isinstance(subject, Batch) else [subject]
+    return all(rules.intersection(settings.tool(each.tool.name).ignore) for each in proposals)
 
 
 def _writes(batch: Batch) -> bool:

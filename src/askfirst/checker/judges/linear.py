@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -45,13 +45,18 @@ def logistic(weights: Mapping[str, float], signals: Signals) -> float:
     return min(max(round(1 / (1 + math.exp(-score)), 3), LEAST), MOST)
 
 
-def weigh(pending: Iterable[Pending], weights: Mapping[str, Any], with_reader: bool) -> list[Weighed]:
-    """The riskiest finding on each subject."""
+def weigh(
+    pending: Iterable[Pending],
+    weights: Mapping[str, Any],
+    with_reader: bool,
+    counts: Callable[[Finding], bool] = lambda _: True,
+) -> list[Weighed]:
+    """The riskiest finding on each subject. One that does not count hides none that does."""
     groups = [[by_rules(*each, weights["rules"]) for each in group] for group in pending]
     for index in to_read(groups) if with_reader else ():
         groups[index] = [_with_the_reader(each, weights["reader"]) for each in groups[index]]
     reported = (list(filter(_is_reported, group)) for group in groups)
-    return [max(group, key=lambda each: each.finding.risk) for group in reported if group]
+    return [max(group, key=lambda each: (counts(each.finding), each.finding.risk)) for group in reported if group]
 
 
 def by_rules(finding: Finding, doubt: Doubt | None, weights: Mapping[str, Any]) -> Weighed:
