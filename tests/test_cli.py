@@ -21,6 +21,13 @@ GUESSED = {
     "id": "guessed",
     "messages": [user("Renew my parking permit."), call("renew_permit", plate="ABC123")],
 }
+FINISHED = {
+    **GOOD,
+    "messages": [*GUESSED["messages"], result("No such plate"), *GOOD["messages"], result("ok"), assistant("Done.")],
+}
+CHAT = {"messages": [user("Hi"), assistant("Hello.")]}
+PICTURE = [{"type": "text", "text": "Renew this permit."}, {"type": "image_url", "image_url": {"url": "data:,"}}]
+PICTURED = {**GOOD, "messages": [user(PICTURE), GOOD["messages"][1]]}
 COMMAND = [sys.executable, "-m", "askfirst", "check", "--no-encoder"]
 
 
@@ -72,6 +79,13 @@ def test_the_readable_view_shows_verdicts_evidence_and_the_question(run):
         ([GUESSED], [], 0),
         ([GOOD], ["--fail-on-stop"], 0),
         ([GOOD, GUESSED], ["--fail-on-stop"], 1),
+        ([FINISHED], ["--fail-on-stop"], 1),
+        ([GOOD, CHAT], ["--fail-on-stop"], 0),
+        ([CHAT], ["--fail-on-stop"], 1),
+        ([CHAT], ["--fail-on-stop", "--all"], 1),
+        ([{**GOOD, "messages": GOOD["messages"][:1]}], ["--fail-on-stop"], 1),
+        ([GOOD, PICTURED], [], 0),
+        ([GOOD, PICTURED], ["--fail-on-stop"], 1),
         ([GUESSED, "oops"], ["--fail-on-stop"], 2),
         ([], ["--fail-on-stop"], 2),
     ],
@@ -95,11 +109,12 @@ def test_bad_input_goes_to_stderr_and_the_rest_is_checked(run):
 
 
 def test_all_audits_every_call_and_sums_up(run):
-    messages = [*GUESSED["messages"], result("No such plate"), *GOOD["messages"], result("ok"), assistant("Done.")]
-    write({**GOOD, "messages": messages}, {"messages": [user("Hi")]})
+    write(FINISHED, {"messages": [user("Hi")]})
     _, out, err = run("log", "--all", "--json")
     assert [(row["message"], row["action"]) for row in rows(out)] == [(1, "ask"), (4, "proceed")]
     assert [" ".join(line.split()) for line in err.splitlines() if line] == [
+        "stopped by tool retry ask decline",
+        "placeholder renew_permit - 1 -",
         "tool parameter proceed retry ask decline",
         "renew_permit (whole call) 1 - 1 -",
         "renew_permit plate 1 - 1 -",
@@ -109,9 +124,62 @@ def test_all_audits_every_call_and_sums_up(run):
     assert run("log", "--all")[1].endswith(err)
 
 
-def test_without_all_a_finished_conversation_is_shown_as_not_checked(run):
-    write({"messages": [*GOOD["messages"], result("ok"), assistant("Done.")]})
-    assert run("log")[1].endswith("1 decision: 1 not checked\n")
+@pytest.mark.parametrize("end", [None, -1], ids=["the assistant's words", "a result"])
+def test_a_finished_transcript_has_all_its_calls_judged(run, end):
+    write({**FINISHED, "messages": FINISHED["messages"][:end]})
+    assert [(row["message"], row["action"]) for row in rows(run("log", "--json")[1])] == [(1, "ask"), (4, "proceed")]
+
+
+def test_calls_that_were_passed_over_are_counted(run):
+    write({**FINISHED, "messages": FINISHED["messages"][:5]})
+    assert run("log")[1].endswith("1 decision: 1 proceed\n1 earlier call not judged; --all judges every call\n")
+
+
+@pytest.mark.parametrize("flags", [[], ["--all"]])
+def test_a_line_of_the_decision_log_is_one_decision(run, flags):
+    logged = {"version": 1, "tools": TOOLS, "decision": {"action": "proceed"}}
+    unchecked = {"action": "proceed", "checked": False, "reason": "a tool was forced"}
+    write(
+        {**logged, "messages": FINISHED["messages"][:5]},
+        {**logged, "messages": FINISHED["messages"][:4], "decision": unchecked},
+        {**logged, "messages": FINISHED["messages"][:3], "decision": unchecked},
+    )
+    found = [(row["action"], row["reason"]) for row in rows(run("log", "--json", *flags)[1])]
+    assert found == [("proceed", None), *[("proceed", "a tool was forced")] * 2]
+
+
+def test_unchecked_calls_are_counted_apart(run):
+    write(GOOD, PICTURED)
+    status, out, err = run("log", "--all", "--fail-on-stop")
+    lines = [" ".join(line.split()) for line in out.splitlines()]
+    assert "good, message 1 NOT CHECKED renew_permit" in lines
+    assert "a value may come from content that is not read here, such as an image renew_permit 1" in lines
+    assert "renew_permit (whole call) 1 - - -" in lines
+    assert lines[-1] == "2 decisions: 1 proceed, 1 not checked"
+    assert (status, err) == (1, "askfirst: --fail-on-stop: 1 decision could not be checked\n")
+
+
+def test_skipping_every_tool_is_no_pass(run):
+    write(GUESSED)
+    Path("askfirst.toml").write_text('[tools."*"]\nskip = true\n')
+    status, out, err = run("log", "--fail-on-stop")
+    assert out.endswith("1 call skipped by the settings\n")
+    assert (status, err) == (1, "askfirst: --fail-on-stop: no tool call was checked\n")
+
+
+def test_names_are_matched_against_all_the_files(run, caplog):
+    write(GOOD, {**CHAT, "tools": [tool("renew_permits", "Renew several permits", plates="Plates")]})
+    Path("askfirst.toml").write_text(
+        "[tools.extend_permit]\n[tools.renew_permits]\n"
+        '[tools."renew_*".parameters]\nplates.label = "cars"\nlicence_plate.label = "car"\n'
+    )
+    status, _, err = run("log", "--json")
+    assert (status, caplog.messages) == (0, [])
+    assert err.splitlines() == [
+        "askfirst: the settings for 'extend_permit' match no tool; the nearest is 'renew_permit'",
+        "askfirst: the settings for 'renew_*' name a parameter 'licence_plate' that it does not have;"
+        " the nearest is 'plate'",
+    ]
 
 
 @pytest.mark.parametrize("flags", [[], ["--all"], ["--json", "--all"]])
