@@ -13,11 +13,10 @@ from askfirst import Clarifier, Decision, Finding, InputError, Settings, ToolRul
 from askfirst.clarifier.threshold import STALE
 from askfirst.cli import main
 from askfirst.formats.settings import read_settings, write_threshold
+from askfirst.journal import Journal
 from askfirst.policies import Assessment
 from askfirst.policies.base import about_request
 from askfirst.policies.simple import NeverAsk
-from askfirst.proxy.journal import Journal
-from askfirst.relay.exchange import Attempt
 from tests.chat import call, result, system, user
 from tests.proxy.serving import serving
 
@@ -143,7 +142,7 @@ def test_the_same_words_with_other_call_ids_are_another_conversation(run):
 
 def test_a_label_or_a_line_of_the_proxys_log_is_about_its_last_calls(run):
     write(talk("Ada", 1.0, 0.1, label={"action": "proceed"}))
-    Journal(Path("log")).write(Attempt(talk("Bo", 1.0, 0.1), Decision(action="ask")))
+    Journal(Path("log")).write(talk("Bo", 1.0, 0.1), Decision(action="ask"))
     _, found, _ = run("--json")
     assert (found["good_calls"], found["hard_rules"]) == (2, [])
 

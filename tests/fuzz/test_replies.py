@@ -11,13 +11,13 @@ from askfirst import Clarifier, Settings
 from askfirst.clarifier.answers import read_answers
 from askfirst.episodes.agent import Agent
 from askfirst.evals.judge import Rating
+from askfirst.journal import Journal
 from askfirst.llm import load_model
 from askfirst.llm.consultation import Consultation
 from askfirst.llm.model import Completion, ModelError
 from askfirst.llm.parsing import split_tool_calls
 from askfirst.policies.clarify_agent.slots import Sighting
 from askfirst.policies.prompted import Choice
-from askfirst.proxy.journal import Journal
 from askfirst.relay.apis import api_at
 from askfirst.relay.events import EventParser, parse_object
 from askfirst.relay.exchange import Exchange
@@ -64,7 +64,7 @@ def test_any_request_and_reply_come_to_an_answer_and_a_line_of_the_log(written, 
     answer = exchange.final(reply, decision)
     assert decision is None or decision.action == "proceed" or not api.proposal(answer)
     for attempt in exchange.attempts:
-        Journal(log).write(attempt)
+        Journal(log).write(attempt.record, attempt.decision)
     assert len([json.loads(line) for line in log.read_text().splitlines()]) == len(exchange.attempts)
 
 

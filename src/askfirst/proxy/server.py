@@ -15,8 +15,8 @@ from askfirst.clarifier import Clarifier
 from askfirst.clarifier.clarifier import is_stale
 from askfirst.clarifier.threshold import STALE
 from askfirst.core.errors import InputError
+from askfirst.journal import Journal
 from askfirst.proxy.config import ProxyConfig
-from askfirst.proxy.journal import Journal
 
 _BACKLOG = 2048
 

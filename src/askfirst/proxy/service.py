@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from askfirst.clarifier import Clarifier
 from askfirst.core.decision import Decision
+from askfirst.journal import Journal
 from askfirst.proxy.config import ProxyConfig
-from askfirst.proxy.journal import Journal
 from askfirst.proxy.metrics import Metrics
 from askfirst.relay.apis.base import Api
 from askfirst.relay.exchange import Attempt, Exchange
@@ -56,7 +56,8 @@ class Service:
         if (journal := self._journal) is None:
             return
         try:
-            await self.run(lambda: journal.write(attempt, api=api.path, retries=retries, shadow=self.config.shadow))
+            context = {"api": api.path, "retries": retries, "shadow": self.config.shadow}
+            await self.run(lambda: journal.write(attempt.record, attempt.decision, **context))
         except OSError as error:  # a full disk must not stop the agent
             self.metrics.errors.labels("log_write").inc()
             logger.error("%s: cannot write the log: %s", journal.path, error.strerror)
