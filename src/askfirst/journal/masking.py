@@ -2,7 +2,6 @@
 
 import json
 import re
-import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
@@ -21,7 +20,6 @@ from askfirst.journal.stand_ins import StandIns, core_of
 
 Json = dict[str, Any]
 
-_PROCESS_KEY = secrets.token_bytes(32)
 _TOOL_FIELDS = frozenset(
     """type name description function custom parameters input_schema inputSchema annotations namespace toolset_name
     server_label tools""".split()
@@ -31,20 +29,20 @@ _OUR_WORDS = frozenset("action rule state role tool path missing second_look loc
 _FRAGMENT = re.compile(r"(?=[^\W_]*\d)[^\W_]{6,}|[^\W_]{16,}")
 
 
-def mask(record: Mapping[str, Any], decision: Mapping[str, Any], key: bytes = _PROCESS_KEY) -> tuple[Json, Json]:
-    """The record's `system`, `tools` and `messages`, and the decision, as `to_dict` gives it, with stand-ins for secrets.
+def mask(record: Mapping[str, Any], decision: Mapping[str, Any]) -> tuple[Json, Json]:
+    """The record's `system`, `tools` and `messages`, and the decision's dictionary, with stand-ins for secrets.
 
-    Neither is changed, and what holds no secret is shared with the result. Under one key, a secret keeps its stand-in
-    as its conversation grows.
+    Neither is changed, and what holds no secret is shared with the result. A secret keeps its stand-in as its
+    conversation grows.
     """
     given = {name: _pruned(record[name]) for name in ("system", "tools", "messages") if record.get(name) is not None}
     if "tools" in given:
         given["tools"] = _declarations(given["tools"])
     items = {name: value if isinstance(value, list) else [value] for name, value in given.items()}
     surveys = {name: list(map(survey, each)) for name, each in items.items()}
-    stand_ins, found = StandIns(key), set()
+    stand_ins, found = StandIns(), set()
     standing: set[str] = set()
-    for message, secret in _in_order(given, surveys, stand_ins):
+    for message, secret in _in_order(given, surveys):
         if core := core_of(secret.text):
             stand_ins.add(secret.text, is_a_card(secret.text))
             found.add(secret)
@@ -73,16 +71,12 @@ def mask(record: Mapping[str, Any], decision: Mapping[str, Any], key: bytes = _P
     return result, _in_decision(dict(decision), _with_fragments(replacer, as_json(decision)))
 
 
-def _in_order(
-    record: Json, surveys: Mapping[str, list[Survey]], stand_ins: StandIns
-) -> Iterator[tuple[Message | None, Secret]]:
+def _in_order(record: Json, surveys: Mapping[str, list[Survey]]) -> Iterator[tuple[Message | None, Secret]]:
     """As the conversation brought them up, so that later messages change no earlier stand-in."""
     yield from ((None, each) for name in ("system", "tools") for seen in surveys.get(name, ()) for each in seen.secrets)
     marking = {tool.name: tool for tool in _tools(record) if finding.marks_secrets(tool)}
     waiting, question = list(enumerate(surveys.get("messages", ())))[::-1], ""
     for message in _messages(record):
-        if message.role == "user":
-            stand_ins.hear(message.text)
         found = finding.in_words(message, question)
         while waiting and message.position is not None and waiting[-1][0] <= message.position:
             found += waiting.pop()[1].secrets

@@ -7,6 +7,7 @@ stay the same when a client edits or drops an early message.
 
 import hashlib
 import json
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,8 +35,9 @@ class Packed:
 
 
 class Packer:
-    def __init__(self, key: bytes) -> None:
-        self._key = key
+    def __init__(self) -> None:
+        self._key = secrets.token_bytes(32)
+        """So that nobody can write two messages that share a name."""
         self._copies: LRUCache[str, int] = LRUCache(_MOST_REMEMBERED)
 
     def pack(self, record: Mapping[str, Any]) -> Packed:

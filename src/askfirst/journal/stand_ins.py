@@ -26,16 +26,12 @@ def core_of(text: str) -> str:
 
 
 class StandIns:
-    """They come from a keyed hash, so without the key no guess at a secret can be tested."""
+    """A stand-in follows from a secret's shape and its turn, and never from its value. So no guess can be tested
+    against the log, and every process gives the same one with no key to keep."""
 
-    def __init__(self, key: bytes) -> None:
+    def __init__(self) -> None:
         self.by_core: dict[str, str] = {}
         self._recent: list[str] = []
-        self._salt = hashlib.blake2b(key=key)
-
-    def hear(self, text: str) -> None:
-        """What was said before a secret goes into its stand-in. Otherwise the commonest PIN would give itself away."""
-        self._salt.update(text.encode("utf-8", "surrogatepass"))
 
     def add(self, secret: str, is_a_card: bool = False) -> None:
         core = core_of(secret)
@@ -48,14 +44,13 @@ class StandIns:
         for attempt in count():
             fresh = "".join(self._drawn(core, shown, attempt))
             stand_in = self._like_its_kin(core, fresh) if attempt < _COMPARED else fresh
-            if stand_in != core and (attempt > _COMPARED or stand_in not in map(self.by_core.get, self._recent)):
+            if attempt > _COMPARED or stand_in not in map(self.by_core.get, self._recent):
                 break
         self.by_core[core] = stand_in
         self._recent = [*self._recent[-_COMPARED:], core]
 
     def _drawn(self, core: str, shown: set[int], attempt: int) -> Iterator[str]:
-        seed = self._salt.digest() + f"{attempt} {core}".encode()
-        draws = hashlib.shake_256(seed).digest(2 * len(core))
+        draws = hashlib.shake_256(f"{len(self.by_core)} {attempt}".encode()).digest(2 * len(core))
         letters = "abcdef" if len(core) > 15 and set(core) <= set(string.hexdigits) else string.ascii_lowercase
         last = ""
         for at, character in enumerate(core):

@@ -1,7 +1,6 @@
 """Appends to a log that other processes append to as well, and that may be rotated or truncated at any time."""
 
 import json
-import logging
 import os
 import secrets
 import stat
@@ -22,11 +21,8 @@ from askfirst.journal.packing import Packer
 
 SECTION_BYTES = 128 * 2**20
 """No line refers to anything before its own section of the file, which bounds a reader's memory."""
-_KEY_BYTES = 32
 _OPENING_BYTES = 64
 """Enough of a line to hold its id."""
-
-logger = logging.getLogger("askfirst")
 
 
 class Journal:
@@ -39,11 +35,11 @@ class Journal:
         self._last: tuple[int, bytes] | None = None
         """Where this writer's last line starts, and with what."""
         try:
-            with _appending(self._place) as file:
-                self._key = _shared_key(self._place) if file.readable() else secrets.token_bytes(_KEY_BYTES)
+            with _appending(self._place):
+                pass
         except OSError as error:
             raise InputError(f"{path}: cannot write the log: {error.strerror}") from None
-        self._packer = Packer(self._key)
+        self._packer = Packer()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy in another process opens the log for itself."""
@@ -54,7 +50,7 @@ class Journal:
 
         Blocks, and raises `OSError` where the line could not be written.
         """
-        masked, verdict = mask(record, decision.to_dict(), self._key)
+        masked, verdict = mask(record, decision.to_dict())
         packed = self._packer.pack(masked)
         with self._lock, _appending(self._place) as file:
             size = file.seek(0, os.SEEK_END) if file.readable() else 0
@@ -104,16 +100,3 @@ def _privately(path: str, flags: int) -> int:
 def _read(file: BinaryIO, offset: int, size: int) -> bytes:
     file.seek(offset)
     return file.read(size)
-
-
-def _shared_key(log: Path) -> bytes:
-    """Kept beside the log, so that every worker, and the next run, gives a secret the same stand-in."""
-    path = log.with_name(f".{log.name}.key")
-    try:
-        with _appending(path) as file:
-            key = _read(file, 0, _KEY_BYTES)
-            file.write(rest := secrets.token_bytes(_KEY_BYTES - len(key)))
-        return key + rest
-    except OSError as error:
-        logger.warning("%s: %s, so stand-ins for secrets will differ between processes", path, error.strerror)
-        return secrets.token_bytes(_KEY_BYTES)

@@ -14,6 +14,7 @@ from askfirst.formats.forms.dialects import is_message
 from askfirst.formats.forms.shapes import Exchange, Json, described
 from askfirst.formats.forms.spans import Span, Spans
 from askfirst.formats.forms.steps import Found, Steps
+from askfirst.formats.journal import JournalReader, is_decision
 from askfirst.formats.values import Value
 
 _WRAPPERS = ("data", "trace", "traces", "result", "runs", "values")
@@ -62,7 +63,7 @@ class _File:
     def __init__(self, own_keys: set[str]) -> None:
         self._own_keys = own_keys
         self._spans, self._steps, self._agents = Spans(), Steps(), (Codex(), ClaudeCode())
-        self.has_traces = False
+        self._journal, self.has_traces = JournalReader(), False
 
     def is_bare_message(self, data: Any) -> bool:
         return is_message(data) and not any(agent.takes(data) for agent in self._agents)
@@ -90,6 +91,8 @@ class _File:
             yield Found(line, {"messages": data})
         elif not isinstance(data, dict):
             raise InputError(f"expected a conversation, not {described(data)}")
+        elif is_decision(data):
+            yield Found(line, self._journal.read(data))
         elif native := self._native(data):
             yield Found(line, native)
         else:
