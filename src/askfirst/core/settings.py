@@ -16,6 +16,7 @@ from askfirst.core.rules import require_ignorable
 from askfirst.core.templates import require_phrases
 
 Strictness = Literal["lenient", "balanced", "strict"]
+OnError = Literal["by-effect", "proceed", "decline"]
 AgentPart = Literal["perceiver", "forecaster", "tracker", "conflict"]
 ValueSource = Literal["user", "context", "system", "free"]
 Stakes = Literal["read", "write", "final"]
@@ -77,8 +78,8 @@ class Settings:
     timezone: str | None = None
     encoder: bool | str | Path = True
     """True for the default from the model hub, False for none, or a folder."""
-    on_error: Literal["proceed", "decline"] = "proceed"
-    """What an unchecked decision says when the policy itself fails."""
+    on_error: OnError = "by-effect"
+    """What becomes of calls when the check itself fails. `by-effect` declines those that cannot be taken back."""
     tools: Mapping[str, ToolRule] = field(default_factory=dict)
     """By a tool's name, with or without its namespace, or by a glob such as `orders.*`."""
     model: str | None = None
@@ -111,7 +112,7 @@ class Settings:
         if not isinstance(self.calibrated_for, str | None):
             raise InputError(f"calibrated_for must be as askfirst calibrate wrote it, not {self.calibrated_for!r}")
         _require_one_of("strictness", self.strictness, get_args(Strictness))
-        _require_one_of("on_error", self.on_error, ("proceed", "decline"))
+        _require_one_of("on_error", self.on_error, get_args(OnError))
         _require_rules("tools", self.tools, ToolRule)
         _require_one_of("second_look", self.second_look, (True, False))
         require_phrases(self.wording)
