@@ -6,10 +6,9 @@ from functools import cache
 from importlib import import_module
 from itertools import takewhile
 
-from stdnum import luhn
-
 from askfirst.checker.lang.text import STOP_WORDS
 from askfirst.core.conversation import ASKING
+from askfirst.journal import cards
 from askfirst.journal.labels import CODE, KEY, PASSWORD, is_secret_name
 from askfirst.journal.spoken import SPOKEN_DIGITS, as_digits
 
@@ -18,7 +17,9 @@ _VENDORS = (
 )
 _FORMS = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----((?:[^-]|-(?!----)){16,20000})"
-    r"|\b(?:[Bb]earer|(?i:authorization)\W{1,4}(?i:basic|token)) +((?=[\w.~+/-]*[\d_A-Z-])[\w.~+/-]{5,}[\w~+/]=*)"
+    r"|\b(?i:authorization\W{1,4}(?:bearer|basic|token)) +(?!token\b)([\w.~+/-]{5,}[\w~+/]=*)"
+    r"|\b(?i:bearer) +((?=[\w.~+/-]*[\d_A-Z-]|\w{16})[\w.~+/-]{5,}[\w~+/]=*)"
+    r"|[?&](?i:key|sig|(?:x-amz-|x-goog-)?signature)=([\w%.~+/-]{16,})"
     r"|://[^\s:/@]{0,100}:([^\s/]{3,200})@"
     r"|\bcurl\b[^\n]{0,300}? (?:-u|--user) ?['\"]?[^\s:]{1,100}:([^\s'\"]{3,})"
     r"|\b(?:mysql\w*\b[^\n]{0,200}? -p|sshpass -p ?)['\"]?([^\s'\"]{4,})"
@@ -29,21 +30,27 @@ _FORMS = re.compile(
 )
 _TOKEN_TAIL = re.compile(r"[\w-]*", re.ASCII)
 _LONG_WORD = re.compile(r"[^\s]{20,}")
-_CARD = re.compile(
-    r"(?<![\w.-])(?:[456]\d|3[47]|2[2-7])\d\d(?:[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|[ -]?\d{6}[ -]?\d{5})(?!\w)", re.ASCII
-)
 _LABEL = re.compile(
     rf"(?i)(?P<password>{PASSWORD}|(?<![a-z])(?:pw|clave))(?![a-z])|(?<![a-z])(?P<code>{CODE})(?![a-z])"
     rf"|(?:{KEY}|(?:(?<=my )|(?<=the )|(?<=with )|(?<=use )|(?<=your ))key|(?<=_)pass)(?![a-z])"
 )
 _SIGN_IN = re.compile(r"(?i)\b(?:(?:log|sign) ?(?:me )?(?:in|on)|credentials|creds|authenticate|unlock)")
+_A_CODE = re.compile(r"(?i)\b(?:the|my|that) code\b[^\d.?!\n]{0,30}(?<![$€£#-])\b(\d{6,8}|\d{3} \d{3})\b(?![.,/-]\d)")
+_SENT_A_CODE = re.compile(
+    r"(?i)\b(?:sent|texted|e-?mailed)\b[^.?!\n]{0,30}\bcode\b|\bcode\b[^.?!\n]{0,20}\b(?:sent|texted)\b"
+)
+_GIVING = re.compile(r"(?i)(?:\b(?:with|using|use|and)(?: the| my)?|,) $")
+_STRONG = re.compile(
+    r"(?=.*\d)(?=.*[A-Za-z]{2})(?=.*[A-Za-z0-9][!#$%^&*]|[^.]*@[^.]*$)[A-Za-z0-9][\w!@#$%^&*-]{7,63}", re.A
+)
+_MIXED = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9]{8,63}")
 _NAME = re.compile(r"[\w-]*$", re.ASCII)
 _SET = re.compile(r"""["'`*]{0,2} ?(?::=|=>|[:=])(?!=) ?[*]{0,2} ?""")
 _BRIDGE = re.compile(
     r"(?i)(?:\s(?:for|of|on|at|from|to|für|de|para)(?:\s\S+){1,5}?)??"
-    r"(?:['’]s|\s(?:is|was|be|to|as|es|ist|lautet|est|é|auf)\b|\s?[:=：—–]|\s-\s|[是为は는은])(?:\s(?:now|still|just|actually))?[\s:]*"
+    r"(?:['’]s|\s(?:is|are|was|be|to|as|es|ist|lautet|est|é|auf)\b|\s?[:=：—–]|\s-\s|[是为は는은])(?:\s(?:now|still|just|actually))?[\s:]*"
 )
-_QUOTED = re.compile(r"""(["'`])([^\n]{3,200}?)\1(?!\w)|[“„«‘「]([^\n]{3,200}?)[”“»’」]""")
+_QUOTED = re.compile(r"""(["'`])([^\n]{3,200}?)(?:\1(?!\w)|\Z)|[“„«‘「]([^\n]{3,200}?)[”“»’」]""")
 _WORD = re.compile(r"[^\s　-鿿가-힯＀-￯]+")
 _BARE = re.compile(r"""[^\s"'`;,\\]+""")
 _NUMBER = re.compile(
@@ -56,7 +63,8 @@ _REMARKS = STOP_WORDS | frozenset(
     strong long short too very already always never again also empty blank old new good bad fine safe secure unknown
     lost stolen broken forgotten gone reset set sent something anything nothing whatever different below above here
     there up out off ready due sorry wait cancel stop skip why dunno forgot falsch nicht abgelaufen incorrecta la el
-    que die der das un una ein le""".split()
+    que die der das un una ein le manager policy change recovery field protection authentication login link hash
+    prompt sensitive""".split()
 )
 _REACH = 80
 
@@ -64,7 +72,7 @@ _REACH = 80
 def in_any_text(text: str) -> Iterator[str]:
     """What is a secret whoever wrote it. Source code that only handles passwords is left alone."""
     yield from (next(filter(None, found.groups())) for found in _FORMS.finditer(text))
-    yield from (found[0] for found in _CARD.finditer(text) if is_a_card(found[0]))
+    yield from cards.in_text(text)
     for word in _LONG_WORD.findall(text):
         for found in _vendors_keys().finditer(word):
             yield word[found.start() : _end_of(_TOKEN_TAIL, word, found.end())]
@@ -82,20 +90,27 @@ def in_speech(text: str) -> Iterator[str]:
         bridge = _BRIDGE.match(rest)
         stated = rest[bridge.end() :] if bridge else rest.lstrip(" ")
         sentence = _SENTENCE_END.split(rest, maxsplit=1)[0]
+        before = text[max(label.start() - _REACH, 0) : label.start()]
         if label["code"]:
             found = _NUMBER.match(stated) or _NUMBER.match(sentence.lstrip(" ,(#"))
             yield from [as_digits(found[0])] if found else _first(stated, is_wanted=bool(bridge))
             yield from (as_digits(each) for each in re.findall(r"\bto (\d{4,8})\b", sentence) if "from" in sentence)
         elif label["password"]:
-            yield from _password(stated, is_stated=bool(bridge))
+            yield from _password(stated, is_stated=bool(bridge or _GIVING.search(before)))
             yield from _password_like(sentence)
         else:
             yield from (value for value in _first(stated, is_wanted=True) if not value.isupper() or len(value) > 11)
-        before = re.search(
-            r"(\S+) (?:is|as) (?:my|the|our) (?:new )?$", text[max(label.start() - _REACH, 0) : label.start()]
-        )
-        if before and (label["code"] or label["password"]):
-            yield from _first(before[1], is_wanted=True)
+        named = re.search(r"(\S+) (?:is|as) (?:my|the|our) (?:new )?$", before)
+        if named and (label["code"] or label["password"]):
+            yield from _first(named[1], is_wanted=True)
+
+
+def in_request(text: str, may_sign_in: bool) -> Iterator[str]:
+    """What a user gives without naming it. `may_sign_in` says that a tool on offer takes a password."""
+    yield from _A_CODE.findall(text)
+    for word in map(_trimmed, _WORD.findall(text)):
+        if _STRONG.fullmatch(word) or (may_sign_in and _MIXED.fullmatch(word)):
+            yield word
     for cue in _SIGN_IN.finditer(text):
         yield from _password_like(_SENTENCE_END.split(text[cue.end() : cue.end() + 2 * _REACH], maxsplit=1)[0])
 
@@ -103,7 +118,7 @@ def in_speech(text: str) -> Iterator[str]:
 def in_answer(question: str, answer: str) -> Iterator[str]:
     """What the user replies when the assistant has asked for a secret."""
     labels = list(_LABEL.finditer(question)) if ASKING.search(question) else []
-    if any(label["code"] for label in labels):
+    if any(label["code"] for label in labels) or _SENT_A_CODE.search(question):
         yield from (as_digits(found[0]) for found in _NUMBER.finditer(answer[: 4 * _REACH]))
     if any(not label["code"] for label in labels):
         yield from _password_like(answer[: 4 * _REACH])
@@ -113,10 +128,6 @@ def in_answer(question: str, answer: str) -> Iterator[str]:
         )
         if is_open or len(stated.split()) == 1:
             yield from _password(stated, is_stated=bool(is_open))
-
-
-def is_a_card(text: str) -> bool:
-    return _CARD.fullmatch(text) is not None and luhn.is_valid(re.sub(r"\D", "", text))
 
 
 @cache
@@ -163,15 +174,14 @@ def _password(text: str, is_stated: bool) -> list[str]:
         return [quoted[2] or quoted[3]]
     if (opaque := _first(text, is_wanted=True)) or not is_stated:
         return opaque
+    if (word := _WORD.match(text)) and re.search(r"\d", value := _trimmed(word[0])) and "://" not in value:
+        return [value]
     clause = re.split(r"[.,;!?\n]|\s(?:and|but|so|then|for|please|und|y)\s", text, maxsplit=1)[0].split()
-    plain = list(
-        takewhile(lambda word: re.fullmatch(r"[^\W\d]+(?:-\w+)*", word) and word.lower() not in STOP_WORDS, clause)
-    )
+    plain = list(takewhile(lambda word: re.fullmatch(r"\w+(?:-\w+)*", word) and word.lower() not in STOP_WORDS, clause))
     is_a_phrase = len(plain) == len(clause) and 4 <= len(plain) <= 24 and len(_REMARKS.intersection(plain)) < 2
-    is_a_word = (
-        len(clause) == len(plain) == 1 and plain[0].lower() not in _REMARKS and not plain[0].endswith(("ed", "ing"))
-    )
-    return [" ".join(plain)] if is_a_phrase or (is_a_word and _WORD.fullmatch(plain[0])) else []
+    is_a_remark = any(word.lower() in _REMARKS or word.endswith(("ed", "ing")) for word in plain)
+    is_short = 0 < len(plain) == len(clause) < 4 and not is_a_remark and all(map(_WORD.fullmatch, plain))
+    return [" ".join(plain)] if is_a_phrase or is_short else []
 
 
 def _password_like(text: str) -> Iterator[str]:

@@ -19,12 +19,14 @@ from askfirst.core.conversation import Call, Message, Tool
 from askfirst.formats.plain import as_json
 from askfirst.journal import content
 from askfirst.journal.labels import CODE, KEY, PASSWORD, holds_secrets, is_secret_field, is_secret_name
+from askfirst.journal.spoken import SPOKEN_DIGITS
 from askfirst.journal.stand_ins import core_of
 
 JSON_TEXT = re.compile(r'\s*[\[{]\s*["\[{]')
 _MEDIA = re.compile(r"data:[\w/+.-]*;base64,|[A-Za-z0-9+/_-]{10000}")
 _SCHEME = re.compile(r"(?i)^(?:bearer|basic|token|bot|api-?key) +")
 _MAY_BE_MARKED = re.compile(rf"(?i)writeOnly|{PASSWORD}|{KEY}|\b(?:{CODE})\b")
+_ENDS_IN_PASSWORD = re.compile(rf"(?i)(?:{PASSWORD})$")
 _NO_VALUES = frozenset("none null true false unknown tbd todo string required redacted hidden include omit".split())
 _SHORTEST = 3
 _KEPT_CHARACTERS = 16_000_000
@@ -34,6 +36,8 @@ class Secret(NamedTuple):
     text: str
     field: str = ""
     """The name of the field whose value it is."""
+    pattern: str = ""
+    """What that field's schema asks of it."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,9 @@ class Survey:
     core: str
     """The letters and digits of all its text, which tell at once whether it may hold another's secret."""
     has_spoken_digits: bool
+    options: frozenset[str]
+    """The cores of what its enums allow."""
+    takes_a_password: bool
 
 
 _surveys: LRUCache[bytes, Survey] = LRUCache(
@@ -59,22 +66,27 @@ def _digest(item: Any) -> bytes:
 @cached(_surveys, _digest, threading.Lock())
 def survey(item: Any) -> Survey:
     found: list[Secret] = []
-    texts = []
+    texts, options, takes_a_password = [], set(), False
     for text, name, is_secret in leaves(json.loads(as_json(item))):
         texts.append(text)
+        options |= {core_of(text)} if name in ("enum", "const") else set()
+        takes_a_password |= name in ("", "format") and _ENDS_IN_PASSWORD.search(text[-20:]) is not None
         found += _of_field(text, name) if is_secret else ()
         found += (Secret(each, name if each == text else "") for each in content.in_any_text(text))
     whole = "\n".join(texts)
     secrets = tuple(dict.fromkeys(secret for secret in found if _is_a_value(secret.text)))
-    return Survey(secrets, core_of(whole), content.SPOKEN_DIGITS.search(whole) is not None)
+    return Survey(
+        secrets, core_of(whole), SPOKEN_DIGITS.search(whole) is not None, frozenset(options), takes_a_password
+    )
 
 
-def in_words(message: Message, question: str) -> list[Secret]:
+def in_words(message: Message, question: str, may_sign_in: bool) -> list[Secret]:
     """`question` is what the assistant said last."""
     if message.role == "tool" or not message.text:
         return []
     found = [*_in_speech(message.text, message.role == "user")]
-    found += content.in_answer(question, message.text) if message.role == "user" else ()
+    if message.role == "user":
+        found += (*content.in_answer(question, message.text), *content.in_request(message.text, may_sign_in))
     return [Secret(text) for text in found if _is_a_value(text)]
 
 
@@ -95,15 +107,18 @@ def marks_secrets(tool: Tool) -> bool:
 
 
 def in_call(call: Call, tool: Tool) -> Iterator[Secret]:
-    """The values that only the schema shows to be secret."""
+    """The values that the schema shows to be secret, with the pattern that each must keep."""
     with suppress(UnusableSchemaError):
         for leaf in walk(call.arguments, Validator(tool.parameters)):
             is_marked = leaf.schema.get("format") == "password" or leaf.schema.get("writeOnly") is True
             is_described = not leaf.options and is_secret_name(re.split(r" (?:for|of|to|on|used) ", leaf.summary)[0])
-            if type(leaf.value) in (str, int) and (is_marked or is_described) and _is_a_value(leaf.text):
-                yield from (
+            pattern = given if isinstance(given := leaf.schema.get("pattern"), str) else ""
+            is_secret = is_marked or is_described or (pattern and is_secret_name(leaf.name))
+            if type(leaf.value) in (str, int) and is_secret and _is_a_value(leaf.text):
+                found = (
                     [Secret(_SCHEME.sub("", leaf.text), leaf.name)] if is_marked else _of_field(leaf.text, leaf.name)
                 )
+                yield from (each._replace(pattern=pattern) for each in found)
 
 
 def leaves(value: Any, name: str = "", holder: str = "", depth: int = 0) -> Iterator[tuple[str, str, bool]]:
@@ -120,6 +135,7 @@ def leaves(value: Any, name: str = "", holder: str = "", depth: int = 0) -> Iter
         for key, item in value.items():
             yield key, "", False
             is_labelled = key == "value" and isinstance(label, str) and is_secret_name(label)
+            is_labelled |= key in ("number", "code") and not isinstance(item, dict) and is_secret_name(f"{name} {key}")
             yield from leaves(item, key, "secrets" if is_labelled else holder, depth + 1)
     elif isinstance(value, list):
         for item in value:

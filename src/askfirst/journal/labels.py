@@ -15,7 +15,7 @@ KEY = (
     rf"|token|secret|credential|authorization|cookie|jwt|mnemonic|(?:seed|recovery){_}phrase|security{_}answer"
 )
 CODE = (
-    rf"pin(?:{_}(?:code|number))?|cv[vc]2?|[th]?otp(?:{_}code)?|ssn|social{_}security(?:{_}number)?"
+    rf"pin(?:{_}(?:code|number))?|cv[vc]2?|csc|digits{_}on{_}the{_}back|[th]?otp(?:{_}code)?|ssn|social{_}security(?:{_}number)?"
     rf"|(?:card|cc){_}(?:number|num|no|code)|geheimzahl|c[oó]digo de seguridad|验证码|暗証番号|인증번호"
     rf"|(?:security|verification|recovery|backup|access|auth(?:entication|enticator|orization)?|one{_}time|2{_}fa|mfa"
     rf"|two{_}factor|sms|login){_}code"

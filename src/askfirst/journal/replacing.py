@@ -36,6 +36,8 @@ class Replacer:
     stand_ins: Mapping[str, str]
     """By core."""
     secrets: Set[Secret]
+    options: Set[str]
+    """The cores that an enum allows, which are a secret only where they are called one."""
     spared: set[str] = field(default_factory=set)
     """The cores that were met as something else too, such as a year."""
 
@@ -90,7 +92,7 @@ class Replacer:
         core = core_of(text) if len(text) < _REACH else ""
         if core in cores and (name, core) in self._fields:
             return self.text(text, [core], is_sure=True)
-        is_innocent = core in self.spared or name in _OF_THE_PROTOCOL
+        is_innocent = core in self.spared or core in self.options or name in _OF_THE_PROTOCOL
         if core in cores and (name in _VERBATIM or (is_commonplace(core) and is_innocent)):
             return text
         return self.text(text, cores)
@@ -125,9 +127,13 @@ class Replacer:
         if not (is_spelt_so or is_in_groups) or before[-1:].isdigit() or after[:1].isdigit():
             return False
         is_joined = _JOINED_BEFORE.search(before) or _JOINED_AFTER.match(after)
-        if not is_joined and not (core.isdigit() and self._is_a_measure(before, written, after)):
+        if (
+            not is_joined
+            and core not in self.options
+            and not (core.isdigit() and self._is_a_measure(before, written, after))
+        ):
             return True
-        is_called_so = core in map(core_of, in_speech(before + written))
+        is_called_so = core in map(core_of, in_speech(before.rpartition(written)[2] + written))
         if not is_called_so and not (before[-1:].isalpha() or after[:1].isalpha()):
             self.spared.add(core)
         return is_called_so

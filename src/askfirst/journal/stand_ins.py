@@ -3,7 +3,7 @@
 import hashlib
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 
 from rapidfuzz import process
@@ -13,6 +13,7 @@ _MARKS = re.compile(r"[\W_]+")
 _VENDOR = re.compile(r"[a-z]{2,6}[-_](?:(?:live|test|proj|ant|pat)[-_])?(?=\S{16})")
 _SHORTEST_PART = 6
 _COMPARED = 50
+_LONGEST_FITTED = 300
 
 
 def lowered(text: str) -> str:
@@ -25,6 +26,22 @@ def core_of(text: str) -> str:
     return _MARKS.sub("", lowered(text))
 
 
+def _fitted(secret: str, stand_in: str, fits: Callable[[str], bool]) -> str:
+    """Changes a valid secret one character at a time, each to the first choice that leaves it valid."""
+    places = [at for at, character in enumerate(secret) if core_of(character)]
+    if len(places) != len(stand_in) or len(secret) > _LONGEST_FITTED or not fits(secret):
+        return stand_in
+    result = secret
+    for at, wanted in zip(places, stand_in, strict=True):
+        kind = string.digits if wanted.isdigit() else string.ascii_lowercase
+        choices = kind[kind.find(wanted) :] + kind
+        tries = (
+            result[:at] + each + result[at + 1 :] for each in (choices.upper() if secret[at].isupper() else choices)
+        )
+        result = next(filter(fits, tries), result)
+    return core_of(result)
+
+
 class StandIns:
     """A stand-in follows from a secret's shape and its turn, and never from its value. So no guess can be tested
     against the log, and every process gives the same one with no key to keep."""
@@ -33,7 +50,8 @@ class StandIns:
         self.by_core: dict[str, str] = {}
         self._recent: list[str] = []
 
-    def add(self, secret: str, is_a_card: bool = False) -> None:
+    def add(self, secret: str, is_a_card: bool = False, fits: Callable[[str], bool] | None = None) -> None:
+        """`fits` tells whether a text is valid where the secret stands."""
         core = core_of(secret)
         if core in self.by_core:
             return
@@ -44,6 +62,7 @@ class StandIns:
         for attempt in count():
             fresh = "".join(self._drawn(core, shown, attempt))
             stand_in = self._like_its_kin(core, fresh) if attempt < _COMPARED else fresh
+            stand_in = _fitted(secret, stand_in, fits) if fits else stand_in
             if attempt > _COMPARED or stand_in not in map(self.by_core.get, self._recent):
                 break
         self.by_core[core] = stand_in
