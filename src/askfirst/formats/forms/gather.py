@@ -70,7 +70,7 @@ class _File:
         self._journal, self.has_traces = JournalReader(), False
 
     def is_bare_message(self, data: Any) -> bool:
-        return is_message(data) and not any(agent.takes(data) for agent in self._agents)
+        return is_message(data) and not is_decision(data) and not any(agent.takes(data) for agent in self._agents)
 
     def read(self, line: int, data: Any) -> Iterator[Found]:
         with _blaming(line) as faults:
