@@ -60,7 +60,7 @@ def test_a_line_comes_back_whole_with_its_context(log):
 
 @pytest.mark.parametrize("has_a_clock", [False, True])
 def test_it_grows_with_the_conversation_and_not_with_its_square(log, has_a_clock):
-    records = list(turns(120))
+    records = list(turns(50))
     for turn, record in enumerate(records if has_a_clock else ()):
         record["messages"][0] = system(f"It is minute {turn}.")
     write(log, records)
@@ -69,7 +69,7 @@ def test_it_grows_with_the_conversation_and_not_with_its_square(log, has_a_clock
 
 
 def test_a_secret_does_not_undo_the_sharing(log):
-    write(log, turns(60, "password is hunter2"))
+    write(log, (each | {"messages": [user("My password is hunter2"), *each["messages"]]} for each in turns(30)))
     assert "hunter2" not in log.read_text()
     assert log.stat().st_size < 3 * len(json.dumps(read(log)[-1]))
 

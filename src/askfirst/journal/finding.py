@@ -27,6 +27,7 @@ _MEDIA = re.compile(r"data:[\w/+.-]*;base64,|[A-Za-z0-9+/_-]{10000}")
 _SCHEME = re.compile(r"(?i)^(?:bearer|basic|token|bot|api-?key) +")
 _MAY_BE_MARKED = re.compile(rf"(?i)writeOnly|{PASSWORD}|{KEY}|\b(?:{CODE})\b")
 _ENDS_IN_PASSWORD = re.compile(rf"(?i)(?:{PASSWORD})$")
+_GAP = re.compile(r"\$\{?[A-Z_]+\}?|\{\{.*\}\}|(?i:x+|\*+|•+|\.+|n/a)|(?:new|old|current|user)_password")
 _NO_VALUES = frozenset("none null true false unknown tbd todo string required redacted hidden include omit".split())
 _SHORTEST = 3
 _KEPT_CHARACTERS = 16_000_000
@@ -154,7 +155,7 @@ def _of_field(text: str, name: str) -> list[Secret]:
 def _is_a_value(text: str) -> bool:
     """A placeholder is no secret, and the check must still see it for what it is."""
     leaf = Leaf((), text, {}, is_required=True)
-    is_a_gap = re.fullmatch(r"\$\{?[A-Z_]+\}?|\{\{.*\}\}|(?i:x+|\*+|•+|\.+|n/a)", text) or text.lower() in _NO_VALUES
+    is_a_gap = _GAP.fullmatch(text) or text.lower() in _NO_VALUES
     return len(text) >= _SHORTEST and not (
         is_a_gap or is_non_answer(leaf) or (is_blatant(leaf) and text.isascii() and not any(map(str.isdigit, text)))
     )
