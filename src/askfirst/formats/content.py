@@ -5,10 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from askfirst.core.conversation import Call, Message
+from askfirst.core.errors import InputError
+from askfirst.formats.forms.shapes import described
 from askfirst.formats.plain import as_plain, as_text
 
 _NOT_CONTENT = ("tool_use", "tool_result", "thinking", "compaction", "fallback", "_addition", "_removal", "_listing")
 """Endings of a block's type, which the blocks of a provider's own tools share."""
+_ATTACHED = re.compile("image|audio|video|file|document|screenshot|upload|resource|search_result|encrypted")
+"""In the type of a part that is known, and cannot be read."""
 _ATTACHMENT_KINDS = ("image", "image_url", "audio", "file", "document")
 _ATTACHMENT_KEYS = {"source", "data", "image_url", "input_audio", "file", "file_id", "file_data", "file_url"}
 _SHORTEST_BLOB = 4096
@@ -28,8 +32,10 @@ def read_content(content: Any) -> tuple[str, bool]:
             texts.append(as_text(part))
         elif (text := part.get("text", part.get("refusal"))) is not None:
             texts.append(as_text(text))
-        elif not str(part.get("type")).endswith(_NOT_CONTENT):
+        elif _ATTACHED.search(kind := str(part.get("type"))):
             has_attachment = True
+        elif not kind.endswith(_NOT_CONTENT):
+            raise InputError(f"the content holds {described(part)}, which is no form that askfirst reads")
     return "\n".join(texts), has_attachment
 
 

@@ -38,8 +38,14 @@ def read_item(item: Item, position: int) -> Message | None:
         return read_result(item.get("error") or item.get(_PROVIDERS_RESULTS[kind]), ran.id, position, ran)
     if kind == "current_time_reminder":
         return Message("system", f"The current time is {as_text(item.get('current_time'))}.", position=position)
-    if kind not in ("reasoning", "configuration_update") and item.keys() & {"content", "data", "text"}:
-        raise InputError(f"a message of type {kind!r:.40} has no role; give it in OpenAI or Anthropic form")
+    if kind not in ("reasoning", "configuration_update") and item.keys() & {
+        "content",
+        "data",
+        "text",
+        "message",
+        "parts",
+    }:
+        raise InputError(f"a message of type {kind!r:.40} has no role, and is in no form that askfirst reads")
     return None
 
 

@@ -1,4 +1,4 @@
-"""Reads messages in OpenAI chat, OpenAI Responses and Anthropic form, as dicts or SDK objects."""
+"""Reads messages, as dicts or SDK objects. Those of other forms are first put in OpenAI's or Anthropic's."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -10,6 +10,7 @@ from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_MESSAGES, MAX_TEXT_CHARACTERS
 from askfirst.formats.calls import read_call
 from askfirst.formats.content import blocks_of, read_content, read_result
+from askfirst.formats.forms.dialects import as_message, native_messages, native_parts
 from askfirst.formats.gaps import gaps_in, with_true_gaps
 from askfirst.formats.items import CALL_ITEMS, is_reference, read_item
 from askfirst.formats.offers import tools_on_offer
@@ -24,18 +25,23 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
 }
 _LONGEST_KEPT = 2000
+_NOT_WORDS = (
+    *("role", "type", "id", "name", "status", "phase", "reason", "refusal", "audio", "askfirst", "metadata", "fields"),
+    *("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", "createdat", "timestamp", "config"),
+)
+"""Endings of the keys that a message with nothing to say may have."""
 
 
 def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = None, system: Any = None) -> Conversation:
-    items = list(map(as_plain, as_sequence(messages, "messages", MAX_MESSAGES)))
-    read = [Message("system", read_content(system)[0])] if system else []
+    items = list(map(as_message, as_sequence(messages, "messages", MAX_MESSAGES)))
+    read = [Message("system", read_content(native_parts(system))[0])] if system else []
     in_batch = False
     for position, item in enumerate(items):
         if not in_batch and (plain := _plain_message(item, position)):
             read.append(plain)
             continue
         try:
-            for message in _messages(item, position):
+            for message in read_message(item, position):
                 # The Responses API lists each call of a batch, and the text beside them, as an item of its own.
                 joins = in_batch and message.role == "assistant"
                 read.append(_joined(read.pop(), message) if joins else message)
@@ -51,16 +57,10 @@ def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = Non
 
 def read_record(record: Any) -> Conversation:
     """Reads `{"messages", "tools"?, "system"?}`, as a log holds it."""
-    if is_message(record) or (isinstance(record, list) and record and is_message(record[0])):
-        raise InputError('expected a conversation, not bare messages; wrap them as {"messages": [...]}')
     if not isinstance(record, dict) or "messages" not in record:
         raise InputError('expected an object with "messages"')
     tools = record.get("functions") if record.get("tools") is None else record["tools"]
     return read_conversation(record["messages"], tools, record.get("system"))
-
-
-def is_message(record: Any) -> bool:
-    return isinstance(record, dict) and "role" in record and "messages" not in record
 
 
 def _joined(first: Message, second: Message) -> Message:
@@ -82,17 +82,18 @@ def _spoken(role: Role, text: str, position: int) -> Message:
     return Message(role, as_text(text), position=position)
 
 
-def _messages(item: Any, position: int) -> Iterator[Message]:
+def read_message(item: Any, position: int) -> Iterator[Message]:
     if not isinstance(item, Mapping):
         raise InputError(f"expected an object with a role, not {type(item).__name__}")
     yield from gaps_in(item, position)
     kind = item.get("type")
     if is_reference(item) or kind in ("compaction", "additional_tools"):
         return
-    if "role" in item or kind is None:
-        yield from _role_messages(item, position)
-    elif message := read_item(item, position):
-        yield message
+    for native in native_messages(item):
+        if "role" in native or kind is None:
+            yield from _role_messages(native, position)
+        elif message := read_item(native, position):
+            yield message
 
 
 def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
@@ -100,8 +101,8 @@ def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
     if role is None:
         raise InputError(f"role must be one of {', '.join(_ROLES)}, not {item.get('role')!r:.40}")
     content = item.get("content")
-    if content is None and item.get("parts"):
-        raise InputError('the message has "parts" and no "content"; give it in OpenAI or Anthropic form')
+    if content is None and (unread := _unread_keys(item)):
+        raise InputError(f'the message has {unread[0]!r:.40} and no "content", which is no form that askfirst reads')
     if role == "tool":
         yield read_result(content, item.get("tool_call_id"), position)
         return
@@ -112,6 +113,13 @@ def _role_messages(item: Mapping[str, Any], position: int) -> Iterator[Message]:
     calls = tuple(_calls(item, blocks)) if role == "assistant" else ()
     if text or has_attachment or calls or not results:
         yield Message(role, text, calls, position=position, has_attachment=has_attachment, trace=_trace(item))
+
+
+def _unread_keys(item: Mapping[str, Any]) -> list[str]:
+    """Those that may hold its words, in a message that would otherwise be read as empty."""
+    if item.get("tool_calls") or item.get("function_call"):
+        return []
+    return [key for key, value in item.items() if value and not str(key).lower().endswith(_NOT_WORDS)]
 
 
 def _is_result(block: Mapping[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""Reads tools given as OpenAI, Anthropic or MCP definitions, Pydantic models or typed functions."""
+"""Reads tools given as any provider's or framework's definitions, Pydantic models or typed functions."""
 
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -10,6 +10,7 @@ from askfirst.core.conversation import Tool, ToolKind
 from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_NESTING, nests_too_deep
 from askfirst.formats.calls import qualified
+from askfirst.formats.forms.dialects import native_tool_list, native_tools
 from askfirst.formats.plain import as_plain, as_sequence, as_text
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
@@ -18,9 +19,9 @@ _HINTS = (("readOnlyHint", "read_only_hint"), ("destructiveHint", "destructive_h
 
 def read_tools(tools: Iterable[Any]) -> tuple[Tool, ...]:
     read: list[Tool] = []
-    for position, tool in enumerate(as_sequence(tools, "tools")):
+    for position, tool in enumerate(as_sequence(native_tool_list(tools), "tools")):
         try:
-            read += _read_tools(tool)
+            read += [each for native in native_tools(tool) for each in _read_tools(native)]
         except InputError as error:
             raise InputError(f"tools[{position}]: {error}") from None
     return tuple(read)

@@ -14,7 +14,8 @@ from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_NESTING
 from askfirst.episodes.tasks import Task
 from askfirst.formats import bfcl, sgd
-from askfirst.formats.logs import read_values
+from askfirst.formats.forms.steps import Found, Step
+from askfirst.formats.logs import read_records
 from askfirst.formats.messages import read_conversation, read_record
 from askfirst.formats.sharegpt import read_sharegpt
 from askfirst.formats.xlam import read_xlam
@@ -25,6 +26,7 @@ from askfirst.synth.turns import make_task, requests_in, requests_in_sgd
 
 T = TypeVar("T")
 _OPEN_FILES = 128
+_DATA_SET_KEYS = ("turns", "question", "query", "answers", "conversations")
 
 
 def read_tasks(path: Path) -> Iterator[Task | InputError]:
@@ -61,14 +63,13 @@ class _File:
         if self.path.is_dir():
             yield InputError(f"{self.path}: there are no JSON files in this folder")
             return
-        nth = 0
-        for nth, item in enumerate(read_values(str(self.path)), start=1):
+        for nth, item in enumerate(read_records(str(self.path), _DATA_SET_KEYS), start=1):
             if isinstance(item, InputError):
                 yield item
                 continue
-            line, record = item
+            line = item.line
             try:
-                yield from [_checked(found) for found in self._requests(record, nth)]
+                yield from [_checked(found) for found in self._requests(item, nth)]
             except InputError as error:
                 yield InputError(f"{self.path}:{line}: {error}")
             except KeyError as error:
@@ -77,10 +78,9 @@ class _File:
                 yield InputError(f"{self.path}:{line}: the record or its answer nests deeper than {MAX_NESTING} levels")
             except (AttributeError, IndexError, TypeError) as error:
                 yield InputError(f"{self.path}:{line}: a field has the wrong shape ({error})")
-        if not nth:
-            yield InputError(f"{self.path}: there are no records in it")
 
-    def _requests(self, record: Any, nth: int) -> Iterable[Task | Dropped]:
+    def _requests(self, found: Found, nth: int) -> Iterable[Task | Dropped]:
+        record = found.record
         keys = record.keys() if isinstance(record, dict) and "messages" not in record else ()
         if "turns" in keys:
             if unknown := [name for name in record["services"] if name not in self._services]:
@@ -92,10 +92,13 @@ class _File:
         name = f"{nth}-{zlib.crc32(json.dumps(record, sort_keys=True).encode()):08x}"
         if "query" in keys or "answers" in keys:
             return [_single_turn(name, read_xlam(record))]
-        conversation = read_sharegpt(record) if "conversations" in keys else read_record(record)
+        conversation = read_sharegpt(record) if "conversations" in keys else found.conversation or read_record(record)
         if isinstance(label := record.get("label"), dict) and label.get("action", "proceed") != "proceed":
             return [Dropped("the call is labelled as wrong")]
-        return self._in_log(name, conversation) if conversation.tools else [Dropped("no tools are given")]
+        if not conversation.tools:
+            return [Dropped("no tools are given")]
+        tasks = self._in_log(name, conversation)
+        return deque(tasks, maxlen=1) if isinstance(conversation, Step) else tasks
 
     def _from_bfcl(self, record: dict[str, Any]) -> Task | Dropped:
         if len(record["question"]) > 1 or "initial_config" in record:

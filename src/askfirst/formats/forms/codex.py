@@ -1,0 +1,57 @@
+"""Codex's rollout files, whose lines hold Responses items: each in a `payload` or, in early versions, bare."""
+
+from collections.abc import Iterator
+
+from askfirst.formats.forms.dialects import is_message
+from askfirst.formats.forms.sessions import Session
+from askfirst.formats.forms.shapes import Exchange, Json, first, listed
+from askfirst.formats.items import CALL_ITEMS
+
+_INJECTED = (
+    *("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>", "<skill>"),
+    *("<subagent_notification>", "<permissions instructions>"),
+)
+"""Starts of what the program itself puts in the user's turn."""
+_PASSED_OVER = ("reasoning", "ghost_snapshot", "tool_search_call", "tool_search_output", "additional_tools")
+"""A rollout lists only the tools that were added on the way, and the others would seem not to exist."""
+
+
+class Codex:
+    def __init__(self) -> None:
+        self._session = Session("codex")
+        self._is_bare = False
+
+    def takes(self, data: Json) -> bool:
+        if data.keys() >= {"type", "payload"} or "record_type" in data:
+            return True
+        is_header = data.keys() >= {"id", "timestamp"} and data.keys() <= {"id", "timestamp", "instructions", "git"}
+        self._is_bare |= is_header
+        return is_header or (self._is_bare and is_message(data))
+
+    def read(self, line: int, data: Json) -> Iterator[tuple[int, Exchange]]:
+        kind, payload = (data["type"], data["payload"]) if "payload" in data else ("response_item", data)
+        if kind == "session_meta" or (payload is data and "timestamp" in data and "type" not in data):
+            yield from self.finish()
+            self._session = Session(str(payload.get("id")))
+            self._session.system = first(payload, "base_instructions/text", "instructions")
+        elif kind == "compacted":
+            summary = {"type": "compaction", "content": payload.get("message")}
+            kept = listed(payload.get("replacement_history"))
+            yield from self._session.restart(
+                [summary, *(_item(each) for each in kept if each.get("type") not in _PASSED_OVER)]
+            )
+        elif kind == "response_item" and "type" in payload and payload["type"] not in _PASSED_OVER:
+            item = _item(payload)
+            if (is_call := item["type"] in CALL_ITEMS) or item.get("role") == "assistant":
+                self._session.say(line, item, has_calls=is_call)
+            else:
+                yield from self._session.hear(line, item)
+
+    def finish(self) -> Iterator[tuple[int, Exchange]]:
+        return self._session.restart([])
+
+
+def _item(item: Json) -> Json:
+    texts = [str(first(part, "text")).lstrip() for part in listed(item.get("content"))]
+    is_injected = item.get("role") == "user" and texts and all(words.startswith(_INJECTED) for words in texts)
+    return item | {"role": "system"} if is_injected else item
