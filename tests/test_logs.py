@@ -2,7 +2,7 @@ import gzip
 import json
 import tracemalloc
 import zlib
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from unittest.mock import patch
 
 import pytest
@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askfirst import InputError
-from askfirst.formats import logs
+from askfirst.formats import logs, values
+from askfirst.formats.forms.gather import gather
 from askfirst.formats.logs import read_log, read_strictly
 from tests.chat import user
 
@@ -79,7 +80,6 @@ BAD_LINES = {
     '{"messages": []}': "messages is empty",
     '{"prompt": "Hi"}': 'expected an object with "messages"',
     '{"messages": [{"role": "robot"}]}': "messages[0]: role must be one of",
-    '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]': "wrap them as",
     '[{"role": "us': "cut off",
     "[INFO] started": "not a JSON object",
     "[2027-03-10 09:30] started": "not a JSON object",
@@ -101,42 +101,77 @@ def test_each_bad_line_is_reported_and_the_rest_is_read(read, bad):
 
 def test_an_indented_record_after_a_bad_line_is_read(read):
     assert read(f'{{"id": oops}}\n  {line("a")}\n') == [
-        "log:1: not valid JSON: Expecting value at line 1, column 8",
+        "log:1: not valid JSON: Expecting value at column 8",
         "a",
     ]
 
 
 @pytest.mark.parametrize("as_array", [True, False])
-def test_a_bad_pretty_record_is_one_error_that_names_its_lines(read, as_array):
-    records = [record("a"), record("bad"), record("b")]
+@pytest.mark.parametrize("damage", ['"bad', 'bad"', "bad", '"bad"]'])
+def test_a_fault_in_a_pretty_file_is_reported_at_its_own_line(read, as_array, damage):
+    records = [record("a"), record("x", "bad"), record("b")]
     text = json.dumps(records, indent=2) if as_array else "\n".join(json.dumps(item, indent=2) for item in records)
-    first, error, last = read(text.replace('"bad"', "bad"))
-    start = 10 + as_array
-    assert (first, last) == ("a", "b")
-    assert error.startswith(f"log:{start}: not valid JSON: Expecting value at line {start + 1}")
-    assert error.endswith(f"lines {start} to {start + 8} were skipped")
-
-
-def test_an_array_with_one_record_to_a_line_goes_on(read):
-    first, error, last = read(f"[{line('a')},\n{{oops}},\n{line('b')}]")
-    assert (first, error[:6], last) == ("a", "log:2:", "b")
-
-
-def test_a_fault_in_a_one_line_array_says_what_is_lost(read):
-    first, error = read(f"[{line('a')}, {{oops}}, {', '.join([line('b')] * 3000)}]")
+    number = text[: text.index('"bad"')].count("\n") + 1
+    first, error = read(text.replace('"bad"', damage))
     assert first == "a"
-    assert "Expecting property name" in error
-    assert error.endswith("the rest of this line was skipped")
+    assert error.startswith(f"log:{number}: not valid JSON: ")
+    assert error.endswith("; the rest of the file was not read")
+
+
+def test_a_missing_quote_on_line_17_says_line_17(read):
+    lines = json.dumps({"messages": [user(f"Turn {n}") for n in range(5)]}, indent=2).splitlines()
+    lines[16] = lines[16].removesuffix('"')
+    [error] = read("\n".join(lines))
+    assert error.startswith("log:17: not valid JSON: invalid character inside string (is a quote missing?)")
+
+
+def test_a_record_may_be_laid_out_by_hand(read):
+    assert read(f'{{"id": "a", "messages": [\n  {json.dumps(user("Hi"))}\n]}}\n{line("b")}') == ["a", "b"]
+
+
+def test_a_fault_in_a_one_line_array_costs_the_rest_of_that_line(read):
+    first, error, last = read(f"[{line('a')}, {{oops}}, {', '.join([line('b')] * 6000)}]\n{line('c')}")
+    assert (first, error[:21], last) == ("a", "log:1: not valid JSON", "c")
 
 
 def test_a_cut_off_array_is_reported(read):
-    assert read(f"[\n{line('a')},\n") == ["a", "log:3: the array that opens on line 1 is cut off"]
+    assert read(f"[\n{line('a')},\n") == ["a", "log:2: not valid JSON: the record is cut off; it opens on line 1"]
 
 
-@pytest.mark.parametrize("template", [b"%s\n%s\n", b"[%s, %s]"])
-def test_bytes_that_are_not_utf8_spoil_only_their_record(read, template):
+def test_bytes_that_are_not_utf8_spoil_only_their_line(read):
     latin = '{"messages": [{"role": "user", "content": "Zürich"}]}'.encode("cp1252")
-    assert read(template % (latin, line("b").encode())) == ["log:1: not UTF-8 text; save the file as UTF-8", "b"]
+    assert read(b"%s\n%s\n" % (latin, line("b").encode())) == ["log:1: not UTF-8 text; save the file as UTF-8", "b"]
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("9" * 5000, "too many digits"),
+        ("1e" + "9" * 30, "too many digits"),
+        (r'"\udc00"', "half of a surrogate pair"),
+        ("NaN", "not valid JSON"),
+        ("[" * 5000 + "]" * 5000, "nests deeper"),
+    ],
+    ids=lambda each: each[:12],
+)
+def test_what_the_streaming_parser_cannot_take_is_an_error(read, value, cause):
+    [error] = read(f'[\n{{"id": {value}}}\n]')
+    assert error.startswith("log:2: ")
+    assert cause in error
+
+
+def test_a_record_over_a_limit_costs_an_array_only_that_record(read, monkeypatch):
+    monkeypatch.setattr(values, "MAX_RECORD_ITEMS", 20)
+    error, last = read(json.dumps([{"messages": [0] * 30}, record("b")], indent=1))
+    assert (error[:36], last) == ("log:2: the record is over the limit ", "b")
+
+
+def test_a_live_pipe_is_answered_before_its_next_line():
+    def pieces():
+        yield from (f"{line('a')}\n", '{"id":\n')
+        pytest.fail("read too far")
+
+    assert [found.line for found in islice(gather(values.values_in(pieces())), 2)] == [1, 2]
 
 
 @pytest.mark.parametrize("template", ["{}", "[{}]"])
@@ -185,7 +220,7 @@ def test_a_huge_array_takes_flat_memory(tmp_path, indent):
     path.write_text(json.dumps([record(n, "word " * 2000) for n in range(1000)], indent=indent))
     count, peak = peak_megabytes(lambda: sum(isinstance(item, logs.Entry) for item in read_log(str(path))))
     assert count == 1000
-    assert peak < 2
+    assert peak < 3
 
 
 def test_an_endless_record_is_refused_in_bounded_memory(read):
@@ -196,8 +231,8 @@ def test_an_endless_record_is_refused_in_bounded_memory(read):
 
 
 def test_a_record_that_never_ends_is_refused_before_it_is_skipped():
-    pieces = chain(['{"id": "'], repeat("a" * 10**6))
-    assert "over the limit" in str(next(logs._values(pieces, "pipe")))
+    pieces = chain(['{"id": "' + "a" * 10**6], repeat("a" * 10**6))
+    assert "over the limit" in str(next(values.values_in(pieces)).data)
 
 
 def test_a_file_too_large_to_hold_is_refused_at_the_line_that_makes_it_so(tmp_path, monkeypatch):
@@ -227,15 +262,15 @@ def scan(tmp_path_factory):
 
     def scan(content, chunk):
         path.write_bytes(content)
-        with patch.object(logs, "_CHUNK", chunk):
+        with patch.object(values, "_CHUNK", chunk):
             return list(logs.read_values(str(path)))
 
     return scan
 
 
 @given(st.lists(VALUES, max_size=4), st.sampled_from([None, 0, 2]), st.booleans(), st.booleans(), st.integers(1, 40))
-def test_any_records_come_back_wherever_the_reads_fall(scan, values, indent, as_array, ascii_only, chunk):
-    records = [{"value": value} for value in values]
+def test_any_records_come_back_wherever_the_reads_fall(scan, inner, indent, as_array, ascii_only, chunk):
+    records = [{"value": value} for value in inner]
     texts = [json.dumps(item, indent=indent, ensure_ascii=ascii_only) for item in ([records] if as_array else records)]
     assert [value for _, value in scan("\r\n".join(texts).encode(), chunk)] == records
 

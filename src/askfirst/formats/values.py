@@ -33,7 +33,7 @@ _ENDLESS_NUMBER = re.compile(r"[\s:,\[-]\d{2000}|^\d{2000}")
 _DECODER = json.JSONDecoder()
 _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
-_TOO_LONG = f"the record is over the limit of {MAX_RECORD_CHARACTERS:,} characters"
+TOO_LONG = f"the record is over the limit of {MAX_RECORD_CHARACTERS:,} characters"
 _TOO_MANY = f"the record is over the limit of {MAX_RECORD_ITEMS:,} JSON values"
 _TOO_DEEP = f"the record nests deeper than {MAX_NESTING} levels"
 _TOO_MANY_DIGITS = "a number has too many digits"
@@ -88,7 +88,7 @@ def values_in(pieces: Iterator[str]) -> Iterator[Value]:
                 rest = text[error.start :]
                 spans_lines = error.is_cut_off and _goes_on_below(rest, lines, has_lines)
                 if spans_lines or rest.startswith("["):
-                    yield from _streamed(rest, lines, spans_lines)
+                    yield from _streamed(rest + "\n" * spans_lines, lines, spans_lines)
                 else:
                     yield Value(lines.number, error)
             except InputError as error:
@@ -138,7 +138,7 @@ def _whole_line(piece: str, lines: _Lines) -> str:
         items += count_items(piece)
         pieces.append(piece := lines.take())
         if (size := size + len(piece)) > MAX_RECORD_CHARACTERS or items > MAX_RECORD_ITEMS:
-            raise InputError(_TOO_MANY if items > MAX_RECORD_ITEMS else _TOO_LONG)
+            raise InputError(_TOO_MANY if items > MAX_RECORD_ITEMS else TOO_LONG)
     return "".join(pieces).removesuffix("\n")
 
 
@@ -172,12 +172,11 @@ def _streamed(piece: str, lines: _Lines, spans_lines: bool) -> Iterator[Value]:
     """Up to the first line's end at which nothing is open. JSON has no safe place to go on from after a fault."""
     document, first = _Document(), lines.number
     try:
-        while True:
-            yield from document.feed(piece + "\n" * lines.has_ended, lines.number)
-            if lines.has_ended and not document.depth:
-                return
-            if (lines.has_ended and not spans_lines) or not (piece := lines.take()):
-                raise InputError(f"{_CUT_OFF}; it opens on line {document.start}" if spans_lines else _CUT_OFF)
+        while piece:
+            yield from document.feed(piece, lines.number)
+            piece = lines.take() if not lines.has_ended or (spans_lines and document.depth) else ""
+        if document.depth:
+            raise InputError(_CUT_OFF + f"; it opens on line {document.start}" * (document.start < lines.number))
     except InputError as error:
         is_lost = lines.number > first and bool(lines.peek())
         ending = "; the rest of the file was not read" if is_lost else ""
@@ -212,7 +211,7 @@ class _Document:
         self._token_size = 0 if self._events else self._token_size + len(piece)
         self._events.clear()
         if fault or self._token_size > MAX_RECORD_CHARACTERS:
-            raise InputError(fault or _TOO_LONG)
+            raise InputError(fault or TOO_LONG)
 
     def _parse(self, piece: str) -> str | None:
         if len(piece) > 2000 and _ENDLESS_NUMBER.search(piece):
@@ -242,6 +241,9 @@ class _Document:
         self._items += event not in ("map_key", "end_map", "end_array")
         if self._size > MAX_RECORD_CHARACTERS or self._items > MAX_RECORD_ITEMS or self.depth > _DEEPEST:
             self._builder = None
-            cause = _TOO_DEEP if self.depth > _DEEPEST else _TOO_MANY if self._items > MAX_RECORD_ITEMS else _TOO_LONG
+            cause = _TOO_DEEP if self.depth > _DEEPEST else _TOO_MANY if self._items > MAX_RECORD_ITEMS else TOO_LONG
             return Value(self.start, InputError(cause), self.array)
-        return Value(self.start, builder.value, self.array) if self.depth == outside else None
+        if self.depth > outside:
+            return None
+        start, self.start = self.start, self.array or line
+        return Value(start, builder.value, self.array)

@@ -39,7 +39,7 @@ def read_tool(tool: Any) -> list[Any] | None:
             schema = first(tool, "toolSpec/inputSchema/json", "inputSchema/json")
             return [{"name": spec.get("name"), "description": spec.get("description"), "parameters": schema}]
         case {"systemTool": {"name": name}}:
-            return [{"name": name}]
+            return [{"type": name}]
         case {"cachePoint": _}:
             return []
     return None

@@ -22,17 +22,14 @@ class Codex:
         self._is_bare = False
 
     def takes(self, data: Json) -> bool:
-        if data.keys() >= {"type", "payload"} or "record_type" in data:
-            return True
-        is_header = data.keys() >= {"id", "timestamp"} and data.keys() <= {"id", "timestamp", "instructions", "git"}
-        self._is_bare |= is_header
-        return is_header or (self._is_bare and is_message(data))
+        is_early = _is_early_header(data) or "record_type" in data or (self._is_bare and is_message(data))
+        return is_early or data.keys() >= {"type", "payload"}
 
     def read(self, line: int, data: Json) -> Iterator[tuple[int, Exchange]]:
         kind, payload = (data["type"], data["payload"]) if "payload" in data else ("response_item", data)
-        if kind == "session_meta" or (payload is data and "timestamp" in data and "type" not in data):
+        if kind == "session_meta" or _is_early_header(data):
             yield from self.finish()
-            self._session = Session(str(payload.get("id")))
+            self._session, self._is_bare = Session(str(payload.get("id"))), payload is data
             self._session.system = first(payload, "base_instructions/text", "instructions")
         elif kind == "compacted":
             summary = {"type": "compaction", "content": payload.get("message")}
@@ -49,6 +46,10 @@ class Codex:
 
     def finish(self) -> Iterator[tuple[int, Exchange]]:
         return self._session.restart([])
+
+
+def _is_early_header(data: Json) -> bool:
+    return {"id", "timestamp"} <= data.keys() <= {"id", "timestamp", "instructions", "git"}
 
 
 def _item(item: Json) -> Json:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from askfirst.core.errors import InputError
-from askfirst.core.limits import MAX_MESSAGES, MAX_NESTING
+from askfirst.core.limits import MAX_MESSAGES, MAX_NESTING, MAX_RECORD_CHARACTERS
 from askfirst.formats.forms import langfuse, langsmith, pairs
 from askfirst.formats.forms.claude_code import ClaudeCode
 from askfirst.formats.forms.codex import Codex
@@ -14,7 +14,8 @@ from askfirst.formats.forms.dialects import is_message
 from askfirst.formats.forms.shapes import Exchange, Json, described
 from askfirst.formats.forms.spans import Span, Spans
 from askfirst.formats.forms.steps import Found, Steps
-from askfirst.formats.values import Value
+from askfirst.formats.plain import as_json
+from askfirst.formats.values import TOO_LONG, Value
 
 _WRAPPERS = ("data", "trace", "traces", "result", "runs", "values")
 """Keys under which an API's page, or LangGraph's state, holds its records."""
@@ -39,23 +40,26 @@ def gather(values: Iterable[Value], own_keys: Iterable[str] = ()) -> Iterator[Fo
 def _with_messages_joined(values: Iterable[Value], is_bare: Callable[[Any], bool]) -> Iterator[Value]:
     """The messages of one array, or of one line after another, are a conversation."""
     held: list[Value] = []
+    size = 0
     for value in values:
         is_fault, is_beside = isinstance(value.data, InputError), bool(held) and value.array == held[0].array
         if is_beside and is_fault and value.array:
             held = []  # what is left of it would be judged on a part of the evidence
         if held and not (is_beside and (value.array or is_fault or is_bare(value.data))):
-            yield _joined(held)
+            yield _joined(held, size)
             held = []
         if is_fault or not (held or is_bare(value.data)):
             yield value
-        elif len(held) <= MAX_MESSAGES:
-            held.append(value)
+        else:
+            size = (size if held else 0) + len(as_json(value.data))
+            held += [value] if not held or (size <= MAX_RECORD_CHARACTERS and len(held) <= MAX_MESSAGES) else []
     if held:
-        yield _joined(held)
+        yield _joined(held, size)
 
 
-def _joined(messages: list[Value]) -> Value:
-    return Value(messages[0].array or messages[0].line, [each.data for each in messages])
+def _joined(messages: list[Value], size: int) -> Value:
+    data = InputError(TOO_LONG) if size > MAX_RECORD_CHARACTERS else [each.data for each in messages]
+    return Value(messages[0].array or messages[0].line, data)
 
 
 class _File:

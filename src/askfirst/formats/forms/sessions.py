@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from askfirst.core.limits import MAX_MESSAGES, MAX_RECORD_CHARACTERS
 from askfirst.formats.forms.shapes import Exchange, Json, record
 from askfirst.formats.messages import read_message
+from askfirst.formats.plain import as_json
 
 
 class Session:
@@ -15,7 +17,7 @@ class Session:
         self._reply: list[Json] = []
         self._line = 0
         """Of the reply's first call or, while it has none, of the latest message."""
-        self._has_calls = False
+        self._has_calls, self._size = False, 0
         self._call_ids: set[str] = set()
 
     def is_new(self, call_id: str | None) -> bool:
@@ -25,7 +27,7 @@ class Session:
 
     def say(self, line: int, message: Json, has_calls: bool) -> None:
         """A part of the assistant's reply."""
-        _require_readable(message)
+        self._admit(message)
         if self._reply and "type" not in message and "type" not in self._reply[-1]:
             message = message | {"content": self._reply.pop()["content"] + message["content"]}
         self._reply.append(message)
@@ -34,7 +36,7 @@ class Session:
 
     def hear(self, line: int, message: Json) -> Iterator[tuple[int, Exchange]]:
         """Anything else, which ends the reply."""
-        _require_readable(message)
+        self._admit(message)
         if self._has_calls:
             yield self._exchange()
         self._history += [*self._reply, message]
@@ -44,12 +46,16 @@ class Session:
         """At the end, or where a summary takes the place of all that went before."""
         if self._history or self._reply:
             yield self._exchange()
-        self._history, self._reply, self._has_calls = history, [], False
+        self._history, self._reply, self._has_calls, self._size = history, [], False, 0
+
+    def _admit(self, message: Json) -> None:
+        """Refused here, a message costs its own line. In the history it would spoil every later call."""
+        list(read_message(message, 0))
+        self._size += len(as_json(message))
+        if self._size > MAX_RECORD_CHARACTERS or len(self._history) > MAX_MESSAGES // 2:
+            # No model was sent so much. The older half makes way for a mark that it is missing.
+            self._history = [{"type": "compaction"}, *self._history[len(self._history) // 2 + 1 :]]
+            self._size = len(as_json([*self._history, message]))
 
     def _exchange(self) -> tuple[int, Exchange]:
         return self._line, Exchange(record(list(self._history), None, self.system), self._reply, self.name)
-
-
-def _require_readable(message: Json) -> None:
-    """Refused here, it costs its own line. In the history it would spoil every later call."""
-    list(read_message(message, 0))

@@ -29,10 +29,12 @@ class Span:
 
 
 def read_attributes(attributes: Json, events: list[tuple[str, Json]]) -> Exchange | None:
+    if (operation := attributes.get("gen_ai.operation.name")) == "execute_tool":
+        return None  # some give a tool's arguments and result as if they were messages
     found = openinference.read_span(attributes) or vercel.read_span(attributes) or gemini.read_span(attributes)
     found = found or genai.read_span(attributes, events)
     # What an agent answers in the end is not the model's reply to what the agent was asked.
-    return replace(found, reply=[]) if found and attributes.get("gen_ai.operation.name") in _AGENTS else found
+    return replace(found, reply=[]) if found and operation in _AGENTS else found
 
 
 class Spans:
