@@ -3,10 +3,15 @@
 from typing import Any
 
 from askfirst.core.errors import InputError
-from askfirst.formats.forms.shapes import Json, parsed
+from askfirst.core.limits import MAX_NESTING
+from askfirst.formats.forms.shapes import Json, first, parsed
 
+_SYSTEM_PROMPTS = ("gen_ai.system_instructions", "system_prompt")
 _PART_TYPES = ("text", "input_text", "output_text", "tool_use", "tool_result", "image_url", "image", "thinking")
-_PART_KEYS = {"text", "toolUse", "toolResult", "reasoningContent", "functionCall", "function_call", "function_response"}
+_PART_KEYS = {
+    *("text", "toolUse", "toolResult", "reasoningContent", "image", "document", "cachePoint", "guardContent"),
+    *("functionCall", "functionResponse", "function_call", "function_response"),
+}
 
 
 def under(attributes: Json, key: str) -> Any:
@@ -44,11 +49,30 @@ def flattened(value: Any, key: str = "") -> Json:
     return {k: v for name, each in branches for k, v in flattened(each, f"{key}.{name}" if key else name).items()}
 
 
+def with_system_prompts(spans: list[tuple[Any, Any, Json]]) -> list[Json]:
+    """The attributes of each span, given after its id and its parent's. Only an agent's span may hold its prompt."""
+    by_id = {str(name): (str(parent), attributes) for name, parent, attributes in spans}
+
+    def inherited(name: str, attributes: Json) -> Json:
+        above = attributes
+        for _ in range(MAX_NESTING):
+            if above.keys() & _SYSTEM_PROMPTS or above.get("gen_ai.operation.name") == "invoke_agent":
+                break
+            name, above = by_id.get(name, ("", {}))
+        return {key: above[key] for key in _SYSTEM_PROMPTS if key in above} | attributes
+
+    is_needed = any(attributes.keys() & _SYSTEM_PROMPTS for *_, attributes in spans)
+    return [inherited(str(parent), attributes) if is_needed else attributes for _, parent, attributes in spans]
+
+
 def with_parts(message: Json) -> Json:
     """An attribute holds no list, so a message's parts come as JSON in its text."""
-    parts = parsed(message.get("content"))
-    is_content = isinstance(parts, list) and bool(parts) and all(map(_is_part, parts))
-    return {**message, "content": parts} if is_content else message
+    parts = parsed(first(message, "content"))
+    return {**message, "content": parts} if are_parts(parts) else message
+
+
+def are_parts(given: Any) -> bool:
+    return isinstance(given, list) and bool(given) and all(map(_is_part, given))
 
 
 def _is_part(part: Any) -> bool:

@@ -11,6 +11,12 @@ _PRINTED = ("<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notifica
 """Starts of what the program itself puts in the user's turn."""
 
 
+def is_turn(data: Any) -> bool:
+    return (
+        isinstance(data, dict) and data.get("type") in ("user", "assistant") and isinstance(data.get("message"), dict)
+    )
+
+
 class ClaudeCode:
     def __init__(self) -> None:
         self._sessions: dict[Any, Session] = {}
@@ -22,7 +28,7 @@ class ClaudeCode:
         if not isinstance(kind := data.get("type"), str):
             return False
         if kind in ("user", "assistant"):
-            return isinstance(data.get("message"), dict)
+            return is_turn(data)
         return (
             "role" not in data
             and not data.keys() & {"input", "payload", "tool_calls"}
@@ -46,10 +52,8 @@ class ClaudeCode:
                 blocks = [each for each in _blocks(message) if session.is_new(_call_id(each))]
                 session.say(line, {"role": "assistant", "content": blocks}, has_calls=any(map(_call_id, blocks)))
             case {"type": "user", "message": message}:
-                blocks = _blocks(message)
-                printed = [
-                    each for each in blocks if data.get("isMeta") or str(first(each, "text")).startswith(_PRINTED)
-                ]
+                blocks, is_meta = _blocks(message), data.get("isMeta") or data.get("isSynthetic")
+                printed = [each for each in blocks if is_meta or str(first(each, "text")).startswith(_PRINTED)]
                 for role, content in (("user", [each for each in blocks if each not in printed]), ("system", printed)):
                     yield from session.hear(line, {"role": role, "content": content}) if content else ()
             case {"type": "attachment", "attachment": {"type": "queued_command", "prompt": prompt}}:

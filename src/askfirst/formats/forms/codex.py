@@ -1,10 +1,13 @@
-"""Codex's rollout files, whose lines hold Responses items: each in a `payload` or, in early versions, bare."""
+"""Codex's rollout files, and the events of `codex exec --json`.
+
+A rollout's lines hold Responses items: each in a `payload` or, in early versions, bare.
+"""
 
 from collections.abc import Iterator
 
 from askfirst.formats.forms.dialects import is_message
 from askfirst.formats.forms.sessions import Session
-from askfirst.formats.forms.shapes import Exchange, Json, first, listed
+from askfirst.formats.forms.shapes import Exchange, Json, call, first, listed, result, text
 from askfirst.formats.items import CALL_ITEMS
 
 _INJECTED = (
@@ -14,6 +17,10 @@ _INJECTED = (
 """Starts of what the program itself puts in the user's turn."""
 _PASSED_OVER = ("reasoning", "ghost_snapshot", "tool_search_call", "tool_search_output", "additional_tools")
 """A rollout lists only the tools that were added on the way, and the others would seem not to exist."""
+_EVENTS = (
+    *("thread.started", "turn.started", "turn.completed", "turn.failed"),
+    *("item.started", "item.updated", "item.completed"),
+)
 
 
 class Codex:
@@ -23,11 +30,13 @@ class Codex:
 
     def takes(self, data: Json) -> bool:
         is_early = _is_early_header(data) or "record_type" in data or (self._is_bare and is_message(data))
-        return is_early or data.keys() >= {"type", "payload"}
+        return is_early or data.get("type") in _EVENTS or data.keys() >= {"type", "payload"}
 
     def read(self, line: int, data: Json) -> Iterator[tuple[int, Exchange]]:
         kind, payload = (data["type"], data["payload"]) if "payload" in data else ("response_item", data)
-        if kind == "session_meta" or _is_early_header(data):
+        if data.get("type") in _EVENTS:
+            yield from self._read_event(line, data)
+        elif kind == "session_meta" or _is_early_header(data):
             yield from self.finish()
             self._session, self._is_bare = Session(str(payload.get("id"))), payload is data
             self._session.system = first(payload, "base_instructions/text", "instructions")
@@ -46,6 +55,29 @@ class Codex:
 
     def finish(self) -> Iterator[tuple[int, Exchange]]:
         return self._session.restart([])
+
+    def _read_event(self, line: int, event: Json) -> Iterator[tuple[int, Exchange]]:
+        if event["type"] == "thread.started":
+            yield from self.finish()
+            self._session = Session(str(event.get("thread_id")))
+        item = event["item"] if event["type"] == "item.completed" else {}
+        if item.get("type") == "agent_message":
+            self._session.say(line, {"role": "assistant", "content": [text(item["text"])]}, has_calls=False)
+        elif made := _call_in(item):
+            returned = first(item, "aggregated_output", "result/content", "error", "status")
+            self._session.say(line, {"role": "assistant", "content": [made]}, has_calls=True)
+            yield from self._session.hear(line, {"role": "user", "content": [result(returned, made["id"])]})
+
+
+def _call_in(item: Json) -> Json | None:
+    match item.get("type"):
+        case "command_execution":
+            return call("shell", {"command": item["command"]}, item.get("id"))
+        case "file_change":
+            return call("apply_patch", {"changes": item["changes"]}, item.get("id"))
+        case "mcp_tool_call" | "collab_tool_call":
+            return call(item["tool"], item.get("arguments"), item.get("id"))
+    return None
 
 
 def _is_early_header(data: Json) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_MESSAGES, MAX_NESTING, MAX_RECORD_CHARACTERS
 from askfirst.formats.forms import langfuse, langsmith, pairs
-from askfirst.formats.forms.claude_code import ClaudeCode
+from askfirst.formats.forms.claude_code import ClaudeCode, is_turn
 from askfirst.formats.forms.codex import Codex
 from askfirst.formats.forms.dialects import is_message
 from askfirst.formats.forms.shapes import Exchange, Json, described
@@ -17,9 +17,9 @@ from askfirst.formats.forms.steps import Found, Steps
 from askfirst.formats.plain import as_json
 from askfirst.formats.values import TOO_LONG, Value
 
-_WRAPPERS = ("data", "trace", "traces", "result", "runs", "values")
+_WRAPPERS = ("data", "trace", "traces", "result", "runs", "values", "items", "events", "history")
 """Keys under which an API's page, or LangGraph's state, holds its records."""
-_NO_MESSAGES = "its spans or runs hold no messages; have the instrumentation record their content"
+_NO_MESSAGES = "its spans or runs hold no messages in a known form; have the instrumentation record their content"
 
 
 def gather(values: Iterable[Value], own_keys: Iterable[str] = ()) -> Iterator[Found]:
@@ -89,7 +89,7 @@ class _File:
             yield from self._steps.add(line, data)
         elif isinstance(data, Span | langfuse.Observation | langsmith.Run):
             self.has_traces = True
-            yield from self._steps.add(line, exchange) if (exchange := data.exchange()) else ()
+            yield from self._steps.add_traced(line, data.trace, data.read())
         elif isinstance(data, list) and any(map(is_message, data)):
             yield Found(line, {"messages": data})
         elif not isinstance(data, dict):
@@ -103,9 +103,12 @@ class _File:
     def _native(self, data: Json) -> Json | None:
         if "messages" not in data:
             return data if data.keys() & self._own_keys else None
-        return None if pairs.has_reply(data) else data | pairs.read_settings(data)
+        return None if pairs.has_reply(data) or _holds_session(data) else data | pairs.read_settings(data)
 
     def _within(self, line: int, data: Json) -> Iterable[tuple[int, Any]]:
+        if _holds_session(data):
+            session = ClaudeCode()
+            return [*(found for each in data["messages"] for found in session.read(line, each)), *session.finish()]
         for tracer in (langfuse.within, langsmith.within, self._spans.within):
             if (traced := tracer(data)) is not None:
                 return [(line, each) for each in traced]
@@ -116,8 +119,14 @@ class _File:
         return [(line, each) for each in _unwrapped(data)]
 
 
+def _holds_session(data: Json) -> bool:
+    """The Claude Agent SDK's messages are the lines of a session."""
+    messages = data.get("messages")
+    return isinstance(messages, list) and any(map(is_turn, messages[:8]))
+
+
 def _unwrapped(data: Json) -> list[Any]:
-    if data and all(isinstance(each, dict) and "messages" in each for each in data.values()):
+    if data and all(isinstance(each, dict) and each.keys() & {"messages", "contents"} for each in data.values()):
         return [{"id": name, **each} for name, each in data.items()]
     for inner in (data[key] for key in _WRAPPERS if isinstance(data.get(key), dict | list)):
         return inner if isinstance(inner, list) and not any(map(is_message, inner)) else [inner]

@@ -3,8 +3,21 @@
 from collections.abc import Mapping
 from typing import Any
 
+from askfirst.core.errors import InputError
 from askfirst.formats.forms.attributes import under, with_parts
-from askfirst.formats.forms.shapes import Exchange, Json, attachment, call, first, listed, parsed, record, result, text
+from askfirst.formats.forms.shapes import (
+    WITHHELD,
+    Exchange,
+    Json,
+    attachment,
+    call,
+    first,
+    listed,
+    parsed,
+    record,
+    result,
+    text,
+)
 
 CHOICE = "gen_ai.choice"
 ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
@@ -30,16 +43,23 @@ def read_span(attributes: Json, events: list[tuple[str, Json]]) -> Exchange | No
     # Pydantic AI and Logfire keep the events in an attribute.
     kept = [each for each in listed(parsed(attributes.get("events"))) if isinstance(each, dict)]
     events = events + [(str(each.get("event.name")), each) for each in kept]
-    asked = under(attributes, "gen_ai.input.messages") or _numbered(attributes, "gen_ai.prompt", "user")
-    reply = under(attributes, "gen_ai.output.messages") or _numbered(attributes, "gen_ai.completion", "assistant")
+    asked = _whole(attributes, "gen_ai.input.messages") or _numbered(attributes, "gen_ai.prompt", "user")
+    reply = _whole(attributes, "gen_ai.output.messages") or _numbered(attributes, "gen_ai.completion", "assistant")
     asked = asked or [_event(ROLES[name], fields) for name, fields in events if name in ROLES]
     reply = reply or [_event("assistant", fields) for name, fields in events if name == CHOICE][:1]
-    if not asked:
+    if all(isinstance(each, dict) and first(each, "content", "parts") in WITHHELD for each in asked):
         return None
     tools = under(attributes, "gen_ai.tool.definitions") or under(attributes, "llm.request.functions")
     offered = (first(attributes, f"model_request_parameters/{kind}_tools") for kind in ("function", "output"))
     tools = [_tool(parsed(tool)) for tool in listed(tools) or [tool for each in offered for tool in listed(each)]]
-    return Exchange(record(asked, tools or None, under(attributes, "gen_ai.system_instructions")), listed(reply))
+    system = under(attributes, "gen_ai.system_instructions") or attributes.get("system_prompt")
+    return Exchange(record(asked, tools or None, system), reply)
+
+
+def _whole(attributes: Json, key: str) -> list[Any]:
+    if isinstance(given := under(attributes, key), str) and given not in WITHHELD:
+        raise InputError(f"{key} is not valid JSON; OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT may have cut it off")
+    return [] if given in WITHHELD else [parsed(each) for each in listed(given)]
 
 
 def _tool(tool: Any) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from askfirst.formats.forms.shapes import Json, attachment, call, first, listed, result
+from askfirst.formats.forms.shapes import Json, attachment, call, first, listed, parsed, result
 
 _ROLES = {"human": "user", "ai": "assistant", "system": "system", "tool": "tool", "function": "tool"}
 
@@ -19,7 +19,7 @@ def read_message(item: Mapping[str, Any]) -> Json | None:
     role = _ROLES.get(kind) or fields.get("role")
     if not role or not fields.keys() & {"role", "content"}:
         return None
-    calls = [*listed(first(fields, "tool_calls", "toolCalls")), *listed(fields.get("invalid_tool_calls"))]
+    calls = [*listed(parsed(first(fields, "tool_calls", "toolCalls"))), *listed(fields.get("invalid_tool_calls"))]
     message = {**fields, "role": role, "tool_calls": [_call(each) for each in calls]}
     if not calls and isinstance(raw := fields.get("additional_kwargs"), Mapping):
         message |= {key: raw[key] for key in ("tool_calls", "function_call") if raw.get(key)}
@@ -27,9 +27,11 @@ def read_message(item: Mapping[str, Any]) -> Json | None:
 
 
 def _call(given: Any) -> Any:
-    if isinstance(given, Mapping) and "args" in given:
-        return {"id": given.get("id"), "function": {"name": given.get("name"), "arguments": given["args"]}}
-    return given
+    """Tracers list Vercel's and Anthropic's calls here too."""
+    if not isinstance(given, Mapping) or not given.keys() & {"args", "input"} or "function" in given:
+        return given
+    function = {"name": first(given, "name", "toolName"), "arguments": first(given, "args", "input")}
+    return {"id": first(given, "id", "toolCallId"), "function": function}
 
 
 def read_part(part: Mapping[str, Any]) -> list[Json] | None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
 from askfirst.formats.forms import pairs
-from askfirst.formats.forms.shapes import Exchange, Json, first, listed
+from askfirst.formats.forms.shapes import Json, Prompt, ToolRun, Traced, first, listed
 
 _TOOLS = ("extra/invocation_params/tools", "extra/invocation_params/functions", "extra/options/tools")
 
@@ -14,21 +15,26 @@ class Run:
     fields: Json
     trace: str
 
-    def exchange(self) -> Exchange | None:
-        if not (request := pairs.read_request(self.fields.get("inputs"))):
-            return None
-        outputs = self.fields.get("outputs")
-        if self.fields.get("run_type") not in ("llm", "chat_model"):
-            return replace(pairs.read_state(request, outputs), run=self.trace)
-        if "tools" not in request and (tools := first(self.fields, *_TOOLS)):
-            request["tools"] = tools
-        return Exchange(request, pairs.read_traced_reply(outputs), self.trace, reply_id=first(outputs, "id"))
+    def read(self) -> Traced:
+        inputs, outputs, kind = (self.fields.get(key) for key in ("inputs", "outputs", "run_type"))
+        if kind == "tool":
+            returned = first(outputs, "output", "result") or outputs
+            return ToolRun.of(self.fields.get("name"), inputs, returned, None, self.fields.get("end_time"))
+        # An example in a data set has no kind, and its output is a reply unless it is a graph's state.
+        if kind in ("llm", "chat_model") or (kind is None and first(outputs, "messages") is None):
+            found = pairs.read_generation(inputs, outputs)
+            if found and "tools" not in found.request and (tools := first(self.fields, *_TOOLS)):
+                found.request["tools"] = tools
+            return found and replace(found, reply_id=first(outputs, "id"))
+        if request := pairs.read_request(inputs):
+            return pairs.read_state(request, outputs)
+        return None if self.fields.get("parent_run_id") else Prompt.of(inputs)
 
 
 def within(data: Json) -> list[Run] | None:
     if "run_type" not in data and not data.keys() >= {"inputs", "outputs"}:
         return None
-    return list(_tree(data, str(first(data, "trace_id", "parent_run_id", "id") or "")))
+    return list(_tree(data, str(first(data, "trace_id", "parent_run_id", "id") or uuid4())))
 
 
 def _tree(run: Json, trace: str) -> Iterator[Run]:

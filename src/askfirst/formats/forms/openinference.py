@@ -7,6 +7,9 @@ from askfirst.formats.forms import pairs
 from askfirst.formats.forms.attributes import flattened, under, with_parts
 from askfirst.formats.forms.shapes import Exchange, Json, attachment, first, listed, parsed, record, text
 
+_ROLES = {"tool-call": "assistant", "tool-response": "tool"}
+"""Of smolagents."""
+
 
 def read_span(given: Json) -> Exchange | None:
     roots = ("llm", "input", "output", "openinference")
@@ -18,13 +21,15 @@ def read_span(given: Json) -> Exchange | None:
         if not pairs.read_request(raw[0]):
             raise
         asked = None
-    if not asked:
+    if not asked or all(first(flattened(each), "message.content") == "__REDACTED__" for each in listed(asked)):
         request = pairs.read_request(raw[0]) if attributes.get("openinference.span.kind") == "LLM" else None
         return Exchange(request, pairs.read_traced_reply(raw[1])) if request else None
     tools = [parsed(first(flattened(tool), "tool.json_schema")) for tool in listed(under(attributes, "llm.tools"))]
-    tools = tools or first(attributes, "llm.invocation_parameters/tools", "input.value/tools")
+    offered = (
+        tools if tools and all(tools) else first(attributes, "llm.invocation_parameters/tools", "input.value/tools")
+    )
     reply = listed(under(attributes, "llm.output_messages"))
-    return Exchange(record([_message(each) for each in listed(asked)], tools), [_message(each) for each in reply])
+    return Exchange(record([_message(each) for each in listed(asked)], offered), [_message(each) for each in reply])
 
 
 def _message(given: Any) -> Json:
@@ -35,7 +40,8 @@ def _message(given: Any) -> Json:
         calls.append({"function": {"name": name, "arguments": message.get("function_call_arguments_json")}})
     call_id, content = message.get("tool_call_id"), message.get("content")
     # Anthropic's results come as the user's message.
-    role = "tool" if call_id and not calls else message.get("role")
+    role = "tool" if call_id and not calls else message.get("role", "assistant")
+    role = _ROLES.get(role, role)
     content = [text(content), *parts] if content and parts else parts or content
     return with_parts({"role": role, "content": content, "tool_calls": calls, "tool_call_id": call_id})
 

@@ -5,15 +5,16 @@ from typing import Any
 
 from askfirst.core.errors import InputError
 from askfirst.formats.forms import gemini
+from askfirst.formats.forms.attributes import are_parts, with_parts
 from askfirst.formats.forms.dialects import is_message
-from askfirst.formats.forms.shapes import Exchange, Json, described, first, listed, parsed, record
+from askfirst.formats.forms.shapes import Exchange, Json, Prompt, described, first, listed, parsed, record
 from askfirst.formats.plain import as_json
 
 _REQUESTS = ("request", "request_body", "requestBody", "modelInput", "input/inputBodyJson", "body", "params")
 _REPLIES = ("response", "response_body", "responseBody", "modelOutput", "output/outputBodyJson", "result", "output")
 _TOOLS = ("tools", "functions", "toolConfig/tools")
 _SYSTEM = ("system", "instructions", "system_prompt")
-_NAMES_A_CALL = re.compile(r"(?i)(?:tool|function)[_-]?(?:call|use)")
+_HOLDS_A_CALL = re.compile(r'(?i)(?:tool|function)[_-]?(?:calls?|use)(?:_?id)?\\*"(?!: ?(?:null|\[\]))')
 _ONLY_A_REPLY = "this is a model's reply with no request; put each beside its request, as docs/logs.md shows"
 
 
@@ -63,7 +64,9 @@ def read_request(body: Any) -> Json | None:
 def _messages(given: Any) -> list[Any] | None:
     if isinstance(given, list) and len(given) == 1 and isinstance(given[0], list):
         given = given[0]  # LangChain's batch of one
-    return given if isinstance(given, list) and any(map(is_message, given)) else None
+    if not isinstance(given, list) or not any(map(is_message, given)):
+        return None
+    return [with_parts(each) if isinstance(each, dict) else each for each in given]
 
 
 def read_reply(given: Any) -> list[Any]:
@@ -74,8 +77,8 @@ def read_reply(given: Any) -> list[Any]:
         case str() if not body.lstrip().startswith(("data:", "event:")):
             return [{"role": "assistant", "content": body}]
         case list() if any(map(is_message, body)):
-            return body
-        case [{"type": _}, *_]:
+            return _messages(body) or []
+        case list() if are_parts(body) or first(body[0], "type", "toolName"):
             return [{"role": "assistant", "content": body}]
         case {"choices": [] | [{"message": _} | {"text": _}, *_] as choices}:
             return [each for choice in choices[:1] for each in read_reply(first(choice, "message", "text"))]
@@ -85,7 +88,7 @@ def read_reply(given: Any) -> list[Any]:
         case dict() if (contents := gemini.read_reply(body)) is not None:
             return contents
         case dict() if is_message(body):
-            return [body]
+            return [with_parts(body)]
         case dict() if (inner := first(body, "output", "message", "messages", "body")) is not None:
             return read_reply(inner)
         case dict() if body.keys() & {"content", "tool_calls", "function_call"}:
@@ -100,13 +103,25 @@ def read_traced_reply(given: Any) -> list[Any]:
     try:
         return read_reply(given)
     except InputError:
-        if _NAMES_A_CALL.search(as_json(given)):
+        if _HOLDS_A_CALL.search(as_json(given)):
             raise
         return []
+
+
+def read_generation(given: Any, output: Any) -> Exchange | None:
+    """A tracer's record of one request to a model. It matters little what was asked, unless the reply has a call."""
+    request = read_request(given)
+    if not request and _HOLDS_A_CALL.search(as_json(output)):
+        if not (prompt := Prompt.of(given)):
+            raise InputError(f"the reply has a call, but its request is {described(given)}, which holds no messages")
+        request = record([{"role": "user", "content": prompt.text}])
+    return Exchange(request, read_traced_reply(output)) if request else None
 
 
 def read_state(request: Json, output: Any) -> Exchange:
     """Of a whole agent or chain, whose output has all the messages, or those that it added. None is a model's reply."""
     asked, after = request["messages"], _messages(parsed(first(output, "messages") or output)) or []
+    if not after and is_message(last := parsed(first(output, "output") or output)):
+        after = [last]
     is_whole = any(first(each, "role", "type", "kwargs/type") in ("user", "human") for each in after)
     return Exchange(request | {"messages": after if is_whole else asked + after}, [])

@@ -8,6 +8,8 @@ from askfirst.formats.forms.shapes import Exchange, Json, record
 from askfirst.formats.messages import read_message
 from askfirst.formats.plain import as_json
 
+_GAP = {"type": "compaction"}
+
 
 class Session:
     def __init__(self, name: str) -> None:
@@ -28,6 +30,7 @@ class Session:
     def say(self, line: int, message: Json, has_calls: bool) -> None:
         """A part of the assistant's reply."""
         self._admit(message)
+        self._history = self._history or [_GAP]  # an agent's printed events leave its prompt out
         if self._reply and "type" not in message and "type" not in self._reply[-1]:
             message = message | {"content": self._reply.pop()["content"] + message["content"]}
         self._reply.append(message)
@@ -54,7 +57,7 @@ class Session:
         self._size += len(as_json(message))
         if self._size > MAX_RECORD_CHARACTERS or len(self._history) > MAX_MESSAGES // 2:
             # No model was sent so much. The older half makes way for a mark that it is missing.
-            self._history = [{"type": "compaction"}, *self._history[len(self._history) // 2 + 1 :]]
+            self._history = [_GAP, *self._history[len(self._history) // 2 + 1 :]]
             self._size = len(as_json([*self._history, message]))
 
     def _exchange(self) -> tuple[int, Exchange]:

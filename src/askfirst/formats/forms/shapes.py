@@ -8,6 +8,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
+WITHHELD = (None, "", "<elided>", "__REDACTED__")
+"""What instrumentations write in the place of content that they were not asked to record."""
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -20,6 +23,41 @@ class Exchange:
     """The trace or session that it belongs to."""
     reply_id: str | None = None
     """By which a later request may refer to it."""
+
+
+@dataclass(frozen=True)
+class ToolRun:
+    """What a tracer keeps of a tool at work."""
+
+    name: str
+    arguments: Any
+    """None where they were not recorded."""
+    result: Any
+    id: str | None
+    end: str = ""
+    """Sorts by time."""
+
+    @classmethod
+    def of(cls, name: Any, arguments: Any, returned: Any, call_id: Any, end: Any = "") -> "ToolRun":
+        """LangChain gives the id within the tool's message."""
+        call_id = call_id or first(returned, "tool_call_id", "kwargs/tool_call_id", "data/tool_call_id")
+        return cls(str(name), arguments, returned, str(call_id) if call_id else None, str(end))
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What a whole agent was asked, where that is kept as plain text."""
+
+    text: str
+
+    @classmethod
+    def of(cls, given: Any) -> "Prompt | None":
+        words = first(given, "input", "prompt", "question", "query", "task") or parsed(given)
+        return cls(words) if isinstance(words, str) and words not in WITHHELD else None
+
+
+Traced = Exchange | ToolRun | Prompt | None
+"""What one span, observation or run adds to its trace."""
 
 
 def text(words: Any) -> Json:

@@ -4,12 +4,15 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
 from askfirst.core.conversation import Conversation
-from askfirst.formats.forms.shapes import Exchange, Json, listed
+from askfirst.core.errors import InputError
+from askfirst.formats.forms.shapes import Exchange, Json, Traced, listed
+from askfirst.formats.forms.tool_runs import ToolRuns
 from askfirst.formats.messages import read_record
 
 _REMEMBERED_KEYS, _REMEMBERED_REPLIES, _MOST_WAITING = 100_000, 256, 256
@@ -44,10 +47,20 @@ class Steps:
         self._waiting: list[tuple[set[bytes], str | None, Found]] = []
         self._replies: LRUCache[str, list[Any]] = LRUCache(_REMEMBERED_REPLIES)
         self._without_calls: Found | None = None
+        self._tool_runs, self._has_tool_runs = ToolRuns(), False
 
-    def add(self, line: int, exchange: Exchange) -> Iterator[Found]:
+    def add_traced(self, line: int, trace: str, found: Traced) -> Iterator[Found]:
+        if isinstance(found, Exchange):
+            yield from self.add(line, replace(found, run=trace), is_traced=True)
+        elif found:
+            self._tool_runs.add(line, trace, found)
+        yield from starmap(self._from_tool_run, self._tool_runs.overflow())
+
+    def add(self, line: int, exchange: Exchange, is_traced: bool = False) -> Iterator[Found]:
         record = self._whole(exchange)
         whole, asked = read_record(record), len(record["messages"]) - len(exchange.reply)
+        if is_traced:
+            self._tool_runs.note(str(exchange.run), record | {"messages": record["messages"][:asked]}, whole)
         if not self._without_calls or exchange.reply:
             self._without_calls = Found(line, record, whole)
         for end, calls in _keys(whole):
@@ -66,8 +79,19 @@ class Steps:
         """A file with no calls at all gives its last conversation, to show that it was read."""
         while self._waiting:
             yield self._give(0)
-        if self._without_calls and not self._runs:
+        yield from starmap(self._from_tool_run, self._tool_runs.finish())
+        if self._without_calls and not self._runs and not self._has_tool_runs:
             yield self._without_calls
+
+    def _from_tool_run(self, line: int, record: Json | InputError) -> Found:
+        self._has_tool_runs = True
+        if isinstance(record, InputError):
+            return Found(line, record)
+        try:
+            whole = read_record(record)
+        except InputError as error:
+            return Found(line, error)
+        return _step(line, record, whole, len(whole.messages), is_reply=False)
 
     def _whole(self, exchange: Exchange) -> Json:
         """With the history that the provider kept, where an earlier record has it."""

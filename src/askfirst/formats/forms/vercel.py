@@ -26,7 +26,7 @@ def read_part(part: Mapping[str, Any]) -> list[Json] | None:
         return _invocation(inner.get("toolName"), inner)
     if "state" in part and (kind == "dynamic-tool" or kind.startswith("tool-")):
         return _invocation(part.get("toolName") or kind.removeprefix("tool-"), part)
-    if kind == "tool-call":
+    if kind == "tool-call" or "toolCallType" in part:
         arguments = first(part, "input", "args")
         return [] if part.get("providerExecuted") else [call(part.get("toolName"), arguments, call_id)]
     if kind in ("tool-result", "tool-error"):
