@@ -132,6 +132,7 @@ def test_openinference_with_smolagents_roles_and_tools_that_are_only_named():
         (runs.printed_span([{"role": "user"}], called(7)), "log: its spans or runs hold no messages"),
         (runs.printed_span([user("<elided>")], assistant("<elided>")), "log: its spans or runs hold no messages"),
         (otlp(runs.openinference([user("__REDACTED__")], called(7))), "log: its spans or runs hold no messages"),
+        (otlp({"gen_ai.input.messages": [{"role": "user", "parts": [{"type": "text"}]}]}), "log: its spans or runs"),
         (otlp({"gen_ai.input.messages": '[{"role": "us'}), "log:1: gen_ai.input.messages is not valid JSON"),
         (
             {"type": "GENERATION", "traceId": "t", "input": {"city": "Graz"}, "output": called(7)},

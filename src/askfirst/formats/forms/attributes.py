@@ -46,7 +46,7 @@ def flattened(value: Any, key: str = "") -> Json:
     if not isinstance(value, dict | list):
         return {} if value is None else {key: value}
     branches = value.items() if isinstance(value, dict) else enumerate(value)
-    return {k: v for name, each in branches for k, v in flattened(each, f"{key}.{name}" if key else name).items()}
+    return {k: v for name, each in branches for k, v in flattened(each, f"{key}.{name}" if key else str(name)).items()}
 
 
 def with_system_prompts(spans: list[tuple[Any, Any, Json]]) -> list[Json]:

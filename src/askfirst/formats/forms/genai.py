@@ -47,13 +47,19 @@ def read_span(attributes: Json, events: list[tuple[str, Json]]) -> Exchange | No
     reply = _whole(attributes, "gen_ai.output.messages") or _numbered(attributes, "gen_ai.completion", "assistant")
     asked = asked or [_event(ROLES[name], fields) for name, fields in events if name in ROLES]
     reply = reply or [_event("assistant", fields) for name, fields in events if name == CHOICE][:1]
-    if all(isinstance(each, dict) and first(each, "content", "parts") in WITHHELD for each in asked):
+    if all(map(_is_withheld, asked)):
         return None
     tools = under(attributes, "gen_ai.tool.definitions") or under(attributes, "llm.request.functions")
     offered = (first(attributes, f"model_request_parameters/{kind}_tools") for kind in ("function", "output"))
     tools = [_tool(parsed(tool)) for tool in listed(tools) or [tool for each in offered for tool in listed(each)]]
     system = under(attributes, "gen_ai.system_instructions") or attributes.get("system_prompt")
     return Exchange(record(asked, tools or None, system), reply)
+
+
+def _is_withheld(message: Any) -> bool:
+    """Without leave to record content, an instrumentation keeps only roles, types and names."""
+    parts = listed(first(message, "content", "parts")) if isinstance(message, dict) else [message]
+    return all(each.keys() <= {"type", "id", "name"} if isinstance(each, dict) else each in WITHHELD for each in parts)
 
 
 def _whole(attributes: Json, key: str) -> list[Any]:

@@ -75,7 +75,7 @@ class ToolRuns:
             yield line, InputError(f"{cause}; have the instrumentation record their content")
 
     def _trace(self, name: str, held: Any) -> _Trace:
-        trace = self._traces[name] = self._traces.pop(name, None) or _Trace()
+        trace = self._traces[name] = self._traces.pop(name, _Trace())
         size = _SMALLEST + len(as_json(held))
         trace.size, self._size = trace.size + size, self._size + size
         return trace
