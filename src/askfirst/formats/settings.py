@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import tomllib
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -13,6 +12,7 @@ from typing import Any
 
 from askfirst.core.errors import InputError
 from askfirst.core.settings import ParameterRule, Settings, ToolRule
+from askfirst.formats.files import replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
@@ -42,12 +42,14 @@ def read_settings(path: Path) -> Settings:
             known = [field.name for kind in (Settings, ToolRule, ParameterRule) for field in fields(kind)]
             close = [name for name in get_close_matches(str(keys[-1]), known, 1) if name != keys[-1]]
             cause = "no such setting here" + (f"; did you mean {close[0]}?" if close else "")
-            if not close and len(keys) > 2 and isinstance(first["input"], dict):
+            if len(keys) > 2 and isinstance(first["input"], dict):
                 cause += f'; a name with dots needs quotes: "{keys[-2]}.{keys[-1]}"'
         elif keys[0] in _UNIONS:
             keys, cause = keys[:1], f"must be {_UNIONS[str(keys[0])]}"
         elif first["type"] in ("dataclass_type", "dict_type"):
             cause = "must be a table"
+        elif first["type"] == "tuple_type":
+            cause = "must be a list, in square brackets"
         raise fault(keys, f"{'.'.join(map(str, keys))}: {cause}") from None
     folders = {
         name: folder for name in ("encoder", "cache") if isinstance(folder := getattr(settings, name), str | Path)
@@ -66,19 +68,12 @@ def write_threshold(path: Path, threshold: float, calibrated_for: str, remark: s
     document = tomlkit.parse(head)
     document["threshold"] = threshold
     document["calibrated_for"] = tomlkit.string(calibrated_for).comment(remark)
-    target = path.resolve()
-    # Renamed into place, so that a kill or a full disk leaves the old file whole.
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        encoding = json.detect_encoding(target.read_bytes()) if target.exists() else "utf-8"
-        draft.write_text(document.as_string() + tables, encoding, newline="\r\n" if "\r\n" in text else "\n")
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        encoding = json.detect_encoding(path.read_bytes()) if path.exists() else "utf-8"
+        with replacing(path) as draft:
+            draft.write_text(document.as_string() + tables, encoding, newline="\r\n" if "\r\n" in text else "\n")
     except OSError as error:
         raise InputError(f"{path}: cannot write the threshold of {threshold}: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _split_at_tables(text: str) -> tuple[str, str]:

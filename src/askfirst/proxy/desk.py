@@ -13,11 +13,11 @@ from askfirst.clarifier.second_look import Outcome
 from askfirst.core.decision import Decision
 from askfirst.core.errors import InputError
 from askfirst.formats.logs import read_bytes
+from askfirst.journal import Journal
 from askfirst.llm import stands_apart
 from askfirst.llm.model import Completion, Prompt
 from askfirst.proxy.config import ProxyConfig
 from askfirst.proxy.explain import explain
-from askfirst.proxy.journal import Journal
 from askfirst.relay.events import Json
 from askfirst.relay.exchange import Attempt, read_ahead_of
 from askfirst.relay.verdict import Case, Verdict, judge_case
@@ -54,7 +54,7 @@ class Desk:
 
     def log(self, attempt: Attempt, context: dict[str, Any]) -> None:
         if self.journal:
-            self.journal.write(attempt, **context)
+            self.journal.write(attempt.record, attempt.decision, **context)
 
     def check(self, body: bytes, is_explained: bool) -> list[tuple[Decision, Json]]:
         """For `/v1/check`, which has no client's credentials for the upstream."""

@@ -16,8 +16,8 @@ from askfirst.clarifier import Clarifier
 from askfirst.clarifier.clarifier import is_stale
 from askfirst.clarifier.threshold import STALE
 from askfirst.core.errors import InputError
+from askfirst.journal import Journal
 from askfirst.proxy.config import ProxyConfig, log_to_console
-from askfirst.proxy.journal import Journal
 
 _BACKLOG = 2048
 _OF_UPGRADES = re.compile("upgrade request|WebSocket library")
