@@ -2,10 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,10 +15,12 @@ from typing import TYPE_CHECKING, Any, Self
 from askfirst.clarifier.conclusion import Voice, conclude, unchecked
 from askfirst.clarifier.names import NameWatch
 from askfirst.clarifier.threshold import STALE, for_policy, stamp
+from askfirst.clarifier.watching import OnDecision, Watch, trace_check
 from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Decision, Finding
 from askfirst.core.errors import InputError
+from askfirst.core.limits import MAX_MESSAGES
 from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
 from askfirst.llm import load_model
@@ -31,26 +35,40 @@ logger = logging.getLogger("askfirst")
 class Clarifier:
     """Decides whether proposed tool calls may go ahead. One instance can serve many threads."""
 
-    def __init__(self, settings: Settings | None = None, *, policy: str = "grounded") -> None:
+    def __init__(
+        self, settings: Settings | None = None, *, policy: str = "grounded", on_decision: OnDecision | None = None
+    ) -> None:
         self.settings = for_policy(settings or Settings(), policy)
         self._policy_name = require_known(policy)
         self._policy: Policy | None = None
         self._is_stale = False
         self._names = NameWatch(self.settings)
+        self._watch = Watch(self.settings, on_decision)
         self._lock = threading.Lock()
 
     @classmethod
-    def from_file(cls, path: str | PathLike[str] = "askfirst.toml", *, policy: str = "grounded") -> Self:
+    def from_file(
+        cls,
+        path: str | PathLike[str] = "askfirst.toml",
+        *,
+        policy: str = "grounded",
+        on_decision: OnDecision | None = None,
+    ) -> Self:
         from askfirst.formats.settings import read_settings
 
-        return cls(read_settings(Path(path)), policy=policy)
+        return cls(read_settings(Path(path)), policy=policy, on_decision=on_decision)
 
     def check(self, messages: Iterable[Any], tools: Iterable[Any] | None = None, *, system: Any = None) -> Decision:
         """Judges the tool calls in the last message. Raises `InputError` only where the input cannot be read.
 
         `system` is for Anthropic's form, in which the system prompt stands apart from the messages.
         """
-        return decide(self, read_conversation(messages, tools, system))
+        started = time.time_ns()
+        given = {"system": system, "tools": _listed(tools), "messages": _listed(messages)}
+        conversation = read_conversation(**given)
+        decision = decide(self, conversation)
+        report(self, given, decision, conversation.called, started, api="library")
+        return decision
 
     async def acheck(
         self, messages: Iterable[Any], tools: Iterable[Any] | None = None, *, system: Any = None
@@ -62,7 +80,7 @@ class Clarifier:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy in another process loads its own policy."""
-        return {"settings": self.settings, "policy": self._policy_name}
+        return {"settings": self.settings, "policy": self._policy_name, "on_decision": self._watch.on_decision}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Clarifier.__init__(self, **state)
@@ -92,6 +110,24 @@ def take_over_name_warnings(clarifier: Clarifier) -> NameWatch:
     """For a caller that knows when all the tools have been seen."""
     clarifier._names = NameWatch(clarifier.settings, warns=False)
     return clarifier._names
+
+
+def report(
+    clarifier: Clarifier,
+    record: Mapping[str, Any],
+    decision: Decision,
+    called: Sequence[str],
+    started_ns: int,
+    **context: Any,
+) -> None:
+    """Of a decision on live traffic. Blocks."""
+    trace_check(decision, called, started_ns, clarifier.settings.shadow)
+    clarifier._watch.tell(record, decision, **context)
+
+
+def _listed(items: Any) -> Any:
+    """An iterator can be read only once."""
+    return list(islice(items, MAX_MESSAGES + 1)) if isinstance(items, Iterator) else items
 
 
 def read_ahead(clarifier: Clarifier, conversation: Conversation) -> None:

@@ -6,7 +6,7 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
-from askfirst.cli.options import add_clarifier_options, bounded, make_clarifier
+from askfirst.cli.options import add_clarifier_options, add_live_options, bounded, make_clarifier
 from askfirst.core.errors import InputError, require_extra
 
 
@@ -44,6 +44,7 @@ def add_to(commands: Any) -> None:
         metavar="SECONDS",
         help="how long after a write the same call counts as a duplicate (default: %(default)s)",
     )
+    add_live_options(parser)
     add_clarifier_options(parser)
     parser.set_defaults(run=run)
 

@@ -52,6 +52,17 @@ def add_clarifier_options(parser: argparse.ArgumentParser) -> None:
     model.add_argument("--without", action="append", choices=get_args(AgentPart), help="remove a part of clarify-agent")
 
 
+def add_live_options(parser: argparse.ArgumentParser) -> None:
+    """For the commands that stand in an agent's way."""
+    parser.add_argument(
+        "--shadow",
+        action=argparse.BooleanOptionalAction,
+        help="let every call go ahead, and only record what would have been done",
+    )
+    parser.add_argument("--log", type=Path, metavar="FILE", help="append each decision with its conversation")
+    parser.set_defaults(is_live=True)
+
+
 def make_clarifier(options: argparse.Namespace) -> Clarifier:
     path = options.config or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
     return Clarifier(make_settings(options, path), policy=options.policy)
@@ -68,6 +79,10 @@ def make_settings(options: argparse.Namespace, path: Path | None) -> Settings:
     flags: dict[str, Any] = {name: getattr(options, name) for name in _FLAGS} | {
         "without": options.without and tuple(options.without)
     }
+    if "is_live" in options:
+        flags |= {"shadow": options.shadow, "log": options.log}
+    else:  # a replay is not added to the log that it reads
+        settings = replace(settings, shadow=False, log=None)
     return replace(settings, **{name: flag for name, flag in flags.items() if flag is not None})
 
 

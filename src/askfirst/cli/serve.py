@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from askfirst.cli.options import add_clarifier_options, make_clarifier
+from askfirst.cli.options import add_clarifier_options, add_live_options, make_clarifier
 from askfirst.core.errors import require_extra
 from askfirst.proxy.config import ACCESS_KEY_VARIABLE, UPSTREAM_KEY_VARIABLE, ProxyConfig
 
@@ -25,8 +25,7 @@ def add_to(commands: Any) -> None:
     add("--host", default=ProxyConfig.host, help="address to listen on (default: %(default)s)")
     add("--port", type=_within(int, 0, 65535), default=8900, help="0 takes a free one (default: %(default)s)")
     add("--workers", type=_within(int, 1, 256), default=1, metavar="N", help="processes (default: %(default)s)")
-    add("--shadow", action="store_true", help="change no reply; only record what would have been done")
-    add("--log", type=Path, metavar="FILE", help="append each decision with its conversation")
+    add_live_options(parser)
     add(
         "--max-retries",
         type=_within(int, 0, 10),
@@ -53,11 +52,12 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    clarifier = make_clarifier(options)
     config = ProxyConfig(
         upstream=options.upstream,
         host=options.host,
-        shadow=options.shadow,
-        log=options.log,
+        shadow=clarifier.settings.shadow,
+        log=Path(log) if (log := clarifier.settings.log) else None,
         max_retries=options.max_retries,
         timeout=options.timeout,
         max_body_bytes=round(options.max_body_mb * 10**6),
@@ -67,7 +67,7 @@ def run(options: argparse.Namespace) -> int:
     require_extra("serve", "aiohttp", "prometheus_client", "starlette", "uvicorn", "zstandard")
     from askfirst.proxy.server import serve
 
-    serve(make_clarifier(options), config, options.port, options.workers)
+    serve(clarifier, config, options.port, options.workers)
     return 0
 
 

@@ -107,6 +107,12 @@ class Conversation:
         return self.messages[-1].calls
 
     @property
+    def called(self) -> tuple[str, ...]:
+        """The tool of each call, for labels. A name that the model made up is not passed on."""
+        tools = [Tool(call.name) if self.tools is None else self.tool(call.name) for call in self.calls]
+        return tuple(tool.name if tool else "(unknown)" for tool in tools)
+
+    @property
     def history(self) -> tuple[Message, ...]:
         """What was said before the proposed calls."""
         return self.messages[:-1] if self.calls else self.messages

@@ -99,6 +99,10 @@ class Settings:
     """Whether doubts are put to a model, where one is at hand."""
     wording: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By language, the phrases to use in place of the shipped ones."""
+    shadow: bool = False
+    """Whether the proxy and the integrations only record their decisions, and let every call go ahead."""
+    log: str | Path | None = None
+    """A file to which each decision is appended, with its conversation."""
 
     def __post_init__(self) -> None:
         for part in self.without:
@@ -115,6 +119,9 @@ class Settings:
         _require_one_of("on_error", self.on_error, get_args(OnError))
         _require_rules("tools", self.tools, ToolRule)
         _require_one_of("second_look", self.second_look, (True, False))
+        _require_one_of("shadow", self.shadow, (True, False))
+        if not isinstance(self.log, str | Path | None) or self.log == "":
+            raise InputError(f"log must be the name of a file, not {self.log!r}")
         require_phrases(self.wording)
         if not isinstance(self.max_questions, int) or self.max_questions < 0:
             raise InputError(f"max_questions must be a whole number, 0 or more, not {self.max_questions!r}")

@@ -16,7 +16,13 @@ from askfirst.formats.files import replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
-_UNIONS = {"now": "a date such as 2027-03-10 or 2027-03-10T09:30:00", "encoder": "true, false or a folder"}
+_PLACES = ("encoder", "cache", "log")
+_UNIONS = {
+    "now": "a date such as 2027-03-10 or 2027-03-10T09:30:00",
+    "encoder": "true, false or a folder",
+    "cache": "the name of a folder",
+    "log": "the name of a file",
+}
 
 
 def read_settings(path: Path) -> Settings:
@@ -51,11 +57,9 @@ def read_settings(path: Path) -> Settings:
         elif first["type"] == "tuple_type":
             cause = "must be a list, in square brackets"
         raise fault(keys, f"{'.'.join(map(str, keys))}: {cause}") from None
-    folders = {
-        name: folder for name in ("encoder", "cache") if isinstance(folder := getattr(settings, name), str | Path)
-    }
+    places = {name: place for name in _PLACES if isinstance(place := getattr(settings, name), str | Path)}
     # Unlike Path.expanduser, this does not raise for an unknown user.
-    beside: dict[str, Any] = {name: path.parent / os.path.expanduser(folder) for name, folder in folders.items()}  # noqa: PTH111
+    beside: dict[str, Any] = {name: path.parent / os.path.expanduser(place) for name, place in places.items()}  # noqa: PTH111
     return replace(settings, **beside)
 
 

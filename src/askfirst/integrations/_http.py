@@ -8,10 +8,10 @@ from functools import partial
 
 import httpx2
 
-from askfirst.clarifier.announcing import announce_unchecked
 from askfirst.clarifier.conclusion import unread
 from askfirst.integrations._blocking import Runner, finish, inline
-from askfirst.integrations._relaying import failure, relay_events, settle
+from askfirst.integrations._marks import DECISION_KEY, mark
+from askfirst.integrations._relaying import admit_unchecked, failure, relay_events, settle
 from askfirst.integrations._verdicts import CallsWithheldError
 from askfirst.llm.model import ModelError
 from askfirst.relay.events import Event, EventParser, Json, parse_object
@@ -57,23 +57,25 @@ class Wire:
 
 async def checked(exchange: Exchange, response: httpx2.Response, resend: Resend, wire: Wire) -> httpx2.Response:
     """The response that the SDK gets in place of the model's. An error goes to it as it came."""
-    if response.status_code == 400:
+    if response.status_code == 400 and not exchange.clarifier.settings.shadow:
         body = await wire.read(response)
         if not await exchange.mend():
             refusal = exchange.history.refusal(exchange.request, error := parse_object(body) or {})
             return _like(response, httpx2.ByteStream(body if refusal is error else json.dumps(refusal).encode()))
         response = await resend(exchange.request)
     if response.is_success and exchange.request.get("stream"):
-        return _like(response, _CheckedStream(exchange, response, resend, wire))
+        stream = _CheckedStream(exchange, response, resend, wire)
+        stream.marks = (streaming := _like(response, stream)).extensions
+        return streaming
     while response.is_success:
         body = await wire.read(response)
         if (reply := parse_object(body)) is None:
-            _admit_unread(exchange)
+            await _admit_unread(exchange, wire)
             return _like(response, httpx2.ByteStream(body))
         decision = await settle(exchange, reply, partial(_side_reply, resend, wire), wire.run)
         if decision.action != "retry":
-            final = await exchange.final(reply, decision)
-            return _like(response, httpx2.ByteStream(body if final is reply else json.dumps(final).encode()))
+            final = await exchange.final(reply, decision) | mark(exchange.decision)
+            return _like(response, httpx2.ByteStream(body if final == reply else json.dumps(final).encode()))
         response = await resend(exchange.request)
     return response
 
@@ -85,10 +87,10 @@ async def _side_reply(resend: Resend, wire: Wire, request: Json) -> Json:
     return reply
 
 
-def _admit_unread(exchange: Exchange) -> None:
+async def _admit_unread(exchange: Exchange, wire: Wire) -> None:
     decision = unread("the model's reply is not a JSON object", exchange.clarifier.settings)
-    announce_unchecked(decision.reason)
-    if decision.action != "proceed":
+    await admit_unchecked(exchange.clarifier, exchange.api, exchange.request, decision, wire.run)
+    if decision.action != "proceed" and not exchange.clarifier.settings.shadow:
         raise CallsWithheldError(decision)
 
 
@@ -104,6 +106,7 @@ class _CheckedStream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     def __init__(self, exchange: Exchange, response: httpx2.Response, resend: Resend, wire: Wire) -> None:
         self._exchange, self._response, self._resend, self._wire = exchange, response, resend, wire
         self._events = relay_events(exchange, self._attempt, partial(_side_reply, resend, wire), wire.run)
+        self.marks: Json = {}
 
     async def _attempt(self) -> AsyncGenerator[Event]:
         if self._exchange.retries:
@@ -117,14 +120,21 @@ class _CheckedStream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
             async for event in events:
                 yield event
 
+    async def _next(self) -> bytes:
+        event, decision = await anext(self._events), self._exchange.decision
+        if decision and not self.marks.get(DECISION_KEY):
+            self.marks.update(mark(decision))
+        return event.raw
+
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for event in self._events:
-            yield event.raw
+        with suppress(StopAsyncIteration):
+            while True:
+                yield await self._next()
 
     def __iter__(self) -> Iterator[bytes]:
         with suppress(StopAsyncIteration):
             while True:
-                yield finish(anext(self._events)).raw
+                yield finish(self._next())
 
     async def aclose(self) -> None:
         await self._wire.close(self._response)

@@ -1,16 +1,18 @@
 """What every integration does with a verdict, whatever its framework."""
 
 import logging
+import time
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from askfirst.clarifier import Clarifier
 from askfirst.clarifier.announcing import announce_unchecked
+from askfirst.clarifier.clarifier import report
 from askfirst.core.decision import Decision
 from askfirst.integrations._blocking import Runner, within
 from askfirst.llm import stands_apart
 from askfirst.llm.model import Completion
 from askfirst.relay.delegation import CURRENT
-from askfirst.relay.events import Json
 from askfirst.relay.verdict import Case, Verdict, judge_case, spoken
 
 logger = logging.getLogger("askfirst")
@@ -31,11 +33,14 @@ class CallsWithheldError(Exception):
 
 
 async def judge(
-    clarifier: Clarifier, record: Json, ask: Ask, run: Runner, may_retry: bool, shown: str = ""
+    clarifier: Clarifier, case: Case, ask: Ask, run: Runner, api: str, retries: int, max_retries: int
 ) -> Decision:
-    verdict = await run(judge_case, clarifier, Case(record, shown, CURRENT.get()))
+    """For a framework that has its own messages. In shadow, the caller lets the calls go ahead whatever this says."""
+    started = time.time_ns()
+    verdict = await run(judge_case, clarifier, replace(case, delegation=CURRENT.get()))
     decision = await after_second_look(verdict, ask, run)
-    return decision if may_retry else verdict.without_retry(decision)
+    await run(report, clarifier, case.record, decision, verdict.called, started, api=api, retries=retries)
+    return decision if retries < max_retries or clarifier.settings.shadow else verdict.without_retry(decision)
 
 
 async def after_second_look(verdict: Verdict, ask: Ask, run: Runner) -> Decision:

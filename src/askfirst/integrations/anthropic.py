@@ -54,7 +54,7 @@ class _AskFirst(Middleware):
 
         body = request.json if request.path == "/v1/messages" and isinstance(request.json, dict) else {}
         history = Thread(MEMORY.shelf(self._credentials)) if body.get("thread") else History()
-        exchange = open_exchange(Messages(), body, self._clarifier, self._max_retries, history)
+        exchange = await open_exchange(Messages(), body, self._clarifier, self._max_retries, history, wire.run)
         response = await send(
             request.copy(body=exchange.request) if exchange and exchange.request is not body else request
         )

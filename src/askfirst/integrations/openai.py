@@ -81,7 +81,7 @@ class _Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
             return await send(request)
         body = parse_object(request.content) or {}
         history = history_of(api, body, MEMORY.shelf(request.headers), fetch)
-        exchange = open_exchange(api, body, self._clarifier, self._max_retries, history)
+        exchange = await open_exchange(api, body, self._clarifier, self._max_retries, history, wire.run)
         outgoing = exchange.request if exchange else history.outgoing(body)
         response = await (send(request) if outgoing is body else resend(outgoing))
         return await checked(exchange, response, resend, wire) if exchange else response

@@ -41,6 +41,7 @@ from openai.types.responses import ResponseOutputItem
 from askfirst.clarifier import Clarifier
 from askfirst.formats.messages import read_conversation
 from askfirst.formats.plain import as_plain
+from askfirst.integrations._marks import mark
 from askfirst.integrations._relaying import MEMORY, Send, relay_events, settle
 from askfirst.llm.model import with_room
 from askfirst.relay.apis.responses import Responses
@@ -89,11 +90,13 @@ class _GuardedModel(Model):
             if decision.action == "proceed":
                 _note_calls(exchange)
             if (final := await exchange.final(reply, decision)) is reply:
+                _mark(response.output, exchange)
                 return response
             output = [_Envelope.construct(item=item).item for item in final["output"]]
             if decision.action == "proceed":  # the SDK keeps private marks on its own items
                 output[len(output) - len(response.output) :] = response.output
-            return replace(response, output=output, usage=usage)
+            _mark(output, exchange)
+            return replace(response, output=output, usage=_of_the_last_context(usage, response.usage))
 
     def stream_response(
         self, system_instructions: str | None, input: _Input, *args: Any, **kwargs: Any
@@ -196,6 +199,17 @@ class _GuardedModel(Model):
         await self._wrapped.close()
 
 
+def _mark(output: list[ResponseOutputItem], exchange: Exchange) -> None:
+    """A field would be sent back to the provider with the item."""
+    if output and exchange.decision:
+        output[-1]._askfirst = mark(exchange.decision)  # type: ignore[union-attr]
+
+
+def _of_the_last_context(summed: Usage, last: Usage) -> Usage:
+    total, details = last.input_tokens + summed.output_tokens, last.input_tokens_details
+    return replace(summed, input_tokens=last.input_tokens, input_tokens_details=details, total_tokens=total)
+
+
 def _stored(request: Json, given: dict[str, Any]) -> dict[str, Any]:
     """The keyword arguments, with the place in a stored conversation that this request goes on from."""
     return given | {
@@ -289,6 +303,8 @@ class _Envelope(openai.BaseModel):
 async def _typed(events: AsyncGenerator[Event], exchange: Exchange) -> AsyncIterator[TResponseStreamEvent]:
     async with aclosing(events):
         async for event in events:
-            if event.type == "response.completed":
+            typed = event.original if isinstance(event, _SdkEvent) else _Envelope.construct(event=event.data).event
+            if typed.type == "response.completed":
                 _note_calls(exchange)
-            yield event.original if isinstance(event, _SdkEvent) else _Envelope.construct(event=event.data).event
+                _mark(typed.response.output, exchange)
+            yield typed

@@ -25,6 +25,7 @@ class Attempt:
     record: Json
     """The conversation up to and with the model's calls, as `askfirst check` reads it."""
     decision: Decision
+    called: tuple[str, ...] = ()
 
 
 class Exchange:
@@ -48,6 +49,8 @@ class Exchange:
         self.attempts: list[Attempt] = []
         self.withheld: list[Json] = []
         """The replies that went back to the model."""
+        self.decision: Decision | None = None
+        """On the reply that the client gets, if that held a call."""
         self._earlier_usage: Json = {}
         self._is_mended = False
 
@@ -87,7 +90,7 @@ class Exchange:
             del request["tool_choice"]
         return request | ({"model": model} if (model := self.clarifier.settings.model) else {})
 
-    def follow(self, reply: Json, case: Case, verdict: Verdict, decision: Decision, shadow: bool = False) -> Decision:
+    def follow(self, reply: Json, case: Case, verdict: Verdict, decision: Decision) -> Decision:
         """Sets up the next attempt after a retry, or turns it into a decline when none is left."""
         may_retry = self.retries < self.max_retries
         if decision.action == "ask" and may_retry and verdict.question_tool and self.api.forcing(self.request) == "any":
@@ -95,8 +98,8 @@ class Exchange:
             decision = replace(decision, action="retry", feedback=feedback, question=None, missing=())
         elif verdict.is_an_answer and (spoken(decision) or (decision.action == "retry" and not may_retry)):
             decision = Decision(action="proceed", checked=False, reason=_FORCED, findings=decision.findings)
-        self.attempts.append(Attempt(case.record, decision))
-        if shadow:
+        self.attempts.append(Attempt(case.record, decision, verdict.called))
+        if self.clarifier.settings.shadow:
             return decision
         if decision.action != "retry" or not may_retry:
             return verdict.without_retry(decision)

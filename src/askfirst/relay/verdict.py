@@ -44,6 +44,7 @@ class Verdict:
     """The calls were forced, and are only the model's answer in a fixed form. The client can use nothing else."""
     question_tool: str | None = None
     """The tool through which a model that is forced to call one can ask the user."""
+    called: tuple[str, ...] = ()
 
     def without_retry(self, decision: Decision) -> Decision:
         return out_of_retries(decision, self.apology) if decision.action == "retry" else decision
@@ -60,10 +61,12 @@ def judge_case(clarifier: Clarifier, case: Case) -> Verdict:
     except InputError as error:
         return Verdict(unchecked(f"the conversation could not be read: {error}", settings, _calls_alone(case.record)))
     if look is None and decision.action not in ("retry", "ask"):
-        return Verdict(decision, is_an_answer=is_an_answer)
+        return Verdict(decision, is_an_answer=is_an_answer, called=conversation.called)
     wording = Wording(settings, conversation)
     apology = wording.after(case.shown, wording.say("could_not_correct"))
-    return Verdict(decision, look, apology, is_an_answer, next(_question_tools(conversation), None))
+    return Verdict(
+        decision, look, apology, is_an_answer, next(_question_tools(conversation), None), conversation.called
+    )
 
 
 def _only_report(conversation: Conversation, settings: Settings) -> bool:

@@ -32,7 +32,9 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.types import interrupt
 
 from askfirst.clarifier import Clarifier
+from askfirst.core.decision import Decision
 from askfirst.integrations._blocking import Runner, finish, inline
+from askfirst.integrations._marks import mark
 from askfirst.integrations._verdicts import judge
 from askfirst.integrations.langchain.layers import followed, history_of, tools_of
 from askfirst.integrations.langchain.record import calls_of, compactions, definitions, plain
@@ -40,7 +42,7 @@ from askfirst.llm.model import Completion
 from askfirst.relay.apis.base import for_an_answer
 from askfirst.relay.delegation import delegating
 from askfirst.relay.events import Json
-from askfirst.relay.verdict import as_results, spoken
+from askfirst.relay.verdict import Case, as_results, spoken
 
 __all__ = ["AskFirst", "guard"]
 
@@ -204,11 +206,12 @@ class _Gate:
             messages = [*map(plain, made.history), plain(message) | {"tool_calls": calls}]
             record = {"messages": messages, "tools": made.tools}
             ask = partial(_ask, call_aside, rejected, message)
-            decision = await judge(self.clarifier, record, ask, run, retries < self.max_retries)
-            if decision.action == "proceed":
+            decision = await judge(self.clarifier, Case(record), ask, run, "langchain", retries, self.max_retries)
+            if decision.action == "proceed" or self.clarifier.settings.shadow:
+                message.response_metadata |= mark(decision)
                 return response
             if text := spoken(decision):
-                return ModelResponse([_saying(message, text, decision.action)])
+                return ModelResponse([_saying(message, text, decision)])
             rejected = [*rejected, *_with_results(message, [decision.feedback or ""] * len(calls_of(message)))]
             retries, usage = retries + 1, message.usage_metadata
 
@@ -222,9 +225,9 @@ def _output(usage: UsageMetadata) -> UsageMetadata:
     return output
 
 
-def _saying(message: AIMessage, text: str, action: str) -> AIMessage:
+def _saying(message: AIMessage, text: str, decision: Decision) -> AIMessage:
     """With no id, since a stream of messages leaves out one whose id it has seen."""
-    metadata, content = {"askfirst": action}, cast(Any, text)
+    metadata, content = {"askfirst": decision.action, **mark(decision)}, cast(Any, text)
     if kept := compactions(message):
         content = [*kept, {"type": "text", "text": text}]
         metadata |= {key: value for key, value in message.response_metadata.items() if key in _OF_BLOCKS}

@@ -12,22 +12,25 @@ from mcp import MCPError, types
 from mcp.types.version import is_version_at_least
 
 from askfirst.clarifier import Clarifier
+from askfirst.clarifier.announcing import announce_unchecked
+from askfirst.clarifier.clarifier import report
 from askfirst.clarifier.conclusion import unchecked
 from askfirst.clarifier.feedback import feedback
 from askfirst.clarifier.wording import Wording
-from askfirst.core.conversation import Tool
+from askfirst.core.conversation import Call, Conversation, Tool
 from askfirst.core.decision import UNCONFIRMED, Decision
 from askfirst.core.errors import InputError
 from askfirst.formats.calls import read_call
 from askfirst.formats.tools import read_tools
+from askfirst.integrations._marks import DECISION_KEY
 from askfirst.integrations.mcp import results
 from askfirst.integrations.mcp.drafts import GO_AHEAD, Draft, Seal
 from askfirst.integrations.mcp.forms import fields_for
-from askfirst.integrations.mcp.judge import Judge, proposing
+from askfirst.integrations.mcp.judge import Judge, as_record, proposing
 from askfirst.integrations.mcp.ledger import Ledger, Run
 from askfirst.integrations.mcp.notes import with_note
 from askfirst.integrations.mcp.peers import Json, Peer, Upstream, meta_of, stated_version
-from askfirst.integrations.mcp.writes import write_in
+from askfirst.integrations.mcp.writes import Write, write_in
 
 MESSAGES_KEY = "askfirst/messages"
 _FORM_KEY = "askfirst"
@@ -72,7 +75,8 @@ class Calls:
     ) -> None:
         self.handshake_capabilities: Any = None
         self._host, self._server, self._form_timeout = host, server, form_timeout
-        self._settings, self._judge, self._seal = clarifier.settings, Judge(clarifier), Seal()
+        self._clarifier, self._settings = clarifier, clarifier.settings
+        self._judge, self._seal = Judge(clarifier), Seal()
         self._wording, self._ledger = Wording(clarifier.settings), Ledger(repeat_window)
 
     async def answer(self, call: Json) -> Json:
@@ -82,6 +86,9 @@ class Calls:
         try:
             return await (self._in_rounds(call) if stated_version(call) else self._at_once(call))
         except InputError as error:
+            if self._settings.shadow:
+                announce_unchecked(str(error))
+                return await self._run(call, Draft(call.get("arguments") or {}))
             raise MCPError(types.INVALID_PARAMS, f"askfirst cannot check this call: {error}") from None
         except _RepeatError as repeat:
             if (first := repeat.original).result is not None:
@@ -132,29 +139,41 @@ class Calls:
             draft = replace(draft, server_state=result.get("requestState"))
         return {**result, "requestState": self._seal.close(draft, call)}
 
-    async def _check(self, params: Json) -> Draft:
-        draft = Draft(params.get("arguments") or {})
-        call, messages = read_call(params["name"], draft.arguments), meta_of(params).get(MESSAGES_KEY)
-        must_confirm = self._settings.tool(call.name).confirm
+    async def _judged(self, params: Json, call: Call, messages: Any) -> tuple[Decision, Conversation, Write | None]:
         try:
             tools = tuple(_readable(await self._server.tools(params), call.name))
         except (MCPError, InputError) as error:
             if isinstance(error, MCPError) and error.code == types.CONNECTION_CLOSED:
                 raise
-            reason = f"the server's tools could not be listed ({type(error).__name__})"
+            reason, alone = f"the server's tools could not be listed ({type(error).__name__})", proposing(call)
             logger.warning("a call was not checked: %s", reason)
-            draft = replace(draft, write=await asyncio.to_thread(write_in, proposing(call), self._settings, None))
-            return self._unless_stopped(unchecked(reason, self._settings, proposing(call)), draft)
+            write = await asyncio.to_thread(write_in, alone, self._settings, None)
+            return unchecked(reason, self._settings, alone), alone, write
         conversation = await asyncio.to_thread(proposing, call, tools, messages)
         is_idempotent = _is_idempotent(self._server.listed(call.name))
-        draft = replace(draft, write=await asyncio.to_thread(write_in, conversation, self._settings, is_idempotent))
+        write = await asyncio.to_thread(write_in, conversation, self._settings, is_idempotent)
         tool = next((tool for tool in tools if tool.name == call.name), None)
         if messages is not None:
             decision = await asyncio.to_thread(self._judge.in_conversation, conversation, bool(is_idempotent))
-        elif tool or must_confirm:
-            decision = await asyncio.to_thread(self._judge.alone, call, tool := tool or Tool(call.name))
-        else:
-            return draft  # the server may have a tool that it does not list
+        elif tool or self._settings.tool(call.name).confirm:
+            decision = await asyncio.to_thread(self._judge.alone, call, tool or Tool(call.name))
+        else:  # a server may have a tool that it does not list
+            decision = Decision(action="proceed", checked=False, reason="the server does not list this tool")
+        return decision, conversation, write
+
+    async def _check(self, params: Json) -> Draft:
+        draft, started = Draft(params.get("arguments") or {}), time.time_ns()
+        call, messages = read_call(params["name"], draft.arguments), meta_of(params).get(MESSAGES_KEY)
+        decision, conversation, write = await self._judged(params, call, messages)
+        record = as_record(
+            conversation, messages, [self._server.listed(tool.name) for tool in conversation.tools or ()]
+        )
+        await asyncio.to_thread(report, self._clarifier, record, decision, conversation.called[:1], started, api="mcp")
+        draft = replace(draft, marks={DECISION_KEY: decision.to_dict()})
+        if self._settings.shadow:
+            return draft
+        draft, must_confirm = replace(draft, write=write), self._settings.tool(call.name).confirm
+        tool = conversation.tool(call.name) or (Tool(call.name) if messages is None else None)
         if decision.action != "ask" or not tool or not self._has_forms(params):
             return self._unless_stopped(decision, draft)
         gaps = [finding for finding in decision.findings if finding.action == "ask"]
@@ -220,6 +239,7 @@ class Calls:
         if MESSAGES_KEY in meta_of(call):
             onward["_meta"] = {key: value for key, value in meta_of(call).items() if key != MESSAGES_KEY}
         result = await self._ledger.record(call["name"], draft, self._server.request("tools/call", onward))
+        result = {**result, "_meta": meta_of(result) | draft.marks}
         return with_note(result, results.answers(draft.given), self._server.listed(call["name"]))
 
     def _form(self, draft: Draft, call: Json) -> Json:

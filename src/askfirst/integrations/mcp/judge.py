@@ -33,12 +33,20 @@ def proposing(call: Call, tools: tuple[Tool, ...] | None = None, messages: Any =
     return replace(said, messages=(*said.history, Message("assistant", calls=(call, *others))))
 
 
+def as_record(conversation: Conversation, messages: Any, tools: list[Any]) -> dict[str, Any]:
+    """What `proposing` made of the host's messages, as `askfirst check` reads it."""
+    kept = max((message.position for message in conversation.history if message.position is not None), default=-1) + 1
+    calls = [{"name": call.name, "arguments": dict(call.arguments)} for call in conversation.calls]
+    earlier = list(messages)[:kept] if kept else []
+    return {"messages": [*earlier, {"role": "assistant", "tool_calls": calls}], "tools": tools or None}
+
+
 class Judge:
     def __init__(self, clarifier: Clarifier) -> None:
         self._clarifier = clarifier
         # With no words to read there is nothing for the reader or a language model to do.
         # Nor does a calibrated threshold apply, since it was set on calls that had their conversation.
-        self._unaided = Clarifier(replace(uncalibrated(clarifier.settings), encoder=False, second_look=False))
+        self._unaided = Clarifier(replace(uncalibrated(clarifier.settings), encoder=False, second_look=False, log=None))
 
     def alone(self, call: Call, tool: Tool) -> Decision:
         """Nothing supports any value here, so only the faults that no conversation could excuse are kept."""

@@ -4,9 +4,8 @@ import json
 
 from askfirst.core.conversation import FEEDBACK_PREFIX
 from askfirst.core.decision import Decision
+from askfirst.integrations._marks import DECISION_KEY
 from askfirst.integrations.mcp.peers import Json
-
-DECISION_KEY = "askfirst/decision"
 
 DECLINED = "The user declined to answer."
 DISMISSED = "The user closed the form without answering."

@@ -32,6 +32,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_core import to_jsonable_python
 
 from askfirst.clarifier import Clarifier
+from askfirst.integrations._marks import mark
 from askfirst.integrations._verdicts import CallsWithheldError, judge
 from askfirst.integrations.pydantic_ai.actions import Actions
 from askfirst.integrations.pydantic_ai.record import plain
@@ -41,7 +42,7 @@ from askfirst.llm.model import Completion
 from askfirst.relay.apis.base import for_an_answer, replayable
 from askfirst.relay.delegation import delegating
 from askfirst.relay.events import Json
-from askfirst.relay.verdict import as_results, spoken
+from askfirst.relay.verdict import Case, as_results, spoken
 
 __all__ = ["AskFirst"]
 
@@ -128,7 +129,9 @@ class _GuardedModel(WrapperModel):
             return self._settle(messages, model_settings, actions, response, send, shown)
 
         async with self.wrapped.request_stream(messages, *rest) as stream:
-            yield GuardedStream(stream.model_request_parameters, stream, actions, settle)
+            yield GuardedStream(
+                stream.model_request_parameters, stream, actions, settle, self._clarifier.settings.shadow
+            )
 
     async def _settle(
         self,
@@ -142,12 +145,17 @@ class _GuardedModel(WrapperModel):
         """The response itself if its calls may go ahead; otherwise a corrected one, or words for the user."""
         # Feedback on an output in text goes to the model as the user's turn, and must not be judged as one.
         judged, parameters, retries = messages, actions.parameters, 0
-        started = messages[-1].timestamp or response.timestamp
+        started, shadow = messages[-1].timestamp or response.timestamp, self._clarifier.settings.shadow
         while (proposal := actions.proposal(response)).tool_calls:
             record = actions.record([*judged, proposal])
             ask = partial(self._ask, messages, response, settings, parameters)
-            decision = await judge(self._clarifier, record, ask, asyncio.to_thread, retries < self._max_retries, shown)
-            if decision.action == "proceed":
+            case = Case(record, shown)
+            decision = await judge(
+                self._clarifier, case, ask, asyncio.to_thread, "pydantic-ai", retries, self._max_retries
+            )
+            if decision.action != "retry" or shadow:
+                response.metadata = (response.metadata or {}) | mark(decision)
+            if decision.action == "proceed" or shadow:
                 break
             if text := spoken(decision):
                 output = self.prepare_request(settings, parameters)[1]

@@ -25,6 +25,7 @@ class GuardedStream(StreamedResponse):
     _stream: StreamedResponse
     _actions: Actions
     _settle: Callable[[ModelResponse, str], Awaitable[ModelResponse]]
+    _is_shadow: bool
     _passed: int = field(default=0, init=False)
     _final: ModelResponse | None = field(default=None, init=False)
 
@@ -35,7 +36,7 @@ class GuardedStream(StreamedResponse):
             self.provider_response_id = self._stream.provider_response_id
             if isinstance(event, PartStartEvent):
                 is_action = self._actions.is_call(event.part) or (holds_text and isinstance(event.part, TextPart))
-                is_holding = is_holding or is_action
+                is_holding = is_holding or (is_action and not self._is_shadow)
                 self._passed = self._passed if is_holding else max(self._passed, event.index + 1)
             if isinstance(event, PartStartEvent | PartDeltaEvent) and event.index < self._passed:
                 self._parts_manager.apply_event(event)
