@@ -7,14 +7,17 @@ from fractions import Fraction
 from typing import Any
 
 from askfirst.clarifier.clarifier import Clarifier, assess, load
-from askfirst.clarifier.conformal import conversations_needed, lowest_threshold, stopped
+from askfirst.clarifier.conformal import Risks, conversations_needed, lowest_threshold, stopped
 from askfirst.clarifier.threshold import stamp, threshold_for
+from askfirst.clarifier.twins import Sample, twins_of
+from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Finding
 from askfirst.core.errors import InputError
 from askfirst.formats.labels import Proposal
 from askfirst.policies import Policy
 
 FORMAT_VERSION = 1
+_MOST_TWINS = 400
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,10 @@ class Effect:
     """What a threshold does to the log's own calls."""
 
     threshold: float
-    good_stopped: float
+    good_stopped: float | None
     bad_stopped: float | None
+    twins_stopped: float | None
+    """Each is None where there are no such calls."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,9 @@ class Calibration:
     """None where no number would do, since hard rules use up the rate."""
     good_calls: int
     bad_calls: int
+    unreviewed_calls: int
+    """Those that would be stopped and have no label or mark. While there are any, there is no threshold."""
+    twins: int
     before: Effect
     after: Effect | None
     always_stopped: float
@@ -61,20 +69,26 @@ class Measurement:
     good: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     """By conversation."""
     bad: list[float] = field(default_factory=list)
+    twins: list[float] = field(default_factory=list)
+    unreviewed: int = 0
     hard_rules: defaultdict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
     """By rule and tool, the places of the good calls that it stops."""
     notes: Counter[str] = field(default_factory=Counter)
 
     def at(self, threshold: float) -> Effect:
-        bad_stopped = round(float(stopped([self.bad], threshold)), 4) if self.bad else None
-        return Effect(threshold, round(float(stopped(self.good.values(), threshold)), 4), bad_stopped)
+        def share(risks: Risks) -> float | None:
+            return round(float(stopped(risks, threshold)), 4) if any(risks) else None
+
+        return Effect(threshold, share(self.good.values()), share([self.bad]), share([self.twins]))
 
 
 def calibrate(clarifier: Clarifier, proposals: Iterable[Proposal], rate: Fraction) -> Calibration:
     measured = measure(clarifier, proposals)
-    if not (good := measured.good.values()):
+    if not (good := measured.good.values()) and not measured.unreviewed:
         raise InputError("there are no good tool calls to calibrate on")
-    policy, threshold, always_stopped = load(clarifier), lowest_threshold(good, rate), stopped(good, 1)
+    policy, always_stopped = load(clarifier), stopped(good, 1) if good else Fraction(0)
+    # To take those calls as good would raise the threshold, and to leave them out would lower it.
+    threshold = None if measured.unreviewed else lowest_threshold(good, rate)
     hard_rules = [HardRule(*key, len(places), places[0]) for key, places in sorted(measured.hard_rules.items())]
     return Calibration(
         max_needless=float(rate),
@@ -83,6 +97,8 @@ def calibrate(clarifier: Clarifier, proposals: Iterable[Proposal], rate: Fractio
         conversations_needed=conversations_needed(rate, always_stopped),
         good_calls=sum(map(len, good)),
         bad_calls=len(measured.bad),
+        unreviewed_calls=measured.unreviewed,
+        twins=len(measured.twins),
         before=measured.at(threshold_for("", policy.thresholds, clarifier.settings)),
         after=measured.at(threshold) if threshold else None,
         always_stopped=round(float(always_stopped), 4),
@@ -91,30 +107,49 @@ def calibrate(clarifier: Clarifier, proposals: Iterable[Proposal], rate: Fractio
     )
 
 
+def is_loosened(clarifier: Clarifier) -> bool:
+    """Whether its threshold lets through calls that its strictness would stop."""
+    return (clarifier.settings.threshold or 0) > _of_strictness(clarifier)
+
+
 def measure(clarifier: Clarifier, proposals: Iterable[Proposal]) -> Measurement:
-    measured, labelled_bad = Measurement(), set()
+    measured, sample = Measurement(), Sample[Conversation](_MOST_TWINS)
+    # A threshold that is already too high must not vouch for the calls that it lets through.
+    doubted = min(clarifier.settings.threshold or 1, _of_strictness(clarifier))
     scored: dict[tuple[str, str], tuple[str, float, set[tuple[str, str]]]] = {}
+    is_good: dict[tuple[str, str], bool] = {}
     for proposal in proposals:
-        identity = (proposal.group, proposal.digest)
-        if not proposal.is_good:  # wherever it stands, a label outranks the same call seen as history
-            labelled_bad.add(identity)
+        identity, place = (proposal.group, proposal.digest), proposal.entry.place
+        if proposal.label:  # wherever it stands, a label outranks the same call seen as history
+            is_good[identity] = is_good.get(identity, True) and proposal.label.action == "proceed"
         if identity in scored:
             continue
         assessment = assess(clarifier, proposal.conversation)
         if assessment.failure:  # to count it as let through would pull the threshold down
-            raise InputError(f"{proposal.place}: {assessment.failure}; nothing was written")
+            raise InputError(f"{place}: {assessment.failure}; nothing was written")
         measured.notes.update(filter(None, (*assessment.notes, assessment.unchecked)))
         risks = [(finding, _reach(finding, load(clarifier))) for finding in assessment.findings]
         worst = max((risk for _, risk in risks), default=0.0)
-        scored[identity] = (proposal.place, worst, {(each.rule, each.tool) for each, risk in risks if risk >= 1})
+        scored[identity] = (place, worst, {(each.rule, each.tool) for each, risk in risks if risk >= 1})
+        if is_good.get(identity, True) and worst < doubted:  # else its twin would be stopped for another reason
+            sample.offer(proposal.conversation)
     for (group, digest), (place, worst, causes) in scored.items():
-        if (group, digest) in labelled_bad:
+        if (group, digest) not in is_good and worst >= doubted:
+            measured.unreviewed += 1
+        elif is_good.get((group, digest), True):
+            measured.good[group].append(worst)
+            for cause in causes:
+                measured.hard_rules[cause].append(place)
+        else:
             measured.bad.append(worst)
-            continue
-        measured.good[group].append(worst)
-        for cause in causes:
-            measured.hard_rules[cause].append(place)
+    for twin in twins_of(sample.items):
+        findings = assess(clarifier, twin).findings
+        measured.twins.append(max((_reach(finding, load(clarifier)) for finding in findings), default=0.0))
     return measured
+
+
+def _of_strictness(clarifier: Clarifier) -> float:
+    return load(clarifier).thresholds[clarifier.settings.strictness]
 
 
 def _reach(finding: Finding, policy: Policy) -> float:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -20,11 +21,12 @@ def add_to(commands: Any) -> None:
         "calibrate",
         help="set the threshold from your own good calls",
         description="Writes to the settings file the lowest threshold that holds stops of good calls to a rate.",
-        epilog="Exit status: 0 with a threshold; 1 when none holds the rate; 2 when some input could not be read.",
+        epilog="Exit status: 0 with a threshold; 1 when stops await review, or no threshold holds the rate; "
+        "2 when some input could not be read.",
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("logs", nargs="+", metavar="LOG", help="as for check; a call counts as good unless it is labelled otherwise")
+    add("logs", nargs="+", metavar="LOG", help="as for check, with its stops marked in askfirst review")
     add(
         "--max-needless",
         type=bounded(float, "a share between 0 and 1, such as 0.02 for 2%", lambda share: 0 < share < 1),
@@ -41,7 +43,7 @@ def add_to(commands: Any) -> None:
 def run(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from askfirst.clarifier.calibration import calibrate
+    from askfirst.clarifier.calibration import calibrate, is_loosened
     from askfirst.cli.calibrate.table import show
     from askfirst.formats.settings import write_threshold
 
@@ -57,8 +59,17 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps({**found.to_dict(), "written": written}))
     else:
-        show(found, written)
+        show(found, written, _review_commands(options, is_loosened(clarifier) and clarifier.settings.strictness))
     return 0 if found.after else 1
+
+
+def _review_commands(options: argparse.Namespace, strictness: str | bool) -> list[str]:
+    """With the flags under which a review lists the very calls that were doubted here."""
+    given = {name: getattr(options, name) for name in ("config", "now", "timezone", "model", "base_url")}
+    given |= {"policy": options.policy != "grounded" and options.policy, "strictness": options.strictness or strictness}
+    flags = [word for name, value in given.items() if value for word in (f"--{name.replace('_', '-')}", str(value))]
+    flags += ["--no-encoder"] * (options.encoder is False)
+    return [shlex.join(["askfirst", "review", "LOG" if log == "-" else log, *flags]) for log in options.logs]
 
 
 def _proposals(paths: list[str]) -> Iterator["Proposal"]:

@@ -2,18 +2,25 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from askfirst.core.decision import BY_RANK
+from askfirst.clarifier.clarifier import decide
+from askfirst.core.conversation import Conversation, Message
+from askfirst.core.decision import BY_RANK, Decision
 from askfirst.core.errors import InputError
 from askfirst.evals.benchmark import Benchmark, Case, Forecast, Played, read_cases
 from askfirst.evals.metrics import Metric, ratio
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, outcome_of, told
-from askfirst.formats.labels import Label
-from askfirst.llm.model import Json
+from askfirst.formats.labels import Label, read_proposals
+from askfirst.formats.logs import require_holdable
+from askfirst.formats.marks import SUFFIX, Marks
+from askfirst.formats.plain import as_json
+from askfirst.llm.model import Json, ModelError
 
 
 class Record(BaseModel):
@@ -34,12 +41,26 @@ class Calls(Benchmark):
     by_tag = ("bad_before", "bad_after")
 
     def cases(self) -> Iterator[Case | InputError]:
-        for path in self.files("*.json*"):
-            yield from read_cases(path, Record, _cases)
+        for path in self._logs():
+            yield from _reviewed(path) if Marks(path).path.exists() else read_cases(path, Record, _cases)
 
     def play(self, case: Case, subject: Subject) -> Played:
-        decision = subject.decide(case.messages, case.tools)
+        decision = self._replay(case.detail, subject) if case.detail else subject.decide(case.messages, case.tools)
         return Played(outcome_of(decision), [*case.messages, *told(decision)])
+
+    def notes(self) -> Iterator[str]:
+        if Path(self.setup.data).exists() and any(Marks(path).path.exists() for path in self._logs()):
+            yield "Of a reviewed log, only the marked calls count. They were all stopped, so they are no fair sample."
+
+    def _logs(self) -> list[Path]:
+        return [path for path in self.files("*.json*") if path.suffix != SUFFIX]
+
+    def _replay(self, conversation: Conversation, subject: Subject) -> Decision:
+        system = [Message("system", self.setup.system)] if self.setup.system else []
+        decision = decide(subject.clarifier, replace(conversation, messages=(*system, *conversation.messages)))
+        if not decision.checked and decision.action == "decline":
+            raise ModelError(decision.reason)
+        return decision
 
     def metrics(self, rows: Sequence[Row]) -> dict[str, Metric]:
         def share(holds: Callable[[Row], bool], among: Callable[[Row], bool] = lambda _: True) -> Metric:
@@ -87,6 +108,33 @@ def _cases(record: Record, name: str) -> Iterator[Case]:
         tags={"model": record.models},
         cluster=record.group,
     )
+
+
+def _reviewed(path: Path) -> Iterator[Case | InputError]:
+    """The calls of a log in any form that have a mark or a label."""
+    require_holdable(path)
+    seen = set()
+    for each in read_proposals(str(path)):
+        if isinstance(each, InputError):
+            yield each
+        elif each.label and not (each.is_history and each.digest in seen):
+            seen.add(each.digest)
+            given = each.entry.record.get("models")
+            models = list(map(str, given)) if isinstance(given, list) else []
+            yield Case(
+                id=each.digest,
+                messages=list(map(_for_a_reader, each.conversation.messages)),
+                gold={**each.label.model_dump(exclude_none=True), "weight": len(models) or 1},
+                stratum=each.label.action,
+                tags={"model": models},
+                cluster=each.group,
+                detail=each.conversation,
+            )
+
+
+def _for_a_reader(message: Message) -> Json:
+    calls = [{"function": {"name": call.name, "arguments": as_json(call.arguments)}} for call in message.calls]
+    return {"role": message.role, "content": message.text, **({"tool_calls": calls} if calls else {})}
 
 
 def _is_bad(row: Row) -> bool:
