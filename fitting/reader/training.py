@@ -12,6 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
 from askfirst.checker.reader.tokens import Tokens
+from askfirst.formats.files import replacing
 from fitting.reader.network import Network
 from fitting.reader.pairs import Pair
 
@@ -44,9 +45,8 @@ def train(network: Network, pairs: Sequence[Pair], tests: Sequence[Pair], folder
         optimizer.step()
         optimizer.zero_grad()
         if step % _SAVED_EVERY == 0 or step == len(batches):
-            part = saved.with_suffix(".part")
-            torch.save({"weights": learning, "optimizer": optimizer.state_dict(), "done": step}, part)
-            part.replace(saved)
+            with replacing(saved) as draft:
+                torch.save({"weights": learning, "optimizer": optimizer.state_dict(), "done": step}, draft)
         if step % _TESTED_EVERY == 0 or step == len(batches):
             report(network, tests, trained_on=sum(map(len, batches[:step])))
 

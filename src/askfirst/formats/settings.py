@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import tomllib
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -13,6 +12,7 @@ from typing import Any
 
 from askfirst.core.errors import InputError
 from askfirst.core.settings import ParameterRule, Settings, ToolRule
+from askfirst.formats.files import replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
@@ -66,19 +66,12 @@ def write_threshold(path: Path, threshold: float, calibrated_for: str, remark: s
     document = tomlkit.parse(head)
     document["threshold"] = threshold
     document["calibrated_for"] = tomlkit.string(calibrated_for).comment(remark)
-    target = path.resolve()
-    # Renamed into place, so that a kill or a full disk leaves the old file whole.
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        encoding = json.detect_encoding(target.read_bytes()) if target.exists() else "utf-8"
-        draft.write_text(document.as_string() + tables, encoding, newline="\r\n" if "\r\n" in text else "\n")
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        encoding = json.detect_encoding(path.read_bytes()) if path.exists() else "utf-8"
+        with replacing(path) as draft:
+            draft.write_text(document.as_string() + tables, encoding, newline="\r\n" if "\r\n" in text else "\n")
     except OSError as error:
         raise InputError(f"{path}: cannot write the threshold of {threshold}: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _split_at_tables(text: str) -> tuple[str, str]:

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-import tempfile
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from askfirst.core.errors import InputError
+from askfirst.formats.files import replacing
 from askfirst.llm.model import Completion, Model, Prompt
 
 FORMAT_VERSION = 1
@@ -28,9 +28,7 @@ class CachedModel:
         with suppress(OSError, TypeError, ValueError):
             return Completion(**json.loads(path.read_bytes()))
         completion = self.model.complete(prompt)
-        # Renamed into place, so that another process never reads half an entry. A full disk only costs time.
-        with suppress(OSError):
-            with tempfile.NamedTemporaryFile("w", dir=self.folder, suffix=".part", delete=False) as file:
-                json.dump(asdict(completion), file)
-            Path(file.name).replace(path)
+        with suppress(OSError), replacing(path) as draft:  # a full disk only costs time
+            draft.touch(0o600)
+            draft.write_text(json.dumps(asdict(completion)), "utf-8")
         return completion

@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from askfirst.formats.files import replacing
 from askfirst.robot.catalogue import INSTRUCTIONS
 from askfirst.robot.executor.demonstrations import demonstrations
 from askfirst.robot.executor.network import Executor
@@ -30,13 +31,12 @@ def train(weights: Weights, recipe: Recipe, donor: Weights | None = None) -> Non
         Planner.require_supported(recipe.model)
     weights.begin(recipe)
     if not weights.planner.exists():
-        # The folder gets its name only once it is whole.
-        draft = weights.work / "planner"
         if donor:
-            shutil.copytree(donor.planner, draft, dirs_exist_ok=True)
+            _copy(donor.planner, weights.planner)
         else:
-            learn_to_talk(recipe, weights.work).save(draft)
-        draft.rename(weights.planner)
+            planner = learn_to_talk(recipe, weights.work)
+            with replacing(weights.planner) as draft:
+                planner.save(draft)
     if not weights.is_finished:
         weights.save_executor(learn_to_move(weights, recipe))
     shutil.rmtree(weights.work, ignore_errors=True)
@@ -56,12 +56,18 @@ def learn_to_move(weights: Weights, recipe: Recipe) -> Executor:
         return _fit(recipe, weights.work, lambda: meanings, also={})
     # The planner is about to be overwritten, and a resumed run must start from the same one.
     if not (original := weights.work / "original").exists():
-        Path(shutil.copytree(weights.planner, weights.work / "draft", dirs_exist_ok=True)).rename(original)
+        _copy(weights.planner, original)
     planner = Planner.load(original)
     tunable = {name: each.requires_grad_() for name, each in planner.tunable().items()}
     executor = _fit(recipe, weights.work, lambda: planner.represent(INSTRUCTIONS), also=tunable)
     planner.save(weights.planner)
     return executor
+
+
+def _copy(folder: Path, to: Path) -> None:
+    to.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(to) as draft:
+        shutil.copytree(folder, draft)
 
 
 def _frozen_meanings(weights: Weights) -> Tensor:

@@ -8,13 +8,13 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from askfirst.core.errors import InputError
+from askfirst.formats.files import replacing
 
 
 def save_tensors(tensors: Mapping[str, Tensor], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(save({name: value.detach().cpu().contiguous() for name, value in tensors.items()}))
-    partial.replace(path)
+    with replacing(path) as draft:
+        draft.write_bytes(save({name: value.detach().cpu().contiguous() for name, value in tensors.items()}))
 
 
 def load_tensors(path: Path) -> dict[str, Tensor]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from askfirst.core.errors import InputError
+from askfirst.formats.files import replacing
 from askfirst.formats.locks import exclusively
 from askfirst.formats.plain import as_json, as_text
 from askfirst.llm.model import Json
@@ -59,9 +60,8 @@ class Output:
     def save(self) -> None:
         self._file.flush()
         os.fsync(self._file.fileno())
-        draft = self._progress_path.with_name(f"{self._progress_path.name}.part")
-        draft.write_text(json.dumps({"version": FORMAT_VERSION, **vars(self.progress)}, indent=1), "utf-8")
-        draft.replace(self._progress_path)
+        with replacing(self._progress_path) as draft:
+            draft.write_text(json.dumps({"version": FORMAT_VERSION, **vars(self.progress)}, indent=1), "utf-8")
         self._saved_at = time.monotonic()
 
 

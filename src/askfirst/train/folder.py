@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from askfirst.core.errors import InputError
+from askfirst.formats.files import is_draft, replacing
 from askfirst.llm.model import Json
 from askfirst.train.recipe import Recipe
 from askfirst.train.rows import Row
@@ -60,7 +61,7 @@ class RunFolder:
 
     def _read_record(self) -> Json:
         if not (file := self.path / _RECORD).exists():
-            if self.path.exists() and any(item != _draft(file) for item in self.path.iterdir()):
+            if self.path.exists() and not all(map(is_draft, self.path.iterdir())):
                 raise InputError(f"{self.path} holds other files; choose an empty or a new folder")
             return {}
         try:
@@ -100,10 +101,6 @@ def _digest_weights(model: str) -> str | None:
     return hashlib.sha256(b"".join(digests)).hexdigest() if digests else None
 
 
-def _draft(file: Path) -> Path:
-    return file.with_suffix(".part")
-
-
 def _write_whole(file: Path, text: str) -> None:
-    _draft(file).write_text(text, "utf-8")
-    _draft(file).replace(file)
+    with replacing(file) as draft:
+        draft.write_text(text, "utf-8")

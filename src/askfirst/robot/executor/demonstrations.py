@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
+from askfirst.formats.files import replacing
 from askfirst.robot.catalogue import GOALS, Goal
 from askfirst.robot.executor.network import CHUNK, view_of
 from askfirst.robot.world import arm
@@ -60,9 +61,8 @@ def _write_shard(path: Path, rounds: range, seed: int) -> None:
             for number in rounds
             for goal in GOALS
         ]
-    with (partial := path.with_suffix(".partial")).open("wb") as file:
+    with replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, **_joined(runs))
-    partial.replace(path)
 
 
 def _successful_run(world: Tabletop, goal: Goal, draw: Random) -> Frames:
