@@ -12,7 +12,8 @@ import pytest
 from askfirst import Clarifier, Decision, Finding, InputError, Settings, ToolRule
 from askfirst.clarifier.threshold import STALE
 from askfirst.cli import main
-from askfirst.formats.settings import read_settings, write_threshold
+from askfirst.formats.settings import read_settings
+from askfirst.formats.settings_edits import write_threshold
 from askfirst.policies import Assessment
 from askfirst.policies.base import about_request
 from askfirst.policies.simple import NeverAsk

@@ -18,7 +18,8 @@ from askfirst.evals.report.page import render, sections
 from askfirst.evals.run import Setup, read_run
 from askfirst.formats.labels import read_proposals
 from askfirst.formats.logs import read_log
-from askfirst.formats.settings import read_settings, write_threshold
+from askfirst.formats.settings import read_settings
+from askfirst.formats.settings_edits import write_threshold
 from askfirst.synth.dropped import Dropped
 from askfirst.synth.hiding import Hider
 from askfirst.synth.sources import read_input

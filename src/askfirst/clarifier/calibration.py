@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from askfirst.clarifier.clarifier import Clarifier, assess, load
@@ -132,7 +133,7 @@ def measure(clarifier: Clarifier, proposals: Iterable[Proposal]) -> Measurement:
         worst = max((risk for _, risk in risks), default=0.0)
         scored[identity] = (place, worst, {(each.rule, each.tool) for each, risk in risks if risk >= 1})
         if is_good.get(identity, True) and worst < doubted:  # else its twin would be stopped for another reason
-            sample.offer(proposal.conversation)
+            sample.offer(partial(replace, proposal.conversation))
     for (group, digest), (place, worst, causes) in scored.items():
         if (group, digest) not in is_good and worst >= doubted:
             measured.unreviewed += 1

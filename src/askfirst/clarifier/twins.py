@@ -4,7 +4,7 @@ import json
 import re
 import string
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
@@ -29,12 +29,13 @@ class Sample(Generic[T]):
         self.items: list[T] = []
         self._size, self._offered, self._random = size, 0, Random(0)
 
-    def offer(self, item: T) -> None:
+    def offer(self, make: Callable[[], T]) -> None:
+        """The item is made only if it is drawn."""
         self._offered += 1
         if len(self.items) < self._size:
-            self.items.append(item)
+            self.items.append(make())
         elif (at := self._random.randrange(self._offered)) < self._size:
-            self.items[at] = item
+            self.items[at] = make()
 
 
 def twins_of(good: Sequence[Conversation]) -> Iterator[Conversation]:

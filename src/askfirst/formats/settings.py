@@ -1,10 +1,9 @@
-"""Reads `askfirst.toml`, and writes a threshold into it."""
+"""Reads `askfirst.toml`."""
 
 import json
 import os
 import re
 import tomllib
-from contextlib import suppress
 from dataclasses import fields, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,7 +11,6 @@ from typing import Any
 
 from askfirst.core.errors import InputError
 from askfirst.core.settings import ParameterRule, Settings, ToolRule
-from askfirst.formats.files import replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
@@ -22,7 +20,7 @@ _UNIONS = {"now": "a date such as 2027-03-10 or 2027-03-10T09:30:00", "encoder":
 def read_settings(path: Path) -> Settings:
     import pydantic
 
-    text, table = _load(path)
+    text, table = load_toml(path)
 
     def fault(keys: tuple[Any, ...], cause: str) -> InputError:
         return InputError(f"{path}:{_line_of(text, keys)}: {cause}")
@@ -59,38 +57,7 @@ def read_settings(path: Path) -> Settings:
     return replace(settings, **beside)
 
 
-def write_threshold(path: Path, threshold: float, calibrated_for: str, remark: str) -> None:
-    """All else stays as it is: comments, order, line ends, encoding and permissions."""
-    import tomlkit
-
-    text = _load(path)[0] if path.exists() else f"version = {FORMAT_VERSION}\n"
-    head, tables = _split_at_tables(text.replace("\r\n", "\n"))
-    document = tomlkit.parse(head)
-    document["threshold"] = threshold
-    document["calibrated_for"] = tomlkit.string(calibrated_for).comment(remark)
-    try:
-        encoding = json.detect_encoding(path.read_bytes()) if path.exists() else "utf-8"
-        with replacing(path) as draft:
-            draft.write_text(document.as_string() + tables, encoding, newline="\r\n" if "\r\n" in text else "\n")
-    except OSError as error:
-        raise InputError(f"{path}: cannot write the threshold of {threshold}: {error.strerror}") from None
-
-
-def _split_at_tables(text: str) -> tuple[str, str]:
-    """Given the whole, tomlkit would put a new key between the first table and the comment above it."""
-    lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")]
-    for end in (at for at, line in enumerate(lines) if line.lstrip().startswith("[")):
-        with suppress(tomllib.TOMLDecodeError):  # it may be a line of a long string
-            tomllib.loads("".join(lines[:end]))
-            while end and lines[end - 1].lstrip().startswith("#"):
-                end -= 1
-            while end and lines[end - 1].isspace():
-                end -= 1
-            return "".join(lines[:end]), "".join(lines[end:])
-    return "".join(lines), ""
-
-
-def _load(path: Path) -> tuple[str, dict[str, Any]]:
+def load_toml(path: Path) -> tuple[str, dict[str, Any]]:
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)

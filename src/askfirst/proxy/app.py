@@ -21,9 +21,11 @@ from askfirst.llm import stands_apart
 from askfirst.proxy.access import admit, read_body
 from askfirst.proxy.config import ProxyConfig
 from askfirst.proxy.errors import ProxyError
-from askfirst.proxy.explain import explain, wants_explanation
+from askfirst.proxy.explain import explain_entry, wants_explanation
 from askfirst.proxy.forwarding import Forwarding
 from askfirst.proxy.outlet import Outlet
+from askfirst.proxy.review.review import Review
+from askfirst.proxy.review.routes import review_routes
 from askfirst.proxy.service import Service, outcome
 from askfirst.proxy.upstream import Upstream
 from askfirst.relay.events import Json
@@ -42,13 +44,14 @@ _PAGE_HEADERS = {
 }
 
 
-def create_app(clarifier: Clarifier, config: ProxyConfig) -> Starlette:
+def create_app(clarifier: Clarifier, config: ProxyConfig, review: Review | None = None) -> Starlette:
     proxy = _Proxy(Service(clarifier, config))
     routes = [
         Route("/v1/check", proxy.check, methods=["POST"]),
         Route("/v1/{path:path}", proxy),
         Route("/healthz", proxy.health),
         Route("/metrics", proxy.metrics),
+        *review_routes(clarifier, config, review),
         Route("/", _page),
         Route("/page/{name}", _page),
     ]
@@ -122,9 +125,7 @@ class _Proxy:
             decision = look.by_named_model() if look else decision
             self.service.metrics.decisions.labels("check", outcome(decision)).inc()
             self.service.metrics.count_second_look(decision)
-            decisions.append(
-                {"id": entry.id, **(explain(entry.conversation, decision) if explained else decision.to_dict())}
-            )
+            decisions.append(explain_entry(entry, decision) if explained else {"id": entry.id, **decision.to_dict()})
         if not decisions:
             raise InputError("the body holds no conversation")
         return decisions

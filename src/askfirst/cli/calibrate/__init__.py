@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
 
     from askfirst.clarifier.calibration import calibrate, is_loosened
     from askfirst.cli.calibrate.table import show
-    from askfirst.formats.settings import write_threshold
+    from askfirst.formats.settings_edits import write_threshold
 
     path = options.config or DEFAULT_FILE
     clarifier = Clarifier(make_settings(options, path if path.exists() else None), policy=options.policy)

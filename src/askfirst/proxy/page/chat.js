@@ -3,6 +3,7 @@
 import * as api from "./api.js";
 import { Dialogue, textOf } from "./dialogue.js";
 import { announce, byId, el, onSubmit, submitOnEnter } from "./dom.js";
+import { parseExactly } from "./exact.js";
 import { linkWithin } from "./links.js";
 import { drawChat } from "./log.js";
 
@@ -84,7 +85,7 @@ function requestBody(messages) {
 function readTools() {
   let tools;
   try {
-    tools = JSON.parse(byId("tools").value.trim() || "[]");
+    tools = parseExactly(byId("tools").value.trim() || "[]");
   } catch (error) {
     throw fault("tools", `The tools are not valid JSON: ${error.message}`);
   }

@@ -6,51 +6,52 @@ import { locate } from "./evidence.js";
 import { findingGroups } from "./findings.js";
 import { linkWithin } from "./links.js";
 import { messageItem } from "./messages.js";
-import { actionLabel, summary, verdictBanner } from "./verdict.js";
+import { actionLabel, kind, summary, verdictBanner } from "./verdict.js";
 
 const source = byId("source");
 let decisions = [];
 let latest = 0;
+let exampleText = "";
 
 export function startCheck(examples, needsKey) {
   const buttons = examples.map(exampleButton);
   byId("examples").replaceChildren(...buttons);
   byId("access").hidden = !needsKey;
-  onSubmit(byId("access"), run);
-  onSubmit(byId("check-form"), run);
+  onSubmit(byId("access"), () => run());
+  onSubmit(byId("check-form"), () => run());
   submitOnEnter(byId("check-form"), (event) => event.ctrlKey || event.metaKey);
   source.addEventListener("input", () => press(null));
   byId("record").addEventListener("change", ({ target }) => show(decisions[target.selectedIndex]));
   linkWithin(byId("result"));
-  load(examples[0], buttons[0]);
-  if (!needsKey) run();
+  const first = load(examples[0], buttons[0]);
+  if (!needsKey) run(first);
 }
 
 function exampleButton(example) {
   const button = el("button", { type: "button" }, el("span", {}, example.title), " ", actionLabel(example.action));
-  button.addEventListener("click", () => {
-    load(example, button);
-    run();
-  });
+  button.addEventListener("click", () => run(load(example, button)));
   return button;
 }
 
+/** The example's text. It goes into the editor only if that holds nothing of the person's own. */
 function load(example, button) {
-  source.value = JSON.stringify(example.conversation, null, 2);
+  const text = JSON.stringify(example.conversation, null, 2);
+  if (!source.value.trim() || source.value === exampleText) source.value = exampleText = text;
   press(button);
+  return text;
 }
 
 function press(chosen) {
   for (const button of byId("examples").children) button.setAttribute("aria-pressed", button === chosen);
 }
 
-async function run() {
+async function run(text = source.value) {
   const ticket = ++latest;
   byId("check-error").textContent = "";
   byId("result").setAttribute("aria-busy", true);
   try {
-    if (!source.value.trim()) throw new Error("Paste a conversation first.");
-    const answer = await api.check(source.value);
+    if (!text.trim()) throw new Error("Paste a conversation first.");
+    const answer = await api.check(text);
     if (ticket === latest) list(answer);
   } catch (error) {
     if (ticket === latest) fail(error.message);
@@ -68,7 +69,8 @@ const inPageTerms = (text) => text.replace(/^askfirst: (body: )?/, "").replace(/
 
 function list(answer) {
   decisions = answer;
-  const options = decisions.map(({ id, action }) => el("option", {}, `${inPageTerms(String(id))}: ${action}`));
+  const outcome = (decision) => kind(decision).replace("unchecked", "not checked");
+  const options = decisions.map((decision) => el("option", {}, `${inPageTerms(decision.id)}: ${outcome(decision)}`));
   byId("record").replaceChildren(...options);
   byId("records").hidden = decisions.length < 2;
   show(decisions[0]);

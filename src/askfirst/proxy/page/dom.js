@@ -14,6 +14,10 @@ export function el(tag, attributes = {}, ...children) {
 
 const isPresent = (value) => value !== null && value !== undefined && value !== false;
 
+export const figure = (count) => count.toLocaleString("en");
+
+export const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+
 export function announce(text) {
   byId("announcer").replaceChildren(el("span", {}, text));
 }

@@ -1,6 +1,6 @@
 // Finds the characters that evidence points at. Offsets count code points, not JavaScript's UTF-16 units.
 
-const MASK = "•••";
+const MASK = /•+/;
 
 /** A map from each cited message to its spans. A span's `number` is that of its finding, counted from 1. */
 export function locate(findings, messages) {

@@ -19,7 +19,7 @@ export function findingGroups(findings, earlier = () => []) {
 }
 
 function card(finding, number, earlier) {
-  const { path, label, value, state, detail, evidence, choices } = finding;
+  const { path, label, value, state, detail, evidence, choices, action, rule } = finding;
   const trail = [...earlier, state].filter((step, index, steps) => step !== steps[index - 1]);
   const attributes = { class: `finding ${hue(number)}`, "data-links": number, "data-path": path, "data-state": state };
   return el(
@@ -37,6 +37,7 @@ function card(finding, number, earlier) {
       "div",
       { class: "why" },
       el("span", { class: "detail" }, detail),
+      action !== "proceed" && el("code", { class: "rule", title: "The rule" }, rule),
       evidence.map(quote),
       choices.length > 0 && el("p", { class: "line" }, `Choices: ${choices.join(", ")}`),
       trail.length > 1 && el("p", { class: "line trail" }, trail.join(" → ")),

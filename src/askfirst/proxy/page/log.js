@@ -3,9 +3,10 @@
 import { textOf } from "./dialogue.js";
 import { byId, el } from "./dom.js";
 import { locate } from "./evidence.js";
+import { parseExactly } from "./exact.js";
 import { findingGroups } from "./findings.js";
 import { callBlock, messageItem } from "./messages.js";
-import { decisionLabel } from "./verdict.js";
+import { decisionLabel, kind } from "./verdict.js";
 
 const OUTCOMES = {
   proceed: "Call let through",
@@ -41,9 +42,9 @@ export function drawChat(dialogue, isShadow, unanswered = []) {
 
 function readCall({ function: { name, arguments: text } }) {
   try {
-    return { name, arguments: JSON.parse(text) ?? {} };
+    return { name, pairs: Object.entries(parseExactly(text) ?? {}).map(([key, value]) => [key, JSON.stringify(value)]) };
   } catch {
-    return { name, arguments: {}, fault: `The arguments are not valid JSON: ${text}` };
+    return { name, pairs: [], fault: `The arguments are not valid JSON: ${text}` };
   }
 }
 
@@ -52,7 +53,7 @@ function attemptItem({ decision, gaveUp }, isShadow) {
   const remark = decision.feedback ?? decision.reason ?? (isShadow ? (decision.question ?? decision.refusal) : null);
   return el(
     "li",
-    { class: "message attempt", "data-action": decision.action },
+    { class: "message attempt", "data-action": kind(decision) },
     el("span", { class: "speaker" }, decisionLabel(decision)),
     el(
       "div",

@@ -4,6 +4,7 @@ import * as api from "./api.js";
 import { startChat, suggestModels } from "./chat.js";
 import { startCheck } from "./check.js";
 import { byId } from "./dom.js";
+import { startReview } from "./review.js";
 import { startTabs } from "./tabs.js";
 
 /** Each view has a field for the key, and they hold the same one. */
@@ -17,18 +18,33 @@ function shareKey() {
   }
 }
 
-try {
-  const [server, examples, tools] = await Promise.all([
-    api.health(),
-    api.asset("examples.json"),
-    api.asset("tools.json"),
-  ]);
+/** `askfirst review` has the one view, and puts its key in the address. */
+function startLocal(server) {
+  byId("tabs").hidden = byId("check").hidden = true;
+  byId("review").hidden = false;
+  const show = startReview(server);
+  const enter = () => {
+    api.setKey(new URLSearchParams(location.hash.slice(1)).get("key") ?? "");
+    show();
+  };
+  addEventListener("hashchange", enter);
+  enter();
+}
+
+async function startProxy(server) {
+  const [examples, tools] = await Promise.all([api.asset("examples.json"), api.asset("tools.json")]);
   byId("mode").textContent = !server.upstream ? "No upstream" : server.shadow ? "Shadow mode" : "Upstream set";
   byId("mode").classList.toggle("on", server.upstream);
-  shareKey();
   startCheck(examples, server.access_key);
   startChat(tools, server);
-  startTabs((view) => view === "chat" && server.upstream && suggestModels());
+  const onShow = { chat: () => server.upstream && suggestModels(), review: startReview(server) };
+  startTabs((view) => onShow[view]?.());
+}
+
+try {
+  shareKey();
+  const server = await api.about();
+  await (server.is_local ? startLocal : startProxy)(server);
 } catch (error) {
   byId("page-error").textContent = error.message;
 }

@@ -35,12 +35,13 @@ function piece({ text, covering, ending }) {
   return el("mark", attributes, text);
 }
 
-export function callBlock({ name, arguments: given, fault }, label) {
-  const pairs = Object.entries(given).map(([key, value], index, all) => {
+/** Each pair is a name, and a value as JSON text. */
+export function callBlock({ name, pairs: given, fault }, label) {
+  const pairs = given.map(([key, value], index, all) => {
     const ending = index < all.length - 1 ? "," : ")";
     return [
       index > 0 && " ",
-      el("span", { class: "pair" }, el("span", { class: "key" }, `${key}=`), JSON.stringify(value), ending),
+      el("span", { class: "pair" }, el("span", { class: "key" }, `${key}=`), value, ending),
     ];
   });
   return el(

@@ -10,7 +10,9 @@ const ACTIONS = {
 };
 const UNCHECKED = { name: "Not checked", sign: "–" };
 
-const kind = (decision) => (decision.checked ? decision.action : "unchecked");
+const ONLY_TODAY = { name: "Only today" };
+
+export const kind = (decision) => (decision.checked ? decision.action : "unchecked");
 
 function words(decision) {
   if (!decision.checked) return { ...UNCHECKED, meaning: `The action is ${decision.action}`, said: decision.reason };
@@ -23,8 +25,10 @@ export function summary(decision) {
   return `${name}. ${said}`;
 }
 
+export const actionName = (action) => (ACTIONS[action] ?? (action === "today" ? ONLY_TODAY : UNCHECKED)).name;
+
 export function actionLabel(action) {
-  return el("span", { class: "action", "data-action": action }, (ACTIONS[action] ?? UNCHECKED).name);
+  return el("span", { class: "action", "data-action": action }, actionName(action));
 }
 
 export const decisionLabel = (decision) => actionLabel(kind(decision));
@@ -43,5 +47,11 @@ export function verdictBanner(decision) {
       decision.notes.map((note) => el("p", { class: "hint" }, `Note: ${note}.`)),
     ),
     decision.checked && el("p", { class: "risk" }, "Risk ", el("b", {}, decision.risk.toFixed(2))),
+    decision.today && todayNote(decision),
   );
+}
+
+function todayNote({ today, findings }) {
+  const why = findings.some(({ rule }) => rule === "second_look") && " The replay takes no second look.";
+  return el("p", { class: "today" }, el("b", {}, "Today's decision differs: "), decisionLabel(today), ". ", words(today).said, why);
 }
