@@ -1,4 +1,4 @@
-"""The verdicts that people gave on a log's stops, in a file beside it: one JSON line for each, the last one counting."""
+"""People's verdicts on a log's stops, in a file beside it: a JSON line for each, of which the last counts."""
 
 import io
 import json

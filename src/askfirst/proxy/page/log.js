@@ -42,7 +42,8 @@ export function drawChat(dialogue, isShadow, unanswered = []) {
 
 function readCall({ function: { name, arguments: text } }) {
   try {
-    return { name, pairs: Object.entries(parseExactly(text) ?? {}).map(([key, value]) => [key, JSON.stringify(value)]) };
+    const given = Object.entries(parseExactly(text) ?? {});
+    return { name, pairs: given.map(([key, value]) => [key, JSON.stringify(value)]) };
   } catch {
     return { name, pairs: [], fault: `The arguments are not valid JSON: ${text}` };
   }

@@ -15,8 +15,9 @@ export function drawOverview({ overview, filters }) {
   byId("log-name").textContent = log.split(/[\\/]/).at(-1);
   byId("tally").replaceChildren(...totals(tally, stops - tally.stopped));
   byId("marked").textContent = `${figure(right + wrong)} of ${figure(stops)} marked`;
-  for (const part of byId("bar").children) part.style.width = `${(100 * (counts.overall[part.dataset.mark] ?? 0)) / (stops || 1)}%`;
+  [right, wrong].forEach((count, at) => (byId("bar").children[at].style.width = `${(100 * count) / (stops || 1)}%`));
   byId("tune").disabled = !wrong;
+  byId("tune").title = wrong ? "" : "Mark a stop as wrong first";
   drawProgress(overview);
   byId("faults").hidden = !tally.unreadable;
   byId("faults").firstElementChild.textContent = `${counted(tally.unreadable, "record")} could not be read`;

@@ -60,7 +60,8 @@ function step(work) {
 function onKey(event) {
   const isTyping = event.target.matches("input, textarea, select") || document.querySelector("dialog[open]");
   const work = KEYS[event.key?.toLowerCase()];
-  if (!work || isTyping || event.ctrlKey || event.metaKey || event.altKey || !byId("reviewing").checkVisibility()) return;
+  const isChord = event.ctrlKey || event.metaKey || event.altKey;
+  if (!work || isTyping || isChord || byId("reviewing").closest("[hidden]")) return;
   if (!event.repeat || "jk".includes(event.key)) step(work);
 }
 
@@ -149,13 +150,16 @@ async function draw() {
   byId("judging").hidden = !queue.rows.length;
   byId("undo").disabled = !undoable.length;
   clearTimeout(poll);
-  if (queue.overview.stage !== "done") poll = setTimeout(() => (steps = steps.then(() => renew()).catch(lost)), POLL_MS);
+  if (queue.overview.stage !== "done") poll = setTimeout(keepUp, POLL_MS);
   byId("end").hidden = Boolean(row);
   if (!row) drawEnd();
   else if (row !== shown) await show(row);
 }
 
-const lost = (error) => (byId("review-error").textContent = error.message);
+/** Unlike a person's step, it leaves an error on the page. */
+function keepUp() {
+  steps = steps.then(() => renew()).catch((error) => (byId("review-error").textContent = error.message));
+}
 
 async function show(row) {
   shown = null;

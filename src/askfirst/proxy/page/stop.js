@@ -3,10 +3,10 @@
 import { byId, counted, el, figure } from "./dom.js";
 import { locate } from "./evidence.js";
 import { findingGroups } from "./findings.js";
-import { messageItem } from "./messages.js";
+import { callBlock, messageItem } from "./messages.js";
 import { verdictBanner } from "./verdict.js";
 
-const LAST_MESSAGES = 4;
+const LAST_MESSAGES = 3;
 
 export function drawStop(stop) {
   const { transcript, today } = stop;
@@ -14,13 +14,20 @@ export function drawStop(stop) {
   const { findings: all } = stop.action === "proceed" && today ? today : stop;
   const findings = all.toSorted((a, b) => (a.action === "proceed") - (b.action === "proceed"));
   byId("stop-verdict").replaceChildren(verdictBanner(stop));
-  byId("stop-messages").replaceChildren(...messages(transcript, locate(findings, transcript)));
+  const last = transcript.at(-1);
+  const history = [...transcript.slice(0, -1), ...(last.text ? [{ ...last, calls: [] }] : [])];
+  byId("stop-messages").replaceChildren(...messages(history, locate(findings, history)));
+  byId("stop-calls").replaceChildren(...last.calls.map((call) => callBlock(call, "Proposed call")));
   byId("stop-findings").replaceChildren(findingGroups(findings));
   byId("stop-place").textContent = place(stop);
   byId("stop").hidden = false;
   for (const text of byId("stop-messages").querySelectorAll(".text:has(mark)")) {
     text.scrollTop = text.querySelector("mark").offsetTop - text.clientHeight / 2;
   }
+  const [conversation, evidence] = byId("stop").querySelectorAll(".panel");
+  const lastWords = [...conversation.querySelectorAll("[data-role=user]")].at(-1);
+  conversation.scrollTop = (lastWords?.offsetTop ?? 0) - conversation.clientHeight / 2;
+  evidence.scrollTop = 0;
 }
 
 /** The user's first and last words, the evidence and the last few turns. Each stretch between them is folded. */
@@ -28,8 +35,7 @@ function messages(transcript, spans) {
   const said = transcript.filter(({ role }) => role === "user");
   const recent = transcript.slice(-LAST_MESSAGES).filter(({ role }) => role !== "system");
   const kept = new Set([said[0], said.at(-1), ...recent, ...spans.keys()]);
-  const item = (message) =>
-    messageItem(message, spans.get(message), message === transcript.at(-1) ? "Proposed call" : "Earlier call");
+  const item = (message) => messageItem(message, spans.get(message), "Earlier call");
   const stretches = [];
   for (const message of transcript) {
     if (kept.has(message)) stretches.push(message);
@@ -40,13 +46,15 @@ function messages(transcript, spans) {
 }
 
 function fold(hidden, item) {
-  const what = hidden.every(({ role }) => role === "system") ? "the system prompt" : counted(hidden.length, "more message");
+  const isPrompt = hidden.every(({ role }) => role === "system");
+  const what = isPrompt ? "the system prompt" : counted(hidden.length, "more message");
   const row = el("li", { class: "fold" }, el("button", { type: "button" }, `Show ${what}`));
   row.addEventListener("click", () => row.replaceWith(...hidden.map(item)));
   return row;
 }
 
 function place({ line, id, time, is_logged: isLogged }) {
-  const when = Date.parse(time) ? new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }) : null;
-  return [`Line ${figure(line)}`, id, when, isLogged ? "as logged" : "judged for this review"].filter(Boolean).join(" · ");
+  const when = Date.parse(time) && new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+  const source = isLogged ? "as logged" : "judged for this review";
+  return [`Line ${figure(line)}`, id, when, source].filter(Boolean).join(" · ");
 }

@@ -10,6 +10,8 @@ const GROUPS = {
   twins: ["Good calls with one value invented", "loss"],
 };
 
+const UNHELPED = "the call is broken or your own settings demand the stop";
+
 let proposed = [];
 let previewed = null;
 let latest = 0;
@@ -46,14 +48,14 @@ async function propose() {
   byId("changes").replaceChildren(...changes.map(choice));
   byId("tuning-rest").textContent = [
     gone && `Today's settings already let ${counted(gone, "wrong stop")} through.`,
-    beyond && `No setting is proposed for ${counted(beyond, "wrong stop")}: the call is broken, or your own settings demand the stop.`,
+    beyond && `No setting is proposed for ${counted(beyond, "wrong stop")}, where ${UNHELPED}.`,
   ].filter(Boolean).join(" ");
   await preview();
 }
 
 /** One that would lose a right stop is left for the person to tick. */
 function choice({ tool, parameter, rule, wrong, right }) {
-  const what = parameter ? ["Let the model choose ", el("code", {}, parameter)] : ["Switch off the rule ", el("code", {}, rule)];
+  const what = [parameter ? "Let the model choose " : "Switch off the rule ", el("code", {}, parameter || rule)];
   const cost = right > 0 && [", but ", el("span", { class: "loss" }, `loses ${counted(right, "right stop")}`)];
   return el(
     "li",
@@ -71,7 +73,8 @@ function choice({ tool, parameter, rule, wrong, right }) {
 async function preview() {
   const ticket = ++latest;
   const boxes = byId("changes").querySelectorAll("input");
-  const changes = proposed.filter((_, at) => boxes[at].checked).map(({ tool, parameter, rule }) => ({ tool, parameter, rule }));
+  const ticked = proposed.filter((_, at) => boxes[at].checked);
+  const changes = ticked.map(({ tool, parameter, rule }) => ({ tool, parameter, rule }));
   byId("write").disabled = true;
   if (!changes.length) {
     byId("preview").hidden = true;
@@ -82,13 +85,14 @@ async function preview() {
   const { effects, diff, file, seal } = await api.review("preview", { changes });
   if (ticket !== latest) return;
   previewed = { changes, seal };
-  byId("effects").replaceChildren(...Object.keys(GROUPS).filter((name) => effects[name].all).map((name) => effect(name, effects[name])));
+  const groups = Object.keys(GROUPS).filter((name) => effects[name].all);
+  byId("effects").replaceChildren(...groups.map((name) => effect(name, effects[name])));
   byId("diff-title").textContent = file ?? "To add to askfirst.toml";
   byId("diff").replaceChildren(...diff.map(diffLine));
   byId("preview").setAttribute("aria-busy", false);
   byId("preview").hidden = byId("write").disabled = false;
   byId("write").hidden = !file;
-  say(file ? "Nothing is written yet." : "The proxy does not change its own settings. Add these lines, and restart it.");
+  say(file ? "Nothing is written yet." : "The proxy never changes its settings. Add these lines, and restart it.");
 }
 
 function effect(name, { all, tried, before, after }) {
@@ -109,7 +113,10 @@ function diffLine(line) {
 
 async function write() {
   byId("write").disabled = true;
-  const { file, was_calibrated: wasCalibrated } = await api.review("write", previewed);
+  const { file, was_calibrated: wasCalibrated } = await api.review("write", previewed).catch(async (error) => {
+    await preview(); // the file may have changed
+    throw error;
+  });
   for (const box of byId("changes").querySelectorAll("input")) box.disabled = true;
   byId("write").hidden = true;
   byId("close-tuning").focus();

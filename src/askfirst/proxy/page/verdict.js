@@ -53,5 +53,6 @@ export function verdictBanner(decision) {
 
 function todayNote({ today, findings }) {
   const why = findings.some(({ rule }) => rule === "second_look") && " The replay takes no second look.";
-  return el("p", { class: "today" }, el("b", {}, "Today's decision differs: "), decisionLabel(today), ". ", words(today).said, why);
+  const lead = el("b", {}, "Today's decision differs: ");
+  return el("p", { class: "today" }, lead, decisionLabel(today), ". ", words(today).said, why);
 }
