@@ -12,6 +12,8 @@ import pytest
 from askfirst import Clarifier, Decision, Finding, InputError, Settings, ToolRule
 from askfirst.clarifier.threshold import STALE
 from askfirst.cli import main
+from askfirst.formats.labels import read_proposals
+from askfirst.formats.marks import Marks
 from askfirst.formats.settings import read_settings
 from askfirst.formats.settings_edits import write_threshold
 from askfirst.policies import Assessment
@@ -51,8 +53,12 @@ def write(*records):
     Path("log").write_text("".join(f"{json.dumps(record)}\n" for record in records))
 
 
+def good(name, risk, **more):
+    return talk(name, risk, label={"action": "proceed"}, **more)
+
+
 def ninety_nine(*others):
-    write(*(talk(step, step / 100) for step in range(1, 100)), *others)
+    write(*(good(step, step / 100) for step in range(1, 100)), *others)
 
 
 @pytest.fixture
@@ -74,11 +80,56 @@ def test_the_threshold_is_written_and_then_used(run):
     ninety_nine(talk("a", 0.6, label={"action": "stop"}), talk("b", 0.99, label={"action": "ask", "missing": ["x"]}))
     status, found, _ = run("--json")
     assert (status, found["threshold"], found["written"]) == (0, 0.981, "askfirst.toml")
-    assert found["before"] == {"threshold": 0.5, "good_stopped": 0.5051, "bad_stopped": 1.0}
-    assert found["after"] == {"threshold": 0.981, "good_stopped": 0.0101, "bad_stopped": 0.5}
+    assert found["before"] == {"threshold": 0.5, "good_stopped": 0.5051, "bad_stopped": 1.0, "twins_stopped": None}
+    assert found["after"] == {"threshold": 0.981, "good_stopped": 0.0101, "bad_stopped": 0.5, "twins_stopped": None}
     assert [action(0.98), action(0.981)] == ["proceed", "ask"]
     assert "101 decisions: 99 proceed, 2 ask" in run(command="check")[1]
     assert "101 decisions: 75 proceed, 26 ask" in run("--strictness", "lenient", command="check")[1]
+
+
+@pytest.mark.parametrize(("settings", "flags"), [("", ""), ("threshold = 0.999\n", " --strictness balanced")])
+def test_bad_calls_in_a_shadow_log_do_not_raise_the_threshold(run, settings, flags):
+    FILE.write_text(settings)
+    write(*(talk(name, 0.1) for name in range(94)), *(talk(name, 0.9) for name in "abcdef"))
+    status, out, _ = run()
+    assert (status, FILE.read_text()) == (1, settings)
+    assert "6 calls would be stopped" in out
+    assert f"  askfirst review log --policy never-ask{flags}\n" in out
+    stops = list(read_proposals("log"))[94:]
+    for each in stops[:-1]:
+        Marks("log").add(each.digest, "right")
+    assert (run("--json")[1]["unreviewed_calls"], FILE.read_text()) == (1, settings)
+    Marks("log").add(stops[-1].digest, "wrong")
+    status, found, _ = run("--json")
+    assert (status, found["good_calls"], found["threshold"]) == (0, 95, 0.901)
+
+
+def test_a_log_of_stops_alone_is_sent_to_review(run):
+    write(talk("a", 0.9))
+    assert run()[0] == 1
+
+
+def test_what_a_threshold_gives_up_is_shown_on_twins(run, monkeypatch):
+    def assess(_, conversation):
+        order, said = conversation.calls[0].arguments["order"], conversation.messages[0].text
+        risk = 0.8 if "oddly" in said else 0.1 if order in said else 0.7
+        return Assessment((Finding(call=0, tool="track", action="ask", rule="doubt", risk=risk),))
+
+    def tracking(number, how="", **label):
+        return {"messages": [user(f"Track A-{number} {how}"), call("track", order=f"A-{number}")], **label}
+
+    monkeypatch.setattr(NeverAsk, "assess", assess)
+    write(*map(tracking, range(100, 160)), *(tracking(n, "oddly", label={"action": "proceed"}) for n in range(5)))
+    out = run("--dry-run")[1]
+    assert re.search(r"twins stopped\nbefore +0.500 +7.7% +100.0%\ncalibrated +0.801 +0.0% +0.0%", out)
+    assert "It lets through 60 of the 60 twins" in out
+
+
+def test_a_call_that_the_log_did_not_check_does_not_count(run):
+    forced = Decision(action="proceed", checked=False).to_dict()
+    write(talk("Ada", 0.1), talk("Bo", 0.9, version=1, decision=forced))
+    _, found, _ = run("--json")
+    assert (found["good_calls"], found["unreviewed_calls"]) == (1, 0)
 
 
 def test_the_proxy_uses_the_threshold_and_warns_of_a_stale_one():
@@ -106,13 +157,13 @@ def test_too_few_conversations_however_many_calls(run):
 
 
 def test_hard_rules_raise_the_number_needed(run):
-    write(talk("hard", 1.0), *(talk(name, 0.1) for name in range(59)))
+    write(good("hard", 1.0), *(talk(name, 0.1) for name in range(59)))
     assert "2% needs at least 294, since hard rules stop 1.7% of the good calls" in run()[1]
 
 
 def test_hard_rules_over_the_rate_are_named_and_nothing_is_written(run):
     FILE.write_text(before := "threshold = 0.4\n")
-    ninety_nine(*(talk(name, 1.0, tool="wire") for name in "abc"))
+    ninety_nine(*(good(name, 1.0, tool="wire") for name in "abc"))
     status, out, _ = run()
     assert (status, FILE.read_text()) == (1, before)
     assert re.search(r"doubt +wire +3 +log:100\n", out)
@@ -121,7 +172,7 @@ def test_hard_rules_over_the_rate_are_named_and_nothing_is_written(run):
 
 def test_a_tool_keeps_its_own_strictness_and_its_stops_count(run):
     FILE.write_text('[tools.wire]\nstrictness = "strict"\n')
-    ninety_nine(talk("a", 0.25, tool="wire"), talk("b", 0.24, tool="wire"))
+    ninety_nine(good("a", 0.25, tool="wire"), talk("b", 0.24, tool="wire"))
     _, found, _ = run("--json")
     assert found["threshold"] == 0.991
     assert found["hard_rules"] == [{"rule": "doubt", "tool": "wire", "calls": 1, "example": "log:100"}]

@@ -2,52 +2,40 @@
 
 import json
 import re
-import shutil
 from importlib.resources import files
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from askfirst import Decision
 from tests.chat import call, tool, user
-from tests.conftest import unavailable
+from tests.proxy.browsing import MARKUP, chromium, watched
 from tests.proxy.permit import COMPLETE, INVENTED, QUESTION, RIGHT, TOOLS, TRANSPOSED, VAGUE
 from tests.proxy.serving import serving
 from tests.proxy.upstream import Raw, Say
+from tests.review.logs import NOT_CHECKED, logged
 
 EXAMPLES = json.loads(files("askfirst.proxy").joinpath("page/examples.json").read_text(encoding="utf-8"))
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-MARKUP = "<img src=x onerror=alert(1)><u>bold</u>"
 KEY = "page-test-access-key"
-
-expect.set_options(timeout=30_000)
+LONG_ID = 1234567890123456789
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or unavailable("Chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture
 def visit(browser):
-    """Opens the page. Every test also shows that nothing left the origin and that no script failed or was blocked."""
-    page = browser.new_page(reduced_motion="reduce")
-    roots, requested, faults = [], [], []
-    page.on("request", lambda request: requested.append(request.url))
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    with watched(browser) as open_page:
 
-    def open_page(server):
-        roots.append(f"{server.root}/")
-        page.goto(server.root)
-        expect(page.locator("#examples button")).to_have_count(len(EXAMPLES))
-        return page
+        def visit(server):
+            page = open_page(server.root)
+            expect(page.locator("#examples button")).to_have_count(len(EXAMPLES))
+            return page
 
-    yield open_page
-    page.close()
-    assert [url for url in requested if not url.startswith(tuple(roots))] == []
-    assert faults == []
+        yield visit
 
 
 @pytest.fixture
@@ -153,6 +141,33 @@ def test_each_of_several_records_can_be_seen(page):
     expect(page.locator(".verdict")).to_contain_text(QUESTION)
 
 
+def test_a_line_of_the_log_shows_its_own_decision_and_one_not_checked_is_no_stop(page):
+    passed = logged(renewal(VAGUE[0]["content"]), Decision(action="proceed"))
+    paste(page, "\n".join(map(json.dumps, (logged({"messages": [user("Book it.")]}, NOT_CHECKED), passed))))
+    expect(page.locator("#record option")).to_have_text(["Line 1: not checked", "Line 2: proceed"])
+    expect(page.locator(".verdict")).to_have_attribute("data-action", "unchecked")
+    expect(page.locator(".today")).to_have_count(0)
+    page.get_by_role("combobox", name="Record").select_option(index=1)
+    expect(page.locator(".today")).to_contain_text(f"Ask. {QUESTION}")
+
+
+def test_long_ids_keep_their_digits_and_a_password_shows_nowhere(page):
+    words = user(f"My password is Tr0ub4dor-horse and my account is {LONG_ID}.")
+    record = {"id": LONG_ID, "messages": [words, call("sign_in", account=[LONG_ID], password="Tr0ub4dor-horse")]}
+    paste(page, f"{json.dumps(record)}\n" * 2)
+    expect(page.locator(".call code")).to_have_text(f'sign_in(account=[{LONG_ID}], password="{"•" * 15}")')
+    expect(page.locator("#record option").first).to_contain_text(str(LONG_ID))
+    expect(page.locator("mark").last).to_have_text(str(LONG_ID))
+    assert "Tr0ub4dor" not in page.locator("#result").inner_html()
+
+
+def test_an_example_leaves_pasted_text_alone(page):
+    paste(page, text := json.dumps(renewal(COMPLETE[0]["content"])))
+    page.get_by_role("button", name=EXAMPLES[-1]["title"]).click()
+    expect(page.locator(".verdict")).to_have_attribute("data-action", EXAMPLES[-1]["action"])
+    expect(page.locator("#source")).to_have_value(text)
+
+
 def test_the_keyboard_is_enough(page, upstream):
     keys = page.keyboard
     tab_to(page, "#examples button:nth-child(2)")
@@ -231,6 +246,23 @@ def test_a_failed_turn_can_be_sent_again_and_markup_from_the_model_stays_text(ch
     say(chat, "Again")
     expect(chat.locator("#chat-error")).to_contain_text("The tools are not valid JSON")
     expect(chat.get_by_label("Tools as JSON")).to_be_focused()
+
+
+def test_an_upstreams_error_keeps_its_message_in_any_shape(chat, upstream):
+    shapes = [
+        '{"detail": "%s"}',
+        '{"detail": [{"loc": ["body"], "msg": "%s"}]}',
+        '{"object": "error", "message": "%s"}',
+        '[{"error": {"code": 400, "message": "%s"}}]',
+        '{"errors": [{"message": "%s"}]}',
+        '{"unheard_of": "%s"}',
+        "<html><title>%s</title></html>",
+        "%s",
+    ]
+    for number, shape in enumerate(shapes):
+        upstream.script = [Raw((shape % f"Cause {number}").encode(), status=400)]
+        say(chat, "Hello")
+        expect(chat.locator("#chat-error")).to_contain_text(f"Cause {number}")
 
 
 def test_a_model_that_runs_out_of_retries_leaves_its_slot_in_conflict(chat, upstream):
