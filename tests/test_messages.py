@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from askfirst import InputError
 from askfirst.core.conversation import Call
 from askfirst.core.limits import MAX_TEXT_CHARACTERS
-from askfirst.formats.messages import read_call, read_conversation, read_record
+from askfirst.formats.calls import read_call
+from askfirst.formats.messages import read_conversation, read_record
 from tests.chat import assistant, call, result, system, tool, user
 
 EXPECTED = [
@@ -120,9 +121,11 @@ def test_a_results_own_json_is_kept(content, text):
         ([], "messages is empty"),
         ([user("Hi"), "Hi"], r"messages\[1\]: expected an object"),
         ([{"content": "Hi"}], "role must be one of"),
-        ([{"type": "human", "content": "Hi"}], "has no role"),
-        ([{"role": "user", "parts": [{"text": "Hi"}]}], 'has "parts"'),
-        ([{"role": "assistant", "tool_calls": "find"}], "tool_calls must be a list"),
+        ([{"type": "robot", "content": "Hi"}], "type 'robot' has no role"),
+        ([{"role": "user", "utterance": "Hi"}], "has 'utterance' and no"),
+        ([assistant([{"type": "toolCall", "name": "find"}])], "holds an object of type 'toolCall'"),
+        ([assistant([{"invoke": {"name": "find"}}])], "holds an object with 'invoke'"),
+        ([{"role": "assistant", "tool_calls": "find"}], "each tool call must be an object"),
         ([{"role": "assistant", "tool_calls": ["find"]}], "each tool call must be an object"),
         (itertools.repeat(user("Hi")), "over the limit of 20,000"),
         ([user("a" * MAX_TEXT_CHARACTERS), user("a")], "over the limit of 4,000,000"),

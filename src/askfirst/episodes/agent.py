@@ -9,7 +9,8 @@ from askfirst.clarifier.conclusion import out_of_retries
 from askfirst.clarifier.wording import Wording
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Decision
-from askfirst.formats.messages import read_call, read_conversation
+from askfirst.formats.calls import read_call
+from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json, Model, Prompt
 from askfirst.llm.parsing import without_thoughts
 
@@ -60,7 +61,9 @@ class Agent:
                 break
             history = [*history, *answered(proposal, decision.feedback or "")]
         else:
-            decision = out_of_retries(decision, Wording(self.clarifier.settings, read_conversation(messages)))
+            decision = out_of_retries(
+                decision, Wording(self.clarifier.settings, read_conversation(messages)).say("could_not_correct")
+            )
         return replace(spoken(decision), withheld=withheld)
 
     def _check(self, messages: Sequence[Json], tools: Sequence[Json] | None) -> Decision:
