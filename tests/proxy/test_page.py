@@ -151,6 +151,14 @@ def test_a_line_of_the_log_shows_its_own_decision_and_one_not_checked_is_no_stop
     expect(page.locator(".today")).to_contain_text(f"Ask. {QUESTION}")
 
 
+def test_a_bad_line_costs_only_itself(page):
+    line = json.dumps(renewal(VAGUE[0]["content"]))
+    paste(page, f'{line}\n{{"messages": 3}}\n{line}')
+    expect(page.locator("#record option")).to_have_text(["Line 1: ask", "Line 3: ask"])
+    expect(page.locator("#check-error")).to_contain_text("Line 2")
+    expect(page.locator(".verdict")).to_be_visible()
+
+
 def test_long_ids_keep_their_digits_and_a_password_shows_nowhere(page):
     words = user(f"My password is Tr0ub4dor-horse and my account is {LONG_ID}.")
     record = {"id": LONG_ID, "messages": [words, call("sign_in", account=[LONG_ID], password="Tr0ub4dor-horse")]}
@@ -202,7 +210,7 @@ def test_with_no_upstream_check_works_behind_its_key_and_chat_says_how_to_start(
         page.keyboard.press("Enter")
         expect(page.locator(".verdict")).to_have_attribute("data-action", EXAMPLES[0]["action"])
         page.get_by_role("tab", name="Chat").click()
-        expect(page.get_by_text("askfirst serve --upstream")).to_be_visible()
+        expect(page.locator("#chat").get_by_text("askfirst serve --upstream")).to_be_visible()
         expect(page.locator("#message")).to_be_hidden()
 
 

@@ -10,7 +10,9 @@ import pytest
 from askfirst import Clarifier, Decision, Finding, InputError, Settings
 from askfirst.cli import main
 from askfirst.core.conversation import Conversation, Message
+from askfirst.formats.labels import read_proposals
 from askfirst.formats.settings import read_settings
+from askfirst.journal import Journal
 from askfirst.proxy.errors import ProxyError
 from askfirst.proxy.review import index
 from askfirst.proxy.review.changes import Change, applied, written_into
@@ -18,6 +20,7 @@ from askfirst.proxy.review.listing import Filters
 from askfirst.proxy.review.review import Review
 from askfirst.proxy.review.shelf import Shelf
 from tests.chat import assistant, call, result, user
+from tests.forms.runs import LOGS
 from tests.review.logs import CHECKER, NOT_CHECKED, good, invented_ticket, logged, talk, usual_zone, write
 
 FILE = Path("askfirst.toml")
@@ -108,6 +111,31 @@ def test_the_logged_decision_is_shown_with_todays_where_that_differs():
     ]
     assert (overview(review)["tally"]["stopped"], lines(review, action="today")) == (2, [3])
     assert lines(opened(settings_file=None)) == [1, 2]
+
+
+@pytest.mark.parametrize("damaged", [None, 0, 1, 2])
+def test_a_log_of_version_2_is_reviewed_and_a_damaged_line_costs_no_other(damaged):
+    journal, messages = Journal("log"), []
+    for n in range(3):
+        messages += usual_zone(n)["messages"]
+        journal.write(usual_zone(n) | {"messages": messages}, CHECKER.check(messages, usual_zone(n)["tools"]))
+        messages.append(result("The office is closed."))
+    written = Path("log").read_text().splitlines()
+    review = opened(*(line[:-40] if at == damaged else line for at, line in enumerate(written)))
+    assert lines(review) == [at + 1 for at in range(3) if at != damaged]
+    assert [message["role"] for message in stop(review, -1)["transcript"]][:3] == ["user", "assistant", "tool"]
+    mark(review, "wrong", "right")
+    write("log", written)
+    assert [each.label.action for each in read_proposals("log") if each.label] == ["proceed", "stop"]
+
+
+@pytest.mark.parametrize("form", LOGS)
+def test_each_call_of_any_form_of_log_is_listed_once_and_its_mark_is_read(form):
+    FILE.write_text("tools.find.confirm = true\n")
+    review = mark(opened(*LOGS[form]), "right", "wrong")
+    assert (overview(review)["tally"]["calls"], overview(review)["faults"]) == (2, [])
+    assert stop(review, 0)["transcript"][-1]["calls"][0]["name"] == "find"
+    assert [each.label.action for each in read_proposals("log")] == ["stop", "proceed"]
 
 
 def test_a_worker_that_is_behind_reads_the_log_again():

@@ -23,7 +23,7 @@ LONG_ID = 1234567890123456789
 def records():
     sign_in = tool("sign_in", "Sign in", account={"type": "integer"}, key={"type": "string", "format": "password"})
     chatter = [turn for n in range(6) for turn in (assistant(f"Note {n}."), user(f"Fine, {n}."))]
-    words = user(f"Sign me in with Tr0ub4dor-horse {MARKUP}")
+    words = user(f"Sign me in to account {LONG_ID + 9} with Tr0ub4dor-horse {MARKUP}")
     secret = {
         "messages": [words, *chatter, call("sign_in", account=LONG_ID, key="Tr0ub4dor-horse")],
         "tools": [sign_in],

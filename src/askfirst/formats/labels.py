@@ -10,6 +10,7 @@ import pydantic
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import BY_RANK, Action, Decision
 from askfirst.core.errors import InputError
+from askfirst.formats.forms.steps import Step
 from askfirst.formats.logs import Entry, read_log
 from askfirst.formats.marks import Mark, Marks
 from askfirst.formats.validation import describe
@@ -65,8 +66,9 @@ def read_proposals(path: str) -> Iterator[Proposal | InputError]:
 
 
 def proposals_in(entry: Entry) -> Iterator[Proposal]:
-    # A label, like a logged decision, is about the last message alone.
-    is_transcript = entry.record.get("label") is None and _logged(entry) is None
+    # A label, like a logged decision or a step of a trace, is about the last message alone.
+    is_transcript = not isinstance(entry.conversation, Step) and entry.record.get("label") is None
+    is_transcript &= _logged(entry) is None
     # A system prompt is no part of the digest, since it may hold the time of each request. Marks are stored under it.
     messages, history, group = entry.conversation.messages, hashlib.sha256(), ""
     for end, message in enumerate(messages, start=1):

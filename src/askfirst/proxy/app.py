@@ -111,7 +111,7 @@ class _Proxy:
             checked = await self.service.lanes.run(len(body), Desk.check, body, wants_explanation(request))
         except InputError as error:
             raise ProxyError(400, "invalid_conversation", str(error)) from None
-        for decision, _ in checked:
+        for decision in filter(None, (decision for decision, _ in checked)):
             self.service.count("check", decision)
         decisions = [shown for _, shown in checked]
         if len(decisions) == 1:

@@ -56,12 +56,15 @@ class Desk:
         if self.journal:
             self.journal.write(attempt.record, attempt.decision, **context)
 
-    def check(self, body: bytes, is_explained: bool) -> list[tuple[Decision, Json]]:
+    def check(self, body: bytes, is_explained: bool) -> list[tuple[Decision | None, Json]]:
         """For `/v1/check`, which has no client's credentials for the upstream."""
-        decisions = []
+        decisions: list[tuple[Decision | None, Json]] = []
         for entry in read_bytes(body, "body"):
             if isinstance(entry, InputError):
-                raise entry
+                if not is_explained:
+                    raise entry
+                decisions.append((None, {"fault": str(entry)}))  # on the page, a bad line costs only itself
+                continue
             decision, look = first_look(self.clarifier, entry.conversation, stands_apart(self.clarifier.settings))
             decision = look.by_named_model() if look else decision
             shown = explain_entry(entry, decision) if is_explained else {"id": entry.id, **decision.to_dict()}

@@ -38,7 +38,10 @@ def explain_attempt(attempt: Attempt) -> Json:
 
 def explain_entry(entry: Entry, today: Decision) -> Json:
     """A line of askfirst's own log is shown with the decision that it holds."""
-    logged = logged_decision(entry)
+    try:
+        logged = logged_decision(entry)
+    except InputError as error:
+        return {"fault": str(error)}
     return {**explain(entry.conversation, logged or today, today), "id": str(entry.id), "is_logged": bool(logged)}
 
 

@@ -1,7 +1,7 @@
 // The Check view: an example or a pasted conversation, and the decision on it.
 
 import * as api from "./api.js";
-import { announce, byId, el, onSubmit, submitOnEnter } from "./dom.js";
+import { announce, byId, counted, el, onSubmit, submitOnEnter } from "./dom.js";
 import { locate } from "./evidence.js";
 import { findingGroups } from "./findings.js";
 import { linkWithin } from "./links.js";
@@ -68,7 +68,11 @@ function fail(message) {
 const inPageTerms = (text) => text.replace(/^askfirst: (body: )?/, "").replace(/^body:(\d+)/, "Line $1");
 
 function list(answer) {
-  decisions = answer;
+  const faults = answer.filter(({ fault }) => fault);
+  decisions = answer.filter(({ fault }) => !fault);
+  const more = faults.length > 1 ? ` (and ${counted(faults.length - 1, "more bad record")})` : "";
+  if (faults.length) fail(faults[0].fault + more);
+  if (!decisions.length) return;
   const outcome = (decision) => kind(decision).replace("unchecked", "not checked");
   const options = decisions.map((decision) => el("option", {}, `${inPageTerms(decision.id)}: ${outcome(decision)}`));
   byId("record").replaceChildren(...options);
