@@ -21,7 +21,7 @@ from askfirst.proxy.review.review import Review
 from askfirst.proxy.review.shelf import Shelf
 from tests.chat import assistant, call, result, user
 from tests.forms.runs import LOGS
-from tests.review.logs import CHECKER, NOT_CHECKED, good, invented_ticket, logged, talk, usual_zone, write
+from tests.review.logs import CHECKER, NOT_CHECKED, TOOLS, good, invented_ticket, logged, talk, usual_zone, write
 
 FILE = Path("askfirst.toml")
 FREE_ZONE = Change("renew_permit", parameter="zone")
@@ -117,8 +117,8 @@ def test_the_logged_decision_is_shown_with_todays_where_that_differs():
 def test_a_log_of_version_2_is_reviewed_and_a_damaged_line_costs_no_other(damaged):
     journal, messages = Journal("log"), []
     for n in range(3):
-        messages += usual_zone(n)["messages"]
-        journal.write(usual_zone(n) | {"messages": messages}, CHECKER.check(messages, usual_zone(n)["tools"]))
+        messages += invented_ticket(n)["messages"]
+        journal.write({"messages": messages, "tools": TOOLS}, CHECKER.check(**invented_ticket(n)))
         messages.append(result("The office is closed."))
     written = Path("log").read_text().splitlines()
     review = opened(*(line[:-40] if at == damaged else line for at, line in enumerate(written)))

@@ -10,6 +10,7 @@ import httpx2
 import pytest
 from playwright.sync_api import expect
 
+from askfirst import Decision, Finding
 from askfirst.formats.marks import Marks
 from tests.chat import assistant, call, tool, user
 from tests.proxy.browsing import MARKUP, chromium, watched
@@ -23,14 +24,16 @@ LONG_ID = 1234567890123456789
 def records():
     sign_in = tool("sign_in", "Sign in", account={"type": "integer"}, key={"type": "string", "format": "password"})
     chatter = [turn for n in range(6) for turn in (assistant(f"Note {n}."), user(f"Fine, {n}."))]
-    words = user(f"Sign me in to account {LONG_ID + 9} with Tr0ub4dor-horse {MARKUP}")
+    words = user(f"Sign me in with Tr0ub4dor-horse {MARKUP}")
     secret = {
         "messages": [words, *chatter, call("sign_in", account=LONG_ID, key="Tr0ub4dor-horse")],
         "tools": [sign_in],
     }
     swapped = talk("Pay fine TK-48213.", "pay_fine", ticket="TK-48231")
+    invented = Finding(call=0, tool="sign_in", path="account", action="ask", rule="unsupported", value=str(LONG_ID))
     return [
-        *map(logged, (usual_zone(1), invented_ticket(1), usual_zone(2), swapped, good(1), secret | {"id": LONG_ID})),
+        *map(logged, (usual_zone(1), invented_ticket(1), usual_zone(2), swapped, good(1))),
+        logged(secret | {"id": LONG_ID}, Decision(action="ask", findings=(invented,))),
         logged(good(2), CHECKER.check(**usual_zone(2))),
         logged({"messages": [user("Book it.")]}, NOT_CHECKED),
         "{half a line",

@@ -11,7 +11,6 @@ from typing import Any
 
 from askfirst.core.errors import InputError
 from askfirst.core.settings import ParameterRule, Settings, ToolRule
-from askfirst.formats.files import replacing
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1_000_000
