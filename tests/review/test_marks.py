@@ -87,3 +87,9 @@ def test_eval_calls_takes_the_marked_calls_as_its_cases(data, capsys):
         ("proceed", ["zone"]),
         ("stop", ["ticket"]),
     ]
+
+
+def test_eval_calls_sends_a_decision_log_with_no_marks_to_review(capsys):
+    write("log.jsonl", [logged(usual_zone(1))])
+    assert main(["eval", "calls", "--data", "log.jsonl", "--no-encoder", "-o", "run"]) == 2
+    assert "log.jsonl:1: this decision log has no marks; make some with askfirst review" in capsys.readouterr().err

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from askfirst.clarifier.clarifier import decide
 from askfirst.core.conversation import Conversation, Message
@@ -16,6 +16,7 @@ from askfirst.evals.benchmark import Benchmark, Case, Forecast, Played, read_cas
 from askfirst.evals.metrics import Metric, ratio
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, outcome_of, told
+from askfirst.formats.journal import is_decision
 from askfirst.formats.labels import Label, read_proposals
 from askfirst.formats.logs import require_holdable
 from askfirst.formats.marks import SUFFIX, Marks
@@ -34,6 +35,13 @@ class Record(BaseModel):
     """Those that made this call. It counts once for each."""
     group: str = ""
     """Shared by cases that are not independent, such as a call and its twin."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_a_log_with_no_marks(cls, record: Any) -> Any:
+        if is_decision(record) and "label" not in record:
+            raise InputError("this decision log has no marks; make some with askfirst review")
+        return record
 
 
 class Calls(Benchmark):

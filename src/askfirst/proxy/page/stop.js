@@ -47,6 +47,7 @@ function messages(transcript, spans) {
 
 function fold(hidden, item) {
   const isPrompt = hidden.every(({ role }) => role === "system");
+  if (hidden.length === 1 && !isPrompt) return item(hidden[0]);
   const what = isPrompt ? "the system prompt" : counted(hidden.length, "more message");
   const row = el("li", { class: "fold" }, el("button", { type: "button" }, `Show ${what}`));
   row.addEventListener("click", () => row.replaceWith(...hidden.map(item)));
