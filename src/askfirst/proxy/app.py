@@ -22,6 +22,8 @@ from askfirst.proxy.errors import ProxyError
 from askfirst.proxy.explain import wants_explanation
 from askfirst.proxy.forwarding import Forwarding
 from askfirst.proxy.outlet import Outlet
+from askfirst.proxy.review.review import Review
+from askfirst.proxy.review.routes import review_routes
 from askfirst.proxy.service import Service
 from askfirst.proxy.upstream import Line, Upstream
 
@@ -41,13 +43,14 @@ _PAGE_HEADERS = {
 }
 
 
-def create_app(clarifier: Clarifier, config: ProxyConfig) -> Starlette:
+def create_app(clarifier: Clarifier, config: ProxyConfig, review: Review | None = None) -> Starlette:
     proxy = _Proxy(Service(clarifier, config))
     routes = [
         Route("/v1/check", proxy.check, methods=["POST"]),
         *(Route(f"/{root}/{{path:path}}", proxy) for root in _ROOTS),
         Route("/healthz", proxy.health),
         Route("/metrics", proxy.metrics),
+        *review_routes(clarifier, config, review),
         Route("/", _page),
         Route("/page/{name}", _page),
     ]
@@ -108,7 +111,7 @@ class _Proxy:
             checked = await self.service.lanes.run(len(body), Desk.check, body, wants_explanation(request))
         except InputError as error:
             raise ProxyError(400, "invalid_conversation", str(error)) from None
-        for decision, _ in checked:
+        for decision in filter(None, (decision for decision, _ in checked)):
             self.service.count("check", decision)
         decisions = [shown for _, shown in checked]
         if len(decisions) == 1:
