@@ -152,6 +152,15 @@ def test_a_failing_policy_gives_an_unchecked_decision(on_error, monkeypatch, cap
     assert "private words" not in caplog.text
 
 
+@pytest.mark.parametrize(("name", "action"), [("track_order", "proceed"), ("delete_order", "decline")])
+def test_by_default_a_failing_policy_stops_only_what_cannot_be_taken_back(name, action, monkeypatch):
+    monkeypatch.setattr(GroundedPolicy, "assess", lambda *_: 1 / 0)
+    decision = check(
+        [user("Do it."), call(name, order_id="QH-77310")], tool(name, f"{name[:-6]} an order", order_id="Order number")
+    )
+    assert (decision.action, decision.checked) == (action, False)
+
+
 def test_threads_and_tasks_agree_with_one_by_one():
     clarifier = Clarifier(Settings(encoder=False))
     chats = [[user(f"Track order QH-{77300 + n % 20} by Friday."), INVENTED[-1]] for n in range(60)]

@@ -136,9 +136,9 @@ def test_the_conversation_is_read_while_the_upstream_generates(upstream, monkeyp
         upstream.resume.set()
         return review(conversation, settings)
 
-    monkeypatch.setattr(grounded, "review", noting)
     upstream.script = [Say(calls=[RIGHT], pause_after=0)]
     with in_process(upstream) as web:
+        monkeypatch.setattr(grounded, "review", noting)
         web.post("/v1/chat/completions", json=CHAT.body(COMPLETE, TOOLS))
     assert finished == [False, True]
 
@@ -202,7 +202,7 @@ def test_the_log_holds_no_secret_and_records_what_was_not_checked(upstream, tmp_
     with serving("--upstream", upstream.url, "--no-encoder", "--log", log) as server:
         upstream.script = [Say(calls=[("sign_in", '{"password": "tr0ub4dor"}')]), Say(calls=[INVENTED])]
         CHAT_STREAM.send(server, [user("Sign in, my password is tr0ub4dor")], sign_in, key="sk-client-secret")
-        CHAT_STREAM.send(server, VAGUE, TOOLS, tool_choice="required")
+        CHAT_STREAM.send(server, VAGUE, TOOLS, n=2)
         assert 'action="not-checked",api="chat/completions"} 1.0' in httpx2.get(f"{server.root}/metrics").text
     _, *lines = log.read_text().splitlines()
     signed_in, forced = map(json.loads, lines)
@@ -241,3 +241,27 @@ def test_without_an_upstream_it_only_checks():
             == "proceed"
         )
         assert web.post("/v1/chat/completions", json={}).status_code == 503
+
+
+def test_metrics_name_the_tool_and_the_rule_within_bounds(upstream, monkeypatch):
+    monkeypatch.setattr("askfirst.proxy.metrics._MOST_TOOLS", 2)
+    others = [tool(name, "List things") for name in ("list_a", "list_b")]
+    batches = [calls(INVENTED), calls(("made_up", "{}")), calls(("list_a", "{}"), ("list_b", "{}"))]
+    with in_process(upstream) as web:
+        for batch in batches:
+            web.post("/v1/check", json={"messages": [*VAGUE, batch], "tools": [*TOOLS, *others]})
+        counted = re.findall(
+            r'askfirst_calls_total{action="(.*)",rule="(.*)",tool="(.*)"} (.*)', web.get("/metrics").text
+        )
+    assert counted[0] == ("ask", "unsupported", "renew_permit", "1.0")
+    assert [(name, count) for _, _, name, count in counted[1:]] == [("(unknown)", "1.0"), ("(other)", "2.0")]
+
+
+def test_the_settings_file_turns_on_shadow_and_the_log_and_a_replay_adds_nothing(upstream, tmp_path):
+    config, log = tmp_path / "askfirst.toml", tmp_path / "log.jsonl"
+    config.write_text('shadow = true\nlog = "log.jsonl"\nencoder = false\nsecond_look = false\n')
+    upstream.script = [Say(calls=[INVENTED])]
+    with serving("--upstream", upstream.url, "--config", config) as server:
+        assert CHAT.send(server, VAGUE, TOOLS).headers["x-askfirst-shadow"] == "ask"
+    command = [sys.executable, "-m", "askfirst", "check", log, "--config", config, "--fail-on-stop"]
+    assert (subprocess.run(command, capture_output=True).returncode, len(log.read_text().splitlines())) == (1, 1)

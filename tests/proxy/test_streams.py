@@ -233,7 +233,7 @@ def test_a_redirect_does_not_lead_the_client_around_the_check(proxy, upstream):
 def test_shadow_passes_on_a_body_that_it_cannot_read(upstream):
     upstream.script, body = [Raw(b"{}")], gzip.compress(b"{}")[:-9]
     with TestClient(
-        create_app(Clarifier(Settings(encoder=False)), ProxyConfig(upstream=upstream.url, shadow=True))
+        create_app(Clarifier(Settings(encoder=False, shadow=True)), ProxyConfig(upstream=upstream.url))
     ) as web:
         web.post("/v1/chat/completions", content=body, headers={"content-encoding": "gzip"})
     assert upstream.seen[0].body == body

@@ -110,13 +110,12 @@ import json, resource, sys
 resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 from askfirst import Clarifier
 from askfirst.proxy.capacity import Capacity
-from askfirst.proxy.config import ProxyConfig
 from askfirst.proxy.desk import Desk
 from askfirst.relay.verdict import Case
 
 assert Capacity().most > 256
 cases = [json.loads(line) for path in sys.argv[1:] for line in open(path, encoding="utf-8")][::3]
-desk = Desk(Clarifier(), ProxyConfig())
+desk = Desk(Clarifier())
 desk.load()
 sys.addaudithook(lambda event, about: event == "open" and "zoneinfo" not in str(about[0]) and print(about[0]))
 for case in cases:

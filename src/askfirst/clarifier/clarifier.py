@@ -1,5 +1,6 @@
 """Loads a policy, and takes a conversation through it, and through a second look, to a decision."""
 
+import json
 import logging
 import threading
 import time
@@ -23,6 +24,7 @@ from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_MESSAGES
 from askfirst.core.settings import Settings
 from askfirst.formats.messages import read_conversation
+from askfirst.formats.plain import as_json
 from askfirst.llm import load_model
 from askfirst.policies import Assessment, Policy, load_policy, require_known
 
@@ -67,6 +69,8 @@ class Clarifier:
         given = {"system": system, "tools": _listed(tools), "messages": _listed(messages)}
         conversation = read_conversation(**given)
         decision = decide(self, conversation)
+        if self.settings.log:  # SDKs' objects become the data that they stand for
+            given |= json.loads(as_json({"system": system, "messages": list(given["messages"])}))
         report(self, given, decision, conversation.called, started, api="library")
         return decision
 
@@ -110,6 +114,10 @@ def take_over_name_warnings(clarifier: Clarifier) -> NameWatch:
     """For a caller that knows when all the tools have been seen."""
     clarifier._names = NameWatch(clarifier.settings, warns=False)
     return clarifier._names
+
+
+def watch_of(clarifier: Clarifier) -> Watch:
+    return clarifier._watch
 
 
 def report(

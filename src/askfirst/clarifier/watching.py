@@ -26,18 +26,21 @@ class Watch:
 
             self.journal = Journal(settings.log)
 
-    def tell(self, record: Mapping[str, Any], decision: Decision, **context: Any) -> None:
-        """Blocks, and never raises: neither a full disk nor a faulty callback may stop the agent."""
-        if self.journal:
-            try:
-                self.journal.write(record, decision, **context, shadow=self._shadow)
-            except OSError as error:
-                logger.error("%s: cannot write the log: %s", self.journal.path, error.strerror)
+    def tell(self, record: Mapping[str, Any], decision: Decision, **context: Any) -> bool:
+        """False where the log could not be written. Blocks, and never raises, since the agent must go on."""
         if self.on_decision:
             try:
                 self.on_decision(decision, record)
             except Exception:
                 logger.exception("on_decision failed")
+        if self.journal:
+            try:
+                self.journal.write(record, decision, **context, shadow=self._shadow)
+            except Exception as error:  # its own text may quote the conversation
+                cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+                logger.error("%s: cannot write the log: %s", self.journal.path, cause)
+                return False
+        return True
 
 
 def outcome(decision: Decision) -> str:

@@ -3,7 +3,6 @@
 import argparse
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from askfirst.cli.options import add_clarifier_options, add_live_options, make_clarifier
@@ -52,12 +51,9 @@ def add_to(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    clarifier = make_clarifier(options)
     config = ProxyConfig(
         upstream=options.upstream,
         host=options.host,
-        shadow=clarifier.settings.shadow,
-        log=Path(log) if (log := clarifier.settings.log) else None,
         max_retries=options.max_retries,
         timeout=options.timeout,
         max_body_bytes=round(options.max_body_mb * 10**6),
@@ -67,7 +63,7 @@ def run(options: argparse.Namespace) -> int:
     require_extra("serve", "aiohttp", "prometheus_client", "starlette", "uvicorn", "zstandard")
     from askfirst.proxy.server import serve
 
-    serve(clarifier, config, options.port, options.workers)
+    serve(make_clarifier(options), config, options.port, options.workers)
     return 0
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from askfirst.core.decision import Decision
 from askfirst.relay.events import Json
 
-DECISION_KEY = "askfirst/decision"
+DECISION_KEY, SHADOW_KEY = "askfirst/decision", "askfirst/shadow"
 _PLACES = ("response_metadata", "metadata", "meta", "model_extra")
 """Those of LangChain, Pydantic AI, MCP and the SDKs."""
 
@@ -19,10 +19,8 @@ def decision_of(reply: Any) -> Decision | None:
     places += [getattr(getattr(reply, name, None), "extensions", None) for name in ("response", "_response")]
     output = getattr(reply, "output", None)
     places += [getattr(item, "_askfirst", None) for item in output] if isinstance(output, list) else []
-    found = next(
-        (place[DECISION_KEY] for place in places if isinstance(place, Mapping) and DECISION_KEY in place), None
-    )
-    return found and Decision.from_dict(found)
+    marks = (place.get(key) for place in places if isinstance(place, Mapping) for key in (DECISION_KEY, SHADOW_KEY))
+    return next(map(Decision.from_dict, filter(None, marks)), None)
 
 
 def mark(decision: Decision | None) -> Json:

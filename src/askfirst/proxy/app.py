@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.resources import files
@@ -107,12 +108,13 @@ class _Proxy:
         body = await read_body(request, self.config.max_body_bytes)
         if body.startswith(b"\x1f\x8b"):  # it could unpack to far more than the limit
             raise ProxyError(415, "compressed_body", "the body must not be compressed")
+        started = time.time_ns()
         try:
             checked = await self.service.lanes.run(len(body), Desk.check, body, wants_explanation(request))
         except InputError as error:
             raise ProxyError(400, "invalid_conversation", str(error)) from None
-        for decision in filter(None, (decision for decision, _ in checked)):
-            self.service.count("check", decision)
+        for attempt in filter(None, (attempt for attempt, _ in checked)):
+            self.service.count("check", attempt, started)
         decisions = [shown for _, shown in checked]
         if len(decisions) == 1:
             return Response(json.dumps(decisions[0]), media_type="application/json")
@@ -122,7 +124,7 @@ class _Proxy:
 
     async def health(self, _: Request) -> Response:
         has = {"upstream": self.upstream is not None, "access_key": bool(self.config.access_key)}
-        return JSONResponse({"status": "ok", "shadow": self.config.shadow, **has})
+        return JSONResponse({"status": "ok", "shadow": self.service.shadow, **has})
 
     async def metrics(self, _: Request) -> Response:
         return Response(self.service.metrics.render(), media_type=CONTENT_TYPE_LATEST)

@@ -3,7 +3,6 @@
 import ipaddress
 import logging
 from dataclasses import dataclass, field
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from askfirst.core.errors import InputError
@@ -16,8 +15,6 @@ ACCESS_KEY_VARIABLE = "ASKFIRST_ACCESS_KEY"
 class ProxyConfig:
     upstream: str | None = None
     host: str = "127.0.0.1"
-    shadow: bool = False
-    log: Path | None = None
     max_retries: int = 2
     timeout: float = 600
     """Seconds that the upstream may stay silent."""

@@ -7,16 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from askfirst.clarifier import Clarifier
-from askfirst.clarifier.clarifier import first_look, load
+from askfirst.clarifier.clarifier import first_look, load, watch_of
 from askfirst.clarifier.preloading import preload
 from askfirst.clarifier.second_look import Outcome
 from askfirst.core.decision import Decision
 from askfirst.core.errors import InputError
 from askfirst.formats.logs import read_bytes
-from askfirst.journal import Journal
 from askfirst.llm import stands_apart
 from askfirst.llm.model import Completion, Prompt
-from askfirst.proxy.config import ProxyConfig
 from askfirst.proxy.explain import explain_entry
 from askfirst.relay.events import Json
 from askfirst.relay.exchange import Attempt, read_ahead_of
@@ -27,9 +25,8 @@ Question = str | Prompt
 
 
 class Desk:
-    def __init__(self, clarifier: Clarifier, config: ProxyConfig, is_apart: bool = False) -> None:
+    def __init__(self, clarifier: Clarifier, is_apart: bool = False) -> None:
         self.clarifier, self.is_apart = clarifier, is_apart
-        self.journal = Journal(config.log) if config.log else None
 
     def load(self) -> None:
         preload(self.clarifier)
@@ -52,13 +49,12 @@ class Desk:
         look = verdict.look or judge_case(self.clarifier, case).look
         return look.take(answer) if look else verdict.decision
 
-    def log(self, attempt: Attempt, context: dict[str, Any]) -> None:
-        if self.journal:
-            self.journal.write(attempt.record, attempt.decision, **context)
+    def log(self, attempt: Attempt, context: dict[str, Any]) -> bool:
+        return watch_of(self.clarifier).tell(attempt.record, attempt.decision, **context)
 
-    def check(self, body: bytes, is_explained: bool) -> list[tuple[Decision | None, Json]]:
+    def check(self, body: bytes, is_explained: bool) -> list[tuple[Attempt | None, Json]]:
         """For `/v1/check`, which has no client's credentials for the upstream."""
-        decisions: list[tuple[Decision | None, Json]] = []
+        decisions: list[tuple[Attempt | None, Json]] = []
         for entry in read_bytes(body, "body"):
             if isinstance(entry, InputError):
                 if not is_explained:
@@ -68,7 +64,7 @@ class Desk:
             decision, look = first_look(self.clarifier, entry.conversation, stands_apart(self.clarifier.settings))
             decision = look.by_named_model() if look else decision
             shown = explain_entry(entry, decision) if is_explained else {"id": entry.id, **decision.to_dict()}
-            decisions.append((decision, shown))
+            decisions.append((Attempt({}, decision, entry.conversation.called), shown))
         if not decisions:
             raise InputError("the body holds no conversation")
         return decisions

@@ -11,6 +11,7 @@ import aiohttp
 
 from askfirst.clarifier.announcing import announce_unchecked
 from askfirst.clarifier.conclusion import unread
+from askfirst.clarifier.watching import outcome
 from askfirst.core.decision import Decision
 from askfirst.core.limits import MAX_RECORD_ITEMS, count_items
 from askfirst.proxy.access import unpacked
@@ -19,7 +20,7 @@ from askfirst.proxy.errors import ProxyError
 from askfirst.proxy.explain import explain_attempt, wants_explanation
 from askfirst.proxy.looking import answer_to
 from askfirst.proxy.outlet import Outlet
-from askfirst.proxy.service import Service, outcome
+from askfirst.proxy.service import Service
 from askfirst.proxy.upstream import Line, chunks, cut_off, returned_headers, whole
 from askfirst.relay.apis import api_at
 from askfirst.relay.apis.base import Api, Stream, is_error
@@ -64,7 +65,7 @@ class Forwarding:
             body = unpacked(sent, headers.get("content-encoding", "").lower(), service.config.max_body_bytes)
             payload = _parsed(body)
         except ProxyError as error:
-            if not service.config.shadow:
+            if not service.shadow:
                 raise
             announce_unchecked(str(error))
             return await self._pass_through(sent)
@@ -91,7 +92,7 @@ class Forwarding:
     async def _note(self, exchange: Exchange, decision: Decision) -> None:
         """Records that a reply is not checked."""
         attempt = Attempt(exchange.api.record(exchange.request), decision)
-        await self.service.record(self._size, exchange.api, attempt, exchange.retries)
+        await self.service.record(self._size, exchange.api, attempt, exchange.retries, time.time_ns())
         self._label(decision, exchange.retries)
 
     async def _pass_through(self, body: bytes, stream: Stream | None = None) -> None:
@@ -113,7 +114,7 @@ class Forwarding:
 
     async def _copy_events(self, response: aiohttp.ClientResponse, stream: Stream) -> None:
         """By whole events, so that an error can still be told if the stream breaks."""
-        self.stream, may_end = stream, self.service.config.shadow
+        self.stream, may_end = stream, self.service.shadow
         async for events in _events(response):
             await self.outlet.write(_joined(events))
             for event in events:
@@ -137,7 +138,7 @@ class Forwarding:
         self._take_head(response)
         self.outlet.discard()
         reply = final = parse_object(raw)
-        if response.status == 400 and reply and not self.service.config.shadow:
+        if response.status == 400 and reply and not self.service.shadow:
             if await exchange.mend():
                 return True
             final = exchange.history.refusal(exchange.request, reply)
@@ -155,13 +156,13 @@ class Forwarding:
 
     def _open_stream(self, api: Api) -> Stream:
         self.stream = api.stream()
-        if not self.service.config.shadow:
+        if not self.service.shadow:
             self._pings = asyncio.create_task(self.outlet.keep_alive(self.stream.ping))
         return self.stream
 
     async def _unread(self, exchange: Exchange, response: aiohttp.ClientResponse) -> None:
         """An error goes to the client as it came. Anything else might bring it a call that was never checked."""
-        shadow = self.service.config.shadow
+        shadow = self.service.shadow
         if response.status < 300:
             decision = unread("the upstream's reply could not be read", self.service.clarifier.settings)
             await self._note(exchange, decision)
@@ -171,7 +172,7 @@ class Forwarding:
             raise ProxyError(502, "upstream_redirect", "the upstream redirects; set --upstream to its final address")
 
     async def _streamed(self, exchange: Exchange, response: aiohttp.ClientResponse, stream: Stream) -> bool:
-        shadow, last = self.service.config.shadow, b""
+        shadow, last = self.service.shadow, b""
         async for events in _events(response):
             passed: list[Event] = []
             for event in events:
@@ -210,30 +211,30 @@ class Forwarding:
         service, retries = self.service, exchange.retries
         case = await exchange.case(reply, self.stream.shown if self.stream else "")
         # Stored turns and the calls themselves are not in the request.
-        size, started = len(json.dumps(case.record)), time.perf_counter()
+        size, started = len(json.dumps(case.record)), time.time_ns()
         verdict, question = await service.lanes.run(size, Desk.judge, case)
-        service.metrics.check_seconds.observe(time.perf_counter() - started)
+        service.metrics.check_seconds.observe(max(time.time_ns() - started, 0) / 1e9)
 
         async def conclude() -> Decision:
             decision = verdict.decision
             if question:
                 answer = await answer_to(question, exchange, reply, self.line)
                 decision = await service.lanes.run(size, Desk.settle, case, verdict, answer)
-            followed = exchange.follow(reply, case, verdict, decision, service.config.shadow)
-            await service.record(size, exchange.api, exchange.attempts[-1], retries)
+            followed = exchange.follow(reply, case, verdict, decision)
+            await service.record(size, exchange.api, exchange.attempts[-1], retries, started)
             return followed
 
-        if service.config.shadow and question:
+        if service.shadow and question:
             self._afterwards, decision = conclude, verdict.decision
         else:
             decision = await conclude()
         self._label(decision, exchange.retries)
         if (spent := exchange.spent).prompt_tokens or spent.calls:
             self.outlet.labels["tokens"] = f"prompt={spent.prompt_tokens}, completion={spent.completion_tokens}"
-        return None if service.config.shadow else decision
+        return None if service.shadow else decision
 
     def _label(self, decision: Decision, retries: int) -> None:
-        self.outlet.labels["shadow" if self.service.config.shadow else "action"] = outcome(decision)
+        self.outlet.labels["shadow" if self.service.shadow else "action"] = outcome(decision)
         if retries:
             self.outlet.labels["retries"] = str(retries)
 

@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from askfirst.clarifier import Clarifier
-from askfirst.proxy.config import ProxyConfig, log_to_console
+from askfirst.proxy.config import log_to_console
 from askfirst.proxy.desk import Desk
 from askfirst.proxy.errors import overloaded
 
@@ -26,9 +26,8 @@ _desk: Desk
 
 
 class Lanes:
-    def __init__(self, clarifier: Clarifier, config: ProxyConfig) -> None:
-        self._setup = (clarifier, config)
-        self._desk = Desk(clarifier, config)
+    def __init__(self, clarifier: Clarifier) -> None:
+        self._desk = Desk(clarifier)
         self._threads = ThreadPoolExecutor(_THREADS, "askfirst-check")
         self._apart: ProcessPoolExecutor | None = None
         """Started by the first large conversation, since it takes as much memory again."""
@@ -58,21 +57,21 @@ class Lanes:
             self._apart.shutdown(cancel_futures=True)
 
     def _started(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _open_the_desk, self._setup)
+        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _open_the_desk, (self._desk.clarifier,))
 
     def _drop(self, pool: ProcessPoolExecutor | None) -> None:
         if pool is self._apart:
             self._apart = None
 
 
-def _open_the_desk(clarifier: Clarifier, config: ProxyConfig) -> None:
+def _open_the_desk(clarifier: Clarifier) -> None:
     global _desk
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server ends it, once the requests in hand are answered
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     log_to_console()
-    _desk = Desk(clarifier, config, is_apart=True)
+    _desk = Desk(clarifier, is_apart=True)
 
 
 def _end_with_the_server() -> None:

@@ -16,7 +16,6 @@ from askfirst.clarifier import Clarifier
 from askfirst.clarifier.clarifier import is_stale
 from askfirst.clarifier.threshold import STALE
 from askfirst.core.errors import InputError
-from askfirst.journal import Journal
 from askfirst.proxy.config import ProxyConfig, log_to_console
 
 _BACKLOG = 2048
@@ -41,8 +40,6 @@ class _AppFactory:
 
 def serve(clarifier: Clarifier, config: ProxyConfig, port: int, workers: int) -> None:
     # What can fail does so here, once and with a plain message, and not in every worker.
-    if config.log:
-        Journal(config.log)
     if is_stale(clarifier):
         logging.getLogger("askfirst").warning(STALE)
     listener = _listen(config.host, port)
@@ -61,7 +58,7 @@ def serve(clarifier: Clarifier, config: ProxyConfig, port: int, workers: int) ->
         timeout_worker_healthcheck=30,  # a worker that is slow to start on a busy machine is not hung
     )
     host = f"[{config.host}]" if ":" in config.host else config.host
-    mode = "in shadow" if config.shadow else "guarding the upstream" if config.upstream else "checking only"
+    mode = "in shadow" if clarifier.settings.shadow else "guarding the upstream" if config.upstream else "checking only"
     print(f"askfirst: serving http://{host}:{listener.getsockname()[1]}/v1, {mode}", file=sys.stderr, flush=True)
     if workers == 1:
         uvicorn.Server(settings).run([listener])

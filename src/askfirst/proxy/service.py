@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from askfirst.clarifier import Clarifier
 from askfirst.clarifier.announcing import announce_unchecked
-from askfirst.core.decision import Decision
+from askfirst.clarifier.watching import trace_check
 from askfirst.proxy.capacity import Capacity
 from askfirst.proxy.config import ProxyConfig
 from askfirst.proxy.desk import Desk
@@ -26,9 +26,9 @@ _READ_AHEAD_BACKLOG = 2
 
 class Service:
     def __init__(self, clarifier: Clarifier, config: ProxyConfig) -> None:
-        self.clarifier, self.config = clarifier, config
+        self.clarifier, self.config, self.shadow = clarifier, config, clarifier.settings.shadow
         self.metrics, self.memory, self.capacity = Metrics(), Memory(), Capacity()
-        self.lanes = Lanes(clarifier, config)
+        self.lanes = Lanes(clarifier)
         self._reading = 0
         self._background: set[asyncio.Future[object]] = set()
 
@@ -53,23 +53,19 @@ class Service:
             self._reading += 1
             self.in_background(read())
 
-    async def record(self, size: int, api: Api, attempt: Attempt, retries: int) -> None:
-        self.count(api.path, attempt.decision)
+    async def record(self, size: int, api: Api, attempt: Attempt, retries: int, started_ns: int) -> None:
+        self.count(api.path, attempt, started_ns)
         announce_unchecked(attempt.decision.reason)
-        if self.config.log is None:
+        if not (log := self.clarifier.settings.log):
             return
         try:
-            await self.lanes.run(
-                size, Desk.log, attempt, {"api": api.path, "retries": retries, "shadow": self.config.shadow}
-            )
-        except (OSError, ProxyError) as error:  # a full disk must not stop the agent
+            is_written = await self.lanes.run(size, Desk.log, attempt, {"api": api.path, "retries": retries})
+        except ProxyError as error:
+            is_written = False
+            logger.error("%s: cannot write the log: %s", log, error)
+        if not is_written:
             self.metrics.errors.labels("log_write").inc()
-            logger.error("%s: cannot write the log: %s", self.config.log, getattr(error, "strerror", error))
 
-    def count(self, route: str, decision: Decision) -> None:
-        self.metrics.decisions.labels(route, outcome(decision)).inc()
-        self.metrics.count_second_look(decision)
-
-
-def outcome(decision: Decision) -> str:
-    return decision.action if decision.checked or decision.action != "proceed" else "not-checked"
+    def count(self, route: str, attempt: Attempt, started_ns: int) -> None:
+        self.metrics.count(route, attempt.decision, attempt.called)
+        trace_check(attempt.decision, attempt.called, started_ns, self.shadow)

@@ -13,13 +13,13 @@ def build(stage, client, kind=OpenAIResponsesModel, **options):
     return Agent("Parking", model=guard(kind("m", client), stage.clarifier), tools=tools, **options)
 
 
-async def whole(agent, items):
-    result = await Runner.run(agent, items)
+async def whole(agent, items, **stored):
+    result = await Runner.run(agent, items, **stored)
     return result, result.final_output
 
 
-async def streamed(agent, items):
-    result = Runner.run_streamed(agent, items)
+async def streamed(agent, items, **stored):
+    result = Runner.run_streamed(agent, items, **stored)
     events = [event.data async for event in result.stream_events() if event.type == "raw_response_event"]
     return result, "".join(event.delta for event in events if event.type == "response.output_text.delta")
 

@@ -12,6 +12,7 @@ from askfirst.checker.reading.questions import is_a_question_tool
 from askfirst.core import caches
 
 _SIGN_IN = re.compile(r"(?i:sign|log)[_-]?[iI]n(?![a-z])")
+_WITH_AN_OBJECT = re.compile(r"(\w+?)s? (?:an?|the) ")
 _SENTENCE_START = re.compile(r"(?:^|[.:]\s)\W*(?:(?:this \w+|use (?:this|it)(?: \w+)? to|an? \w+ (?:to|that)) )?(\w+)")
 
 
@@ -23,7 +24,11 @@ def of_words(name: str, description: str) -> Effect:
         return Effect("read", is_aside=True)
     openers = (found[1] for found in _SENTENCE_START.finditer(description[:400].lower()))
     described = (of_verb(form) for word in openers for form in (word, word.removesuffix("s"), word.removesuffix("es")))
-    return _of_sure_verb(parts) or next(filter(None, described), None) or of_name(name) or WRITE
+    if known := _of_sure_verb(parts) or next(filter(None, described), None):
+        return known
+    # "Track an order" shows that the verb of `track_order` is its first word, though no list has it.
+    verb = _WITH_AN_OBJECT.match(description.lower())
+    return WRITE if verb and parts[:1] == [verb[1]] else of_name(name) or WRITE
 
 
 def of_name(name: str) -> Effect | None:

@@ -22,7 +22,7 @@ from askfirst.core.decision import UNCONFIRMED, Decision
 from askfirst.core.errors import InputError
 from askfirst.formats.calls import read_call
 from askfirst.formats.tools import read_tools
-from askfirst.integrations._marks import DECISION_KEY
+from askfirst.integrations._marks import DECISION_KEY, SHADOW_KEY
 from askfirst.integrations.mcp import results
 from askfirst.integrations.mcp.drafts import GO_AHEAD, Draft, Seal
 from askfirst.integrations.mcp.forms import fields_for
@@ -169,10 +169,11 @@ class Calls:
             conversation, messages, [self._server.listed(tool.name) for tool in conversation.tools or ()]
         )
         await asyncio.to_thread(report, self._clarifier, record, decision, conversation.called[:1], started, api="mcp")
-        draft = replace(draft, marks={DECISION_KEY: decision.to_dict()})
-        if self._settings.shadow:
-            return draft
-        draft, must_confirm = replace(draft, write=write), self._settings.tool(call.name).confirm
+        if self._settings.shadow:  # a host acts on what it finds under the other key
+            return replace(draft, marks={SHADOW_KEY: decision.to_dict()})
+        once_answered = replace(decision, action="proceed", question=None, missing=())
+        draft = replace(draft, write=write, marks={DECISION_KEY: once_answered.to_dict()})
+        must_confirm = self._settings.tool(call.name).confirm
         tool = conversation.tool(call.name) or (Tool(call.name) if messages is None else None)
         if decision.action != "ask" or not tool or not self._has_forms(params):
             return self._unless_stopped(decision, draft)

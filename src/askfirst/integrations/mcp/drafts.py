@@ -37,7 +37,7 @@ class Draft:
     """The tool's name, where the user has still to say yes to the finished call."""
     write: Write | None = None
     marks: Json = field(default_factory=dict)
-    """For the result's `_meta`: the decision on the call as the model made it."""
+    """For the result's `_meta`."""
     ticket: str = field(default_factory=lambda: uuid4().hex)
     """The same in all rounds of one call, so that a replayed state is known."""
     arrived: float = field(default_factory=time.monotonic)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
@@ -63,7 +64,7 @@ _WORK: dict[str, tuple[type[pydantic.BaseModel] | None, Callable[..., Any]]] = {
 
 def review_routes(clarifier: Clarifier, config: ProxyConfig, local: Review | None = None) -> list[Route]:
     """For the proxy's own log or, where it is given, for the one that `askfirst review` opened."""
-    review = local or (Review(config.log, lambda: clarifier) if config.log else None)
+    review = local or (Review(Path(log), lambda: clarifier) if (log := clarifier.settings.log) else None)
 
     async def about(_: Request) -> Response:
         return JSONResponse({"has_log": review is not None, "is_local": local is not None})
