@@ -42,6 +42,7 @@ def _add_method(methods: Any, name: str, summary: str, epochs: float) -> Any:
     weights = parser.add_mutually_exclusive_group()
     weights.add_argument("--full", action="store_true", help="train every weight, not a LoRA adapter")
     _add_number(weights, "--lora-rank", positive, None, f"the rank of a new adapter (default: {DEFAULT_LORA_RANK})")
+    _add_number(parser, "--lora-layers", positive, None, "a new adapter covers only this many layers, from the top")
     length = parser.add_mutually_exclusive_group()
     _add_number(length, "--epochs", _ABOVE_ZERO, epochs, "passes over the data")
     _add_number(length, "--max-steps", positive, None, "train for this many steps instead")
@@ -54,6 +55,10 @@ def _add_method(methods: Any, name: str, summary: str, epochs: float) -> Any:
     _add_number(parser, "--save-every", positive, 25, "steps between checkpoints")
     parser.add_argument("--skip-long", action="store_true", help="report over-long rows and go on without them")
     parser.add_argument("--compact-tools", action="store_true", help="list tools without parameter descriptions")
+    parser.add_argument(
+        "--replace-tool-format", action="store_true", help="use askfirst's short tool list in place of the model's own"
+    )
+    parser.add_argument("--cache", type=Path, metavar="FOLDER", help="share frozen layers' work between epochs and runs")
     parser.add_argument("--gradient-checkpointing", action="store_true", help="use less memory, and more time")
     return parser
 
@@ -88,7 +93,8 @@ def run(options: argparse.Namespace) -> int:
         if not folder.is_finished:
             from askfirst.train.run import train
 
-            train(rows, recipe, folder, save_every=options.save_every, recompute=options.gradient_checkpointing)
+            recompute = options.gradient_checkpointing
+            train(rows, recipe, folder, save_every=options.save_every, recompute=recompute, cache=options.cache)
     if is_main:
         outcome = "already trained, so nothing was done" if folder.is_finished else "trained"
         print(f"{outcome}; use it with --model hf:{options.output}", file=sys.stderr)
@@ -98,6 +104,8 @@ def run(options: argparse.Namespace) -> int:
 def _recipe(options: argparse.Namespace) -> Recipe:
     if not (model := options.model.removeprefix("hf:")):
         raise InputError("--model needs a name or a folder")
+    if options.full and options.lora_layers:
+        raise InputError("--full trains every layer; drop --lora-layers")
     settled = {
         # An adapter names its base model, and must find it from any working directory.
         "model": str(Path(model).resolve()) if Path(model).is_dir() else model,

@@ -66,7 +66,7 @@ class RunFolder:
             return {}
         try:
             record = dict(json.loads(file.read_bytes()))
-            version, run = record["version"], dict(record["run"])
+            version, run = record["version"], {"replace_tool_format": False, **record["run"]}
         except (ValueError, TypeError, KeyError):
             raise InputError(f"{file} is damaged; choose another folder") from None
         if version != VERSION:

@@ -23,6 +23,8 @@ class Recipe:
     full: bool = False
     lora_rank: int | None = None
     """None keeps the rank of the adapter that training starts from, or else takes the default."""
+    lora_layers: int | None = None
+    """How many layers, from the top, a new adapter covers. None is all."""
     epochs: float = 1.0
     max_steps: int | None = None
     batch_size: int = 1
@@ -30,6 +32,7 @@ class Recipe:
     max_length: int = 4096
     skip_long: bool = False
     compact_tools: bool = False
+    replace_tool_format: bool = False
     seed: int = 0
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
 from accelerate.utils import gather_object
@@ -9,6 +10,7 @@ from transformers import TrainingArguments, set_seed
 
 from askfirst.core.errors import InputError
 from askfirst.llm.pretrained import context_length
+from askfirst.train.cache import Cache
 from askfirst.train.examples import make_examples
 from askfirst.train.folder import RunFolder
 from askfirst.train.models import load_trainable
@@ -16,13 +18,13 @@ from askfirst.train.progress import Progress
 from askfirst.train.recipe import Recipe
 from askfirst.train.rows import Row
 from askfirst.train.schedule import plan_steps
-from askfirst.train.scoring import can_read_forks, turn_log_probabilities
+from askfirst.train.scoring import can_read_forks
 from askfirst.train.trainer import Steward, TurnTrainer
 
 _WARMUP_SHARE = 0.05
 
 
-def train(rows: Sequence[Row], recipe: Recipe, folder: RunFolder, *, save_every: int, recompute: bool) -> None:
+def train(rows: Sequence[Row], recipe: Recipe, folder: RunFolder, *, save_every: int, recompute: bool, cache: Path | None) -> None:
     arguments = _arguments(recipe, folder, save_every, recompute)
     set_seed(recipe.seed)
     model, tokenizer = load_trainable(recipe, bf16=arguments.bf16)
@@ -36,7 +38,8 @@ def train(rows: Sequence[Row], recipe: Recipe, folder: RunFolder, *, save_every:
     steps = plan_steps(examples, recipe, arguments.world_size)
     tokens = [sum(examples[row].size for batch in step for row in batch.rows) for step in steps]
     arguments.warmup_steps = int(_WARMUP_SHARE * len(steps))
-    trainer = TurnTrainer(model, arguments, examples, steps, recipe.preference)
+    kept = Cache(cache, model, may_skip_layers=can_read_forks(model.config)) if cache else None
+    trainer = TurnTrainer(model, arguments, examples, steps, recipe.preference, kept)
     trainer.add_callback(Steward(folder, tokens))
 
     checkpoint, is_main = folder.last_checkpoint(), trainer.is_world_process_zero()
@@ -103,9 +106,7 @@ def _score_reference(trainer: TurnTrainer, rows: list[int]) -> dict[int, list[fl
     own = rows[trainer.args.process_index :: trainer.args.world_size]
     progress, scored = Progress("reference", [trainer.examples[row].size for row in own]), []
     for done, row in enumerate(own, 1):
-        with torch.no_grad(), trainer.accelerator.autocast():
-            [turns] = turn_log_probabilities(trainer.model, [trainer.examples[row]])
-        scored.append((row, turns.tolist()))
+        scored.append((row, trainer.score_reference(row)))
         if trainer.is_world_process_zero():
             progress.show(done)
     return dict(gather_object(scored))

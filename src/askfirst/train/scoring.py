@@ -14,6 +14,8 @@ _ATTENTION_ONLY = {"gemma", "granite", "llama", "mistral", "olmo2", "qwen2", "qw
 
 def can_read_forks(config: Any) -> bool:
     """Only a mask keeps branches apart. It means nothing to a recurrent layer, and would replace a sliding window."""
+    if config.model_type == "granitemoehybrid":
+        return set(config.layer_types) <= {"attention", "full_attention"}
     return config.model_type in _ATTENTION_ONLY and not getattr(config, "sliding_window", None)
 
 

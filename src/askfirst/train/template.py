@@ -14,11 +14,12 @@ _MARK = "quokka"
 _HELLO = {"role": "user", "content": "Hello"}
 
 
-def teach_tools(tokenizer: Any, *, compact: bool) -> None:
+def teach_tools(tokenizer: Any, *, compact: bool, replace: bool = False) -> None:
     if not _shows(tokenizer, [{"role": "user", "content": _MARK}]):
         raise InputError("the model's chat template does not render messages of plain text")
     setting = _DESCRIBE.format("false" if compact else "true")
-    if not _renders_tools(tokenizer):
+    is_taught = str(tokenizer.chat_template).startswith(tuple(map(_DESCRIBE.format, ("true", "false"))))
+    if (replace and not is_taught) or not _renders_tools(tokenizer):
         # Some templates refuse a system message, and some drop it.
         role = "system" if _shows(tokenizer, [{"role": "system", "content": _MARK}, _HELLO]) else "user"
         prelude = files(__package__).joinpath("tools_prelude.jinja").read_text("utf-8").rstrip()

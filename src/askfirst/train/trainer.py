@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from peft import PeftModel
 from transformers import PrinterCallback, Trainer, TrainerCallback, TrainingArguments
 
 from askfirst.core.errors import InputError
+from askfirst.train.cache import Cache
 from askfirst.train.examples import Example
 from askfirst.train.folder import RunFolder
 from askfirst.train.preference import preference_loss
@@ -30,20 +32,33 @@ class TurnTrainer(Trainer):
         examples: Sequence[Example],
         steps: list[list[Batch]],
         preference: Preference | None,
+        cache: Cache | None,
     ) -> None:
         batches: Any = [batch for step in steps for batch in step]
         super().__init__(model, arguments, train_dataset=batches, data_collator=lambda items: {"batch": items[0]})
         self.pop_callback(PrinterCallback)
-        self.examples, self.preference = examples, preference
+        self.examples, self.preference, self.cache = examples, preference, cache
         self.reference: dict[int, list[float]] = {}
         """For DPO: by row, each turn's log-probability under the model as it started."""
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *_: Any, **__: Any) -> torch.Tensor:
         batch: Batch = inputs["batch"]
-        scores = turn_log_probabilities(model, [self.examples[row] for row in batch.rows])
+        scores = self.score(model, batch.rows)
         losses = torch.stack([self._row_loss(row, turns) for row, turns in zip(batch.rows, scores, strict=True)])
         # Gradients are averaged over processes, but the divisor has counted them all already.
         return losses.sum() * int(self.args.world_size) / batch.divisor
+
+    def score(self, model: Any, rows: Sequence[int]) -> list[torch.Tensor]:
+        examples = [self.examples[row] for row in rows]
+        with self.cache.frozen_layers(examples) if self.cache else nullcontext():
+            return turn_log_probabilities(model, examples)
+
+    def score_reference(self, row: int) -> list[float]:
+        def score() -> torch.Tensor:
+            with torch.no_grad(), self.accelerator.autocast():
+                return self.score(self.model, [row])[0]
+
+        return (self.cache.reference(self.examples[row], score) if self.cache else score()).tolist()
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Training never changes the vocabulary. Unless told so, PEFT asks the hub about it at each checkpoint."""
