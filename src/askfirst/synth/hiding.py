@@ -9,6 +9,7 @@ from random import Random
 
 from askfirst.checker.lang.text import is_foreign
 from askfirst.episodes.tasks import Hidden, Task
+from askfirst.formats.messages import read_conversation
 from askfirst.synth.blurs import HEDGES, blur
 from askfirst.synth.cuts import cut
 from askfirst.synth.encoder import Encoder
@@ -26,10 +27,14 @@ _LONGEST_REQUEST = 4000
 
 
 class Hider:
-    """Rewrites by rule. `required_only` spares optional parameters, which DiaTool-DPO never asks for."""
+    """Rewrites by rule. `required_only` spares optional parameters, which DiaTool-DPO never asks for.
 
-    def __init__(self, task: Task, encoder: Encoder | None, required_only: bool = False) -> None:
+    Unless it `may_blur`, a value is hidden only where it can be left out with no trace.
+    """
+
+    def __init__(self, task: Task, encoder: Encoder | None, required_only: bool = False, may_blur: bool = True) -> None:
         self.task, self.encoder, self.required_only = task, encoder, required_only
+        self.may_blur = may_blur
         self.values = values_of(task)
         self.phrases = find_phrases(task.request, self.values) if len(task.request) <= _LONGEST_REQUEST else []
         self.faults: list[str] = []
@@ -58,6 +63,7 @@ class Hider:
             phrase
             for phrase in self.phrases
             if phrase.values
+            and (self.may_blur or self.may_cut(phrase))
             and all(value.is_required or not self.required_only for value in phrase.values)
             and not any(is_given_elsewhere(part) for value in phrase.values for part in value.parts)
         ]
@@ -100,9 +106,20 @@ class Hider:
         return {value: label_of(value) for value in self.values}
 
     def may_cut(self, phrase: Phrase) -> bool:
-        """With no trace of an optional value, or of one call among its like, nobody could tell that it is missing."""
+        """With no trace of an optional value, or of one call among its like, nobody could tell that it is missing.
+
+        Nor could they with a value that an earlier call had, which would be taken to stand.
+        """
         calls = Counter(call.name for call in self.task.calls)
-        return all(value.is_required and calls[self.task.calls[value.call].name] == 1 for value in phrase.values)
+        return all(
+            value.is_required and value.name not in self._passed_before and calls[self.task.calls[value.call].name] == 1
+            for value in phrase.values
+        )
+
+    @cached_property
+    def _passed_before(self) -> set[str]:
+        messages = read_conversation(self.task.opening).messages
+        return {name for message in messages for call in message.calls for name in call.arguments}
 
     def _edit(self, text: str, phrase: Phrase, rng: Random) -> Edit | None:
         index = self.phrases.index(phrase)
@@ -110,7 +127,9 @@ class Hider:
             return None
         place, hedge = Place(text, index, phrase), rng.choice(HEDGES)
         shorter = cut(place) if self.may_cut(phrase) else None
-        return shorter if shorter and rng.random() < _CUT_SHARE else blur(place, hedge) or shorter
+        return (
+            shorter if not self.may_blur or (shorter and rng.random() < _CUT_SHARE) else blur(place, hedge) or shorter
+        )
 
 
 def choices(phrases: list[Phrase], level: int, rng: Random, count: int | None = None) -> Iterator[list[Phrase]]:

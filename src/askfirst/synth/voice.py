@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from random import Random
 
 from askfirst.checker.lang.text import stems
@@ -24,6 +25,10 @@ _REFUSALS = (
     "Sorry, I don't have a tool for that.",
     "I can't do that here, as none of my tools covers it.",
     "Unfortunately, I am unable to do that with these tools.",
+)
+_GIVING_UP = (
+    "Then I'll leave it for now. We can go on once you have {}.",
+    "All right, I won't guess. I can do it when you have {}.",
 )
 _IMPRECISE = (
     "Could you tell me more?",
@@ -61,7 +66,7 @@ class Voice:
         return _filled(rng.choice(templates), slot)
 
     def stated_question(self, task: Task, slot: Slot, rng: Random) -> str:
-        return question(slot, rng)
+        return question([slot], rng)
 
     def imprecise_question(self, task: Task, slot: Slot, rng: Random) -> str:
         return rng.choice(_IMPRECISE)
@@ -72,15 +77,27 @@ class Voice:
         return rng.choice(("What is {}?", "Could you tell me {}?")).format(rng.choice(things))
 
 
-def question(slot: Slot, rng: Random) -> str:
+def question(slots: Sequence[Slot], rng: Random) -> str:
+    slot, *others = slots
+    if others:
+        return rng.choice(("What are {}?", "Could you tell me {}?")).format(_listed(slots))
     text = _filled(rng.choice(_QUESTIONS), slot)
     if not slot.choices:
         return text
     return f"What is the {slot.label}: {', '.join(slot.choices[:-1])} or {slot.choices[-1]}?"
 
 
+def giving_up(slots: Sequence[Slot], rng: Random) -> str:
+    return rng.choice(_GIVING_UP).format(_listed(slots))
+
+
 def refusal(rng: Random) -> str:
     return rng.choice(_REFUSALS)
+
+
+def _listed(slots: Sequence[Slot]) -> str:
+    *others, last = (f"the {slot.label}" for slot in slots)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _filled(template: str, slot: Slot) -> str:
