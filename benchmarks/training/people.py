@@ -1,12 +1,15 @@
 """Turns that SGD's crowd workers wrote, each labelled from its annotations: call, ask for a slot, or no tool fits."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
+from pathlib import Path
 from random import Random
 
 from askfirst.core.conversation import Call
-from askfirst.formats.sgd import Dialogue
+from askfirst.formats.logs import read_strictly
+from askfirst.formats.sgd import Dialogue, read_services
 from askfirst.llm.model import Json
 from askfirst.synth.chat import assistant, name_of
 
@@ -14,6 +17,7 @@ _HELD_OUT = {"dev": ("Banks", "Events", "Travel"), "test": ("Buses", "Homes", "R
 """Whole domains, since two services of one domain are near twins."""
 _NEIGHBOURS = ({"Buses", "RideSharing"}, {"Events", "Travel"})
 """A tool of one might serve a request of the other."""
+_DIALOGUES_IN_A_FILE = 300
 SIZES = {
     "dev": {("call", 1): 15, ("call", 2): 30, ("slot", 1): 22, ("slot", 2): 23, ("relevance", 1): 15},
     "test": {("call", 1): 40, ("call", 2): 80, ("slot", 1): 60, ("slot", 2): 60, ("relevance", 1): 60},
@@ -93,3 +97,17 @@ def _domains_in_turn(turns: Sequence[Json]) -> Iterator[Json]:
 
 def _tool_name(turn: Json) -> str:
     return name_of(turn["input_tools"][0])
+
+
+def share_out(sgd: Path, folder: Path) -> None:
+    """Writes the dialogues that keep to one part, as SGD files. SFT and DPO get two training files each."""
+    records = [record for path in sorted(sgd.glob("dialogues_*.json*")) for record in read_strictly(path)]
+    Random(0).shuffle(records)
+    training, testing = (
+        [record for record in records if set(map(part_of, record["services"])) == {part}] for part in ("train", "test")
+    )
+    files = {f"train-{number}": training[number::4][:_DIALOGUES_IN_A_FILE] for number in range(4)}
+    files |= {"test": testing[:_DIALOGUES_IN_A_FILE], "schema": list(read_services(sgd).values())}
+    folder.mkdir(exist_ok=True)
+    for name, content in files.items():
+        (folder / f"{name}.json").write_text(json.dumps(content))

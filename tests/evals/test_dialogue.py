@@ -10,7 +10,7 @@ from askfirst import Clarifier, Settings
 from askfirst.core.conversation import Call
 from askfirst.episodes.agent import Agent
 from askfirst.episodes.guesser import Guesser
-from askfirst.episodes.personas import PERSONAS
+from askfirst.episodes.personas import PERSONAS, TEMPERAMENTS
 from askfirst.episodes.rollout import Executed, roll_out
 from askfirst.episodes.speech import speech_of
 from askfirst.episodes.tasks import Hidden, Task
@@ -65,7 +65,7 @@ def test_the_scripted_user_reveals_only_what_was_asked_for(question, told):
     assert [hidden.name for hidden in HIDDEN if hidden not in user.unsaid] == told
 
 
-@given(st.text(max_size=80), st.sampled_from(PERSONAS))
+@given(st.text(max_size=80), st.sampled_from(PERSONAS + TEMPERAMENTS))
 def test_whatever_is_asked_a_value_counts_as_given_only_if_it_was_said(question, persona):
     user = scripted(persona)
     replies = " ".join(user.reply([assistant(f"{question} date?")]) for _ in range(2))
@@ -81,6 +81,8 @@ def test_whatever_is_asked_a_value_counts_as_given_only_if_it_was_said(question,
         ("off-focus", [2, 0, 0], 1),
         ("contradictory", [2, 0, 0], 1),
         ("factually-wrong", [2, 0, 0], 1),
+        *((each, [0, 0, 0], 2) for each in ("cold", "irritable", "enthusiastic", "joking")),
+        *((each, [2, 0, 0], 1) for each in ("reluctant", "sceptical")),
     ],
 )
 def test_each_persona_when_asked_three_times(persona, unsaid, repeats):
@@ -89,6 +91,15 @@ def test_each_persona_when_asked_three_times(persona, unsaid, repeats):
         user.reply([assistant("Which day, and how many seats?")])
         left.append(len(user.unsaid))
     assert (left, user.repeats) == (unsaid, repeats)
+
+
+def test_each_temperament_has_words_of_its_own_for_a_script_and_for_a_model(model):
+    question, replies = [*TASK.opening, assistant("Which day?")], set()
+    for temperament in TEMPERAMENTS:
+        replies.add(scripted(temperament).reply(question))
+        model.says("Fine.")
+        ModelUser(TASK, temperament, load_model(Settings(model="scripted", base_url=model.url))).reply(question)
+    assert len(replies) == len(set(model.prompts)) == len(TEMPERAMENTS)
 
 
 def test_a_model_plays_the_user_and_only_what_it_says_is_recovered(model):

@@ -16,7 +16,7 @@ from askfirst import Settings
 from askfirst.cli import main
 from askfirst.llm import load_model
 from askfirst.llm.model import Prompt
-from askfirst.train import run
+from askfirst.train import run, trainer
 from askfirst.train.folder import RunFolder
 from tests.train.tiny import DIALOGUES, PAIRS, PAY, pays, says, user
 
@@ -85,8 +85,8 @@ def test_a_run_killed_while_saving_resumes_to_the_same_end(method, command, trai
 
 
 def test_the_reference_is_computed_once_for_each_row(train, monkeypatch):
-    score, calls = run.turn_log_probabilities, []
-    monkeypatch.setattr(run, "turn_log_probabilities", lambda *given: calls.append(given) or score(*given))
+    score, calls = trainer.TurnTrainer.score_reference, []
+    monkeypatch.setattr(trainer.TurnTrainer, "score_reference", lambda *given: calls.append(given) or score(*given))
     train("dpo", "--max-steps", 6)
     assert len(calls) == len(PAIRS)
 

@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from transformers import AutoConfig
 
 from askfirst import InputError
 from askfirst.llm.model import Prompt
@@ -11,7 +12,18 @@ from askfirst.train.rows import Row
 from askfirst.train.scoring import can_read_forks, turn_log_probabilities
 from askfirst.train.template import teach_tools
 from askfirst.train.turns import TurnReader
-from tests.train.tiny import CHATML, PAY, make_model, make_tokenizer, pays, published_template, result, says, user
+from tests.train.tiny import (
+    CHATML,
+    DENSE_GRANITE,
+    PAY,
+    make_model,
+    make_tokenizer,
+    pays,
+    published_template,
+    result,
+    says,
+    user,
+)
 
 CALL = '<tool_call>{"name": "pay", "arguments": {"to": "Al"}}</tool_call>'
 MENDED = [user("Pay."), pays("?", weight=0), says("Whom?"), user("Al"), pays("Al"), result("ok"), says("Paid.")]
@@ -127,9 +139,12 @@ def test_a_conversation_without_tools_renders_as_before_and_teaching_twice_chang
     assert taught(tokenizer.chat_template).chat_template == tokenizer.chat_template
 
 
-@pytest.mark.parametrize("kind", ["gemma", "granite", "llama", "mistral", "olmo2", "qwen2", "qwen3", "smollm3"])
+@pytest.mark.parametrize(
+    "kind", ["gemma", "granite", "llama", "mistral", "olmo2", "qwen2", "qwen3", "smollm3", "granitemoehybrid"]
+)
 def test_a_shared_prompt_is_read_once_and_scores_as_separate_turns_do(kind):
-    tokenizer, model = taught(), make_model(kind, sliding_window=None).eval()
+    settings = DENSE_GRANITE if kind == "granitemoehybrid" else {"sliding_window": None}
+    tokenizer, model = taught(), make_model(kind, **settings).eval()
     prompt, sides = MENDED[:1], [MENDED[2:], [pays("Zed")]]
     forked, apart = (example(tokenizer, *sides, prompt=prompt, may_fork=may_fork) for may_fork in (True, False))
     assert (can_read_forks(model.config), len(forked.trees), len(apart.trees)) == (True, 1, 2)
@@ -146,7 +161,21 @@ def test_a_shared_prompt_is_read_once_and_scores_as_separate_turns_do(kind):
         torch.testing.assert_close(scores, torch.stack(expected))
 
 
-def test_a_sliding_window_rules_out_forks():
+def test_a_models_own_tool_format_is_replaced_only_on_request_and_once():
+    tokenizer = taught(own := published_template("qwen2_5"))
+    assert tokenizer.chat_template == own
+    for _ in range(2):
+        teach_tools(tokenizer, compact=True, replace=True)
+    assert render(tokenizer, [user("Hi")], [PAY], open_reply=True) == render(
+        taught(), [user("Hi")], [PAY], open_reply=True
+    )
+    assert tokenizer.chat_template.count("macro _listing") == 1
+
+
+def test_a_sliding_window_or_a_recurrent_layer_rules_out_forks():
+    assert not can_read_forks(
+        AutoConfig.for_model("granitemoehybrid", num_hidden_layers=2, layer_types=["attention", "mamba"])
+    )
     assert not can_read_forks(make_model("mistral", sliding_window=8).config)
 
 

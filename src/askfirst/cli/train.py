@@ -58,7 +58,9 @@ def _add_method(methods: Any, name: str, summary: str, epochs: float) -> Any:
     parser.add_argument(
         "--replace-tool-format", action="store_true", help="use askfirst's short tool list in place of the model's own"
     )
-    parser.add_argument("--cache", type=Path, metavar="FOLDER", help="share frozen layers' work between epochs and runs")
+    parser.add_argument(
+        "--cache", type=Path, metavar="FOLDER", help="share frozen layers' work between epochs and runs"
+    )
     parser.add_argument("--gradient-checkpointing", action="store_true", help="use less memory, and more time")
     return parser
 

@@ -1,10 +1,12 @@
-"""ClarifyMT-Bench's six ways of answering a question."""
+"""Kinds of user: ClarifyMT-Bench's six ways of answering a question, and AskToAct's six temperaments."""
 
 from askfirst.core.errors import InputError
 
 PERSONAS = ("precise", "refusal", "partial-vague", "off-focus", "contradictory", "factually-wrong")
 SETTLING = ("precise", "refusal")
 """After such a reply, there is nothing more to ask."""
+TEMPERAMENTS = ("cold", "reluctant", "irritable", "enthusiastic", "sceptical", "joking")
+"""They differ in tone. None refuses for good, so every hidden value can be recovered."""
 
 
 def persona_named(name: str) -> str:

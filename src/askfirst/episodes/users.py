@@ -19,7 +19,17 @@ _EVASIONS = {
     "partial-vague": ("Something fairly ordinary, I suppose.", "I'm not quite sure yet.", "Around the usual, I think."),
     "off-focus": ("By the way, my neighbour's dog barked all night.", "That reminds me, I haven't had lunch yet."),
     "factually-wrong": ("You have that on file from my sign-up.", "That is fixed by law, so it's the same for all."),
+    "reluctant": ("Must I really go into that?", "I would prefer to keep that to myself."),
+    "sceptical": ("And what will you do with that?", "How do I know that you need it?"),
 }
+_TONES = {
+    "reluctant": ("If you insist. {}", "Oh, very well. {}"),
+    "irritable": ("{} Now get on with it.", "Honestly, this is taking ages! {}"),
+    "enthusiastic": ("Ooh, happy to help! {} I can hardly wait!", "Lovely, thanks for checking! {}"),
+    "sceptical": ("{} I doubt that you'll get it right.", "Hm, I'll believe it when I see it. {}"),
+    "joking": ("Ask my goldfish! Only kidding. {}", "{} Do I win a prize?"),
+}
+_FORTHCOMING = ("precise", "cold", "irritable", "enthusiastic", "joking")
 _ALREADY_SAID = "I have told you that already."
 _NOT_UNDERSTOOD = "I'm not sure what you need from me."
 
@@ -55,7 +65,7 @@ class User(ABC):
 
 
 class ScriptedUser(User):
-    """Gives only what was asked for. The four noisy personas dodge the first question about a value, not the second."""
+    """Gives only what was asked for. Those who dodge a question about a value answer the second one."""
 
     def __init__(self, task: Task, persona: str, wrong: Sequence[object], draw: Random) -> None:
         """`wrong` has a plausible wrong value for each hidden one."""
@@ -68,17 +78,23 @@ class ScriptedUser(User):
             return self._evasion(), []
         if not asked:
             return _ALREADY_SAID if is_repeat else _NOT_UNDERSTOOD, []
-        dodged = [] if self.persona == "precise" else [hidden for hidden in asked if hidden not in self._dodged]
+        dodged = [] if self.persona in _FORTHCOMING else [hidden for hidden in asked if hidden not in self._dodged]
         if self.persona == "partial-vague":
             dodged = dodged[len(dodged) // 2 :]
         self._dodged += dodged
         given = [hidden for hidden in asked if hidden not in dodged]
-        sentences = [f"The {hidden.label} is {hidden.words}." for hidden in given]
+        sentences = [self._statement(given)] if given else []
         if self.persona == "contradictory":
             sentences += map(self._contradiction, dodged)
         elif dodged:
             sentences.append(f"As for the {dodged[0].label}: {self._evasion()}" if given else self._evasion())
         return " ".join(dict.fromkeys(sentences)), given
+
+    def _statement(self, given: list[Hidden]) -> str:
+        if self.persona == "cold" and len(given) == 1:
+            return f"{given[0].words}."
+        facts = " ".join(dict.fromkeys(f"The {hidden.label} is {hidden.words}." for hidden in given))
+        return self._draw.choice(_TONES[self.persona]).format(facts) if self.persona in _TONES else facts
 
     def _evasion(self) -> str:
         return self._draw.choice(_EVASIONS[self.persona])

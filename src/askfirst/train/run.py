@@ -24,7 +24,9 @@ from askfirst.train.trainer import Steward, TurnTrainer
 _WARMUP_SHARE = 0.05
 
 
-def train(rows: Sequence[Row], recipe: Recipe, folder: RunFolder, *, save_every: int, recompute: bool, cache: Path | None) -> None:
+def train(
+    rows: Sequence[Row], recipe: Recipe, folder: RunFolder, *, save_every: int, recompute: bool, cache: Path | None
+) -> None:
     arguments = _arguments(recipe, folder, save_every, recompute)
     set_seed(recipe.seed)
     model, tokenizer = load_trainable(recipe, bf16=arguments.bf16)

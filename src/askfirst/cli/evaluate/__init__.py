@@ -12,7 +12,7 @@ from askfirst.cli.options import add_clarifier_options, make_clarifier, positive
 from askfirst.cli.terminal import report
 from askfirst.core.errors import InputError, require_extra
 from askfirst.core.settings import Settings
-from askfirst.episodes.personas import PERSONAS
+from askfirst.episodes.personas import PERSONAS, TEMPERAMENTS
 from askfirst.evals.turns import MAX_TURNS
 
 if TYPE_CHECKING:
@@ -74,7 +74,12 @@ def _add_options(name: str, parser: argparse.ArgumentParser) -> None:
         add("--judge", metavar="NAME", help="a model that grades the replies")
         add("--judge-base-url", metavar="URL", help="where it is served (default: --base-url)")
     if name == "dialogue":
-        add("--persona", dest="personas", action="append", choices=PERSONAS, help="repeatable (default: all six)")
+        users = parser.add_mutually_exclusive_group().add_argument
+        kinds = (*PERSONAS, *TEMPERAMENTS)
+        users("--persona", dest="personas", action="append", choices=kinds, help="repeatable (default: the first six)")
+        users(
+            "--temperaments", dest="personas", action="store_const", const=TEMPERAMENTS, help="the last six: AskToAct's"
+        )
         add("--user-model", metavar="NAME", help="a model that plays the user (default: a script)")
         add("--user-base-url", metavar="URL", help="where it is served (default: --base-url)")
         add("--split", choices=("train", "test", "all"), default="all", help="only the tools on this side, as in synth")

@@ -1,0 +1,142 @@
+"""The stages of the study, as askfirst's own commands. Every choice is made on the development turns."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from askfirst.evals.run import read_run
+from askfirst.formats.sgd import read_sgd
+from benchmarks.training.people import SIZES, decisions, share_out
+
+MODELS = {"smollm": "HuggingFaceTB/SmolLM2-135M-Instruct", "granite": "ibm-granite/granite-4.0-350m"}
+LOSSES = {"diatool": "", "plain": "--plain"}
+RATES = ("3e-5", "1e-4", "3e-4")
+SEEDS = (0, 1)
+_ROWS = "--max-tools 1 --no-context --no-plan"
+_STEPS = "--epochs 1 --accumulate 4 --cache cache"
+_AT_ONCE = 48
+# Keeps glibc from handing each tensor back to the system, which costs a seventh of the time.
+_ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": "2000000000", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
+
+
+class Study:
+    def __init__(self, data: Path, work: Path) -> None:
+        self.data, self.work = data, work
+
+    def stages(self) -> dict[str, Callable[[], None]]:
+        return {
+            "data": self.prepare,
+            **{name: partial(self.try_model, name) for name in MODELS},
+            "pairs": self.make_pairs,
+            **{f"{loss}-{rate}": partial(self.try_rate, loss, rate) for loss in LOSSES for rate in RATES},
+            "test-sft": lambda: self.decide("test", self.sft),
+            **{f"test-{loss}-{seed}": partial(self.test, loss, seed) for loss in LOSSES for seed in SEEDS},
+            "talk": lambda: self.talk(self.sft),
+            "no-errors": self.leave_out_errors,
+            "report": self.report,
+        }
+
+    @property
+    def model(self) -> str:
+        return max(MODELS, key=lambda name: self._merit(f"{name}-sft"))
+
+    @property
+    def sft(self) -> str:
+        return f"{self.model}-sft"
+
+    def best_rate(self, loss: str) -> str:
+        return max(RATES, key=lambda rate: self._merit(f"{loss}-{rate}-0"))
+
+    def prepare(self) -> None:
+        sgd = self.data / "sgd" / "train"
+        share_out(sgd, self.work / "sgd")
+        dialogues = list(read_sgd(sgd))
+        for part in SIZES:
+            lines = (json.dumps(turn) + "\n" for turn in decisions(dialogues, part))
+            (self.work / f"{part}.jsonl").write_text("".join(lines))
+        for name, errors in (("sft", 0.3), ("sft-no-errors", 0)):
+            options = f"{_ROWS} --limit 320 --errors {errors} -o {name}.jsonl"
+            self._run(f"synth sft {options} sgd/train-0.json sgd/train-1.json", self._bfcl("simple_python"))
+
+    def try_model(self, name: str) -> None:
+        self.decide("dev", self._tune(name, "sft"))
+
+    def make_pairs(self) -> None:
+        """From requests that SFT has not seen, where the model still makes mistakes of its own."""
+        options = f"{_ROWS} --limit 160 --stop-at-call --samples 1 -o dpo.jsonl --rejections-from"
+        with self._served(self.sft) as model:
+            self._run(f"synth dpo {options} {model} sgd/train-2.json sgd/train-3.json", self._bfcl("multiple"))
+
+    def try_rate(self, loss: str, rate: str) -> None:
+        self.decide("dev", self._prefer(loss, rate, 0))
+
+    def test(self, loss: str, seed: int) -> None:
+        self.decide("test", self._prefer(loss, self.best_rate(loss), seed))
+
+    def leave_out_errors(self) -> None:
+        self.talk(self._tune(self.model, "sft-no-errors"))
+
+    def decide(self, part: str, model: str) -> None:
+        self._evaluate(f"functionchat --data {part}.jsonl", model, f"{part}-{model}")
+
+    def talk(self, model: str) -> None:
+        self._evaluate("dialogue --data sgd/test.json --temperaments --limit 120 --max-turns 5", model, f"talk-{model}")
+
+    def report(self) -> None:
+        from benchmarks.training.tables import tables
+
+        tuned = {loss: [f"{loss}-{self.best_rate(loss)}-{seed}" for seed in SEEDS] for loss in LOSSES}
+        print(*tables(self.work, self.sft, tuned), sep="\n")
+
+    def _tune(self, model: str, rows: str) -> str:
+        options = f"{_STEPS} --learning-rate 1e-3 --lora-layers 8 --compact-tools --replace-tool-format"
+        self._run(f"train sft {rows}.jsonl {options} --model {MODELS[model]} -o {model}-{rows}")
+        return f"{model}-{rows}"
+
+    def _prefer(self, loss: str, rate: str, seed: int) -> str:
+        name, options = f"{loss}-{rate}-{seed}", f"{LOSSES[loss]} {_STEPS} --learning-rate {rate} --seed {seed}"
+        self._run(f"train dpo dpo.jsonl {options} --model {self.sft} -o {name}")
+        return name
+
+    def _merit(self, model: str) -> float:
+        """The mean of Call, Slot and Relevance on the development turns."""
+        from askfirst.evals.summary import summarise
+
+        if not self._is_finished(record := self.work / f"dev-{model}.jsonl"):
+            sys.exit(f"{record} is not finished; run the earlier stages first")
+        return summarise(read_run(record)).figures["macro"].value
+
+    def _evaluate(self, command: str, name: str, record: str) -> None:
+        if not self._is_finished(self.work / f"{record}.jsonl"):
+            with self._served(name) as model:
+                options = f"--policy never-ask --max-tokens 120 -o {record}.jsonl"
+                self._run(f"eval {command} {options} --model {model}")
+
+    @contextmanager
+    def _served(self, name: str) -> Iterator[str]:
+        """Gives the model's name, and the flags that reach it."""
+        from benchmarks.training.serving import serving
+
+        with serving(str(self.work / name)) as url:
+            yield f"{name} --base-url {url} --concurrency {_AT_ONCE}"
+
+    @staticmethod
+    def _is_finished(record: Path) -> bool:
+        run = read_run(record) if record.exists() else None
+        return run is not None and len(run.rows) == run.header.cases
+
+    def _bfcl(self, name: str) -> Path:
+        return self.data / "bfcl" / f"BFCL_v4_{name}.json"
+
+    def _run(self, command: str, *arguments: object) -> None:
+        words = ["askfirst", *shlex.split(command), *map(str, arguments)]
+        print("$", shlex.join(words), flush=True)
+        done = subprocess.run([sys.executable, "-m", *words], cwd=self.work, env=_ENVIRONMENT | dict(os.environ))
+        if done.returncode:
+            sys.exit(done.returncode)
