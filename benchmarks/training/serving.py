@@ -1,4 +1,4 @@
-"""Serves a model to askfirst's commands. It replies as `--model hf:` does at temperature 0, in less time."""
+"""Serves an adapter on the top layers to askfirst's commands. It replies as `--model hf:` does at temperature 0, in less time."""
 
 import json
 import threading
@@ -12,14 +12,20 @@ from askfirst.llm.model import Json, Prompt
 from askfirst.llm.parsing import split_tool_calls
 from askfirst.llm.pretrained import load_pretrained, merged
 from askfirst.llm.rendering import render_prompt
-from benchmarks.training.decoding import Decoder, Request
+from benchmarks.training.decoding import Decoder, Request, Traces
+
+_TRACES: dict[tuple[str, int], Traces] = {}
+"""By base model and number of frozen layers."""
 
 
 @contextmanager
-def serving(name: str) -> Iterator[str]:
+def serving(adapter: str) -> Iterator[str]:
     """Gives the base URL."""
-    model, tokenizer = load_pretrained(name, "float32")
-    decoder = Decoder(merged(model).eval(), tokenizer.eos_token_id)
+    model, tokenizer = load_pretrained(adapter, "float32")
+    lora = model.active_peft_config
+    frozen = min(lora.layers_to_transform)
+    traces = _TRACES.setdefault((lora.base_model_name_or_path, frozen), {})
+    decoder = Decoder(merged(model).eval(), tokenizer.eos_token_id, frozen, traces)
     with _Endpoint(decoder, tokenizer) as endpoint:
         for work in (decoder.run, endpoint.serve_forever):
             threading.Thread(target=work, daemon=True).start()

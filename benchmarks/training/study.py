@@ -34,7 +34,7 @@ class Study:
             "data": self.prepare,
             **{name: partial(self.try_model, name) for name in MODELS},
             "pairs": self.make_pairs,
-            **{f"{loss}-{rate}": partial(self.try_rate, loss, rate) for loss in LOSSES for rate in RATES},
+            **{f"rate-{rate}": partial(self.try_rate, rate) for rate in RATES},
             "test-sft": lambda: self.decide("test", self.sft),
             **{f"test-{loss}-{seed}": partial(self.test, loss, seed) for loss in LOSSES for seed in SEEDS},
             "talk": lambda: self.talk(self.sft),
@@ -50,8 +50,10 @@ class Study:
     def sft(self) -> str:
         return f"{self.model}-sft"
 
-    def best_rate(self, loss: str) -> str:
-        return max(RATES, key=lambda rate: self._merit(f"{loss}-{rate}-0"))
+    @property
+    def rate(self) -> str:
+        """Chosen for DiaTool-DPO, and used for plain DPO too."""
+        return max(RATES, key=lambda rate: self._merit(f"diatool-{rate}-0"))
 
     def prepare(self) -> None:
         sgd = self.data / "sgd" / "train"
@@ -69,15 +71,15 @@ class Study:
 
     def make_pairs(self) -> None:
         """From requests that SFT has not seen, where the model still makes mistakes of its own."""
-        options = f"{_ROWS} --limit 160 --stop-at-call --samples 1 -o dpo.jsonl --rejections-from"
+        options = f"{_ROWS} --limit 96 --stop-at-call --samples 1 -o dpo.jsonl --rejections-from"
         with self._served(self.sft) as model:
             self._run(f"synth dpo {options} {model} sgd/train-2.json sgd/train-3.json", self._bfcl("multiple"))
 
-    def try_rate(self, loss: str, rate: str) -> None:
-        self.decide("dev", self._prefer(loss, rate, 0))
+    def try_rate(self, rate: str) -> None:
+        self.decide("dev", self._prefer("diatool", rate, 0))
 
     def test(self, loss: str, seed: int) -> None:
-        self.decide("test", self._prefer(loss, self.best_rate(loss), seed))
+        self.decide("test", self._prefer(loss, self.rate, seed))
 
     def leave_out_errors(self) -> None:
         self.talk(self._tune(self.model, "sft-no-errors"))
@@ -91,7 +93,7 @@ class Study:
     def report(self) -> None:
         from benchmarks.training.tables import tables
 
-        tuned = {loss: [f"{loss}-{self.best_rate(loss)}-{seed}" for seed in SEEDS] for loss in LOSSES}
+        tuned = {loss: [f"{loss}-{self.rate}-{seed}" for seed in SEEDS] for loss in LOSSES}
         print(*tables(self.work, self.sft, tuned), sep="\n")
 
     def _tune(self, model: str, rows: str) -> str:

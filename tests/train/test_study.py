@@ -50,11 +50,14 @@ def test_a_domain_lies_on_one_side(name, part):
     assert part_of(name) == part
 
 
-def test_the_server_replies_as_a_local_model_does(base):
-    texts = [*NAMES, *(f"{name} again" for name in NAMES)]
-    prompts = [Prompt([user(text)], max_tokens=3 + at) for at, text in enumerate(texts)]
-    local = load_model(Settings(model=f"hf:{base}"))
-    with serving(str(base)) as url, ThreadPoolExecutor(4) as pool:
-        served = list(pool.map(load_model(Settings(model="m", base_url=url)).complete, prompts))
-    assert [reply.text for reply in served] == [local.complete(prompt).text for prompt in prompts]
-    assert len({reply.text for reply in served}) > len(NAMES)
+def test_the_server_replies_as_a_local_model_does_whatever_it_has_served_before(train, tmp_path):
+    texts, replies = [*NAMES, *(f"{name} again" for name in NAMES)], []
+    for name, rate, count in (("one", 0.001, 7), ("other", 0.02, len(texts))):
+        train("sft", "--lora-layers", 1, "--learning-rate", rate, output=name)
+        prompts = [Prompt([user(text)], max_tokens=9 + at) for at, text in enumerate(texts[:count])]
+        with serving(str(tmp_path / name)) as url, ThreadPoolExecutor(4) as pool:
+            served = pool.map(load_model(Settings(model="m", base_url=url)).complete, prompts)
+            replies.append([reply.text for reply in served])
+        local = load_model(Settings(model=f"hf:{tmp_path / name}"))
+        assert replies[-1] == [local.complete(prompt).text for prompt in prompts]
+    assert any(one[0] == other[0] and one != other for one, other in zip(*replies, strict=False))

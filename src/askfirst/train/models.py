@@ -27,8 +27,10 @@ def _with_adapter(model: Any, recipe: Recipe) -> Any:
         rank = recipe.lora_rank or DEFAULT_LORA_RANK
         lora = peft.LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, target_modules="all-linear")
         if recipe.lora_layers:
-            depth = model.config.get_text_config().num_hidden_layers
-            lora.layers_to_transform = list(range(depth))[-recipe.lora_layers :]
+            layers = list(range(model.config.get_text_config().num_hidden_layers))
+            lora.layers_to_transform = layers[-recipe.lora_layers :]
+            # PEFT heeds that list only where it has shortened the modules' names, which it does not always do.
+            lora.exclude_modules = rf"\D*\.({'|'.join(map(str, layers[: -recipe.lora_layers]))})\..*"
         return peft.get_peft_model(model, lora)
     if recipe.lora_layers:
         raise InputError(f"{recipe.model} is an adapter, and is trained further on its own layers; drop --lora-layers")
