@@ -11,7 +11,9 @@ from functools import partial
 from pathlib import Path
 
 from askfirst.evals.run import read_run
+from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import read_sgd
+from benchmarks.training.pairs import balanced
 from benchmarks.training.people import SIZES, decisions, share_out
 
 MODELS = {"smollm": "HuggingFaceTB/SmolLM2-135M-Instruct", "granite": "ibm-granite/granite-4.0-350m"}
@@ -71,9 +73,13 @@ class Study:
 
     def make_pairs(self) -> None:
         """From requests that SFT has not seen, where the model still makes mistakes of its own."""
-        options = f"{_ROWS} --limit 96 --stop-at-call --samples 1 -o dpo.jsonl --rejections-from"
+        inputs = ("sgd/train-2.json", "sgd/train-3.json")
         with self._served(self.sft) as model:
-            self._run(f"synth dpo {options} {model} sgd/train-2.json sgd/train-3.json", self._bfcl("multiple"))
+            options = f"--limit 96 --samples 1 --rejections-from {model} -o sampled.jsonl"
+            self._run(f"synth dpo {_ROWS} --stop-at-call {options}", *inputs, self._bfcl("multiple"))
+        self._run(f"synth dpo {_ROWS} --stop-at-call --seed 1 --limit 600 -o invented.jsonl", *inputs)
+        pairs = (pair for name in ("sampled", "invented") for pair in read_strictly(self.work / f"{name}.jsonl"))
+        (self.work / "dpo.jsonl").write_text("".join(json.dumps(pair) + "\n" for pair in balanced(pairs)))
 
     def try_rate(self, rate: str) -> None:
         self.decide("dev", self._prefer("diatool", rate, 0))
