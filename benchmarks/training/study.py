@@ -94,7 +94,7 @@ class Study:
         self._evaluate(f"functionchat --data {part}.jsonl", model, f"{part}-{model}")
 
     def talk(self, model: str) -> None:
-        self._evaluate("dialogue --data sgd/test.json --temperaments --limit 120 --max-turns 5", model, f"talk-{model}")
+        self._evaluate("dialogue --data sgd/test.json --temperaments --limit 80 --max-turns 4", model, f"talk-{model}")
 
     def report(self) -> None:
         from benchmarks.training.tables import tables
