@@ -13,7 +13,12 @@ CHATML = (
     "{{ '<|im_start|>' + message.role + '\n' + message.content + '<|im_end|>\n' }}"
     "{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
 )
-DENSE_GRANITE = {"layer_types": ["attention"] * 2, "num_local_experts": 0, "position_embedding_type": "rope"}
+DENSE_GRANITE = {
+    "layer_types": ["attention"] * 2,
+    "num_local_experts": 0,
+    "mamba_n_heads": 2,
+    "position_embedding_type": "rope",
+}
 PAY = {
     "type": "function",
     "function": {
