@@ -43,6 +43,8 @@ def tables(work: Path, sft: str, tuned: dict[str, list[str]]) -> Iterator[str]:
 
 def draws_of(record: Path) -> Draws:
     run = read_run(record)
+    if len(run.rows) < run.header.cases:
+        raise SystemExit(f"{record} is not finished; run the earlier stages first")
     metrics = load_benchmark(setup := run.header.setup).metrics(run.rows)
     if setup.benchmark == "functionchat":
         metrics |= _closer_look(run.rows, list(read_strictly(record.parent / setup.data)))
