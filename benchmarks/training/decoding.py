@@ -51,6 +51,11 @@ class Request:
     def is_traced(self) -> bool:
         return self.trace is not None and self.trace.tokens[: len(self.tokens)] == self.tokens
 
+    @property
+    def unread_states(self) -> torch.Tensor:
+        states = self.trace.states if self.trace and self.is_traced else self.states
+        return states[self.read : len(self.tokens)]
+
 
 Traces = dict[tuple[int, ...], Trace]
 """By prompt."""
@@ -120,17 +125,17 @@ class Decoder:
             states, turns = given[:, is_new], tuple(part[:, is_new] for part in position_embeddings)
             for layer in self._frozen:
                 states = layer(states, position_embeddings=turns, **others)
-            for request, new in zip(self._reading, states[0].split([r.unread for r in self._reading]), strict=True):
+            sizes = [each.unread for each in self._reading]
+            for request, new in zip(self._reading, torch.split(states[0], sizes), strict=True):
                 earlier = request.trace if request.trace and not len(request.states) else request.donor or request
                 request.states = torch.cat([earlier.states[: request.read], new])
         self._reading = self._live
-        parts = [(each.trace if each.is_traced else each).states[each.read : len(each.tokens)] for each in self._live]
-        return torch.cat(parts)[None]
+        return torch.cat([each.unread_states for each in self._live])[None]
 
     def _attend(self, module: Any, *given: torch.Tensor, scaling: float, **_: Any) -> tuple[torch.Tensor, None]:
-        (query, key, value, *_), sizes, outputs = given, [each.unread for each in self._reading], []
-        parts = zip(self._reading, query.split(sizes, 2), torch.stack([key, value]).split(sizes, 3), strict=True)
-        for request, asking, new in parts:
+        (query, key, value), sizes, outputs = given[:3], [each.unread for each in self._reading], []
+        queries, news = torch.split(query, sizes, 2), torch.split(torch.stack([key, value]), sizes, 3)
+        for request, asking, new in zip(self._reading, queries, news, strict=True):
             keys, values = self._remember(request, module.layer_idx, new)
             sees = torch.ones(request.unread, len(request.tokens), dtype=torch.bool).tril(request.read)
             outputs.append(scaled_dot_product_attention(asking, keys, values, sees, scale=scaling, enable_gqa=True))

@@ -38,7 +38,8 @@ def decisions(dialogues: Iterable[Dialogue], part: str) -> list[Json]:
     """In the form of FunctionChat-Bench's call decisions. Each comes from a dialogue of its own."""
     found = [turns for dialogue in dialogues if (turns := list(labelled_turns(dialogue)))]
     found = [turns for turns in found if part_of(_tool_name(turns[0])) == part]
-    chance, chosen, used = Random(0), [], set()
+    chosen: list[Json] = []
+    chance, used = Random(0), set()
     chance.shuffle(found)
     tools = list({_tool_name(turns[0]): turns[0]["input_tools"][0] for turns in found}.values())
     for (kind, number), size in SIZES[part].items():
