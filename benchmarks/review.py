@@ -81,6 +81,7 @@ def main() -> None:
         command, started = [sys.executable, "-m", "askfirst", "review", log.name, "--no-browser"], time.perf_counter()
         with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
             try:
+                assert server.stderr
                 figures = measure(page, re.findall(r"http\S+", server.stderr.readline())[0], started)
                 peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0]
             finally:

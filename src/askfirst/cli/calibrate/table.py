@@ -61,7 +61,7 @@ def _about_twins(found: Calibration) -> str:
 
 
 def _cost(found: Calibration) -> str:
-    before, after = found.before.twins_stopped, found.after and found.after.twins_stopped
+    before, after = found.before.twins_stopped, found.after.twins_stopped if found.after else None
     if before is None or after is None:
         return "How many invented values it lets through is not known."
     if after >= before:
