@@ -202,6 +202,7 @@ def test_the_proxy_shows_its_own_log_behind_its_key(visit, tmp_path):
         expect(page.locator("#diff")).to_contain_text("[tools.renew_permit.parameters.zone]")
         expect(page.locator("#write")).to_be_hidden()
     assert list(Marks(log).read().values()) == ["wrong"]
+    assert len(log.read_text().splitlines()) == 2  # a replay is not logged
 
 
 def test_a_proxy_with_no_key_shows_its_log_to_nobody(visit, log):
