@@ -38,7 +38,7 @@ def _with_pins(cases: Iterator[Json]) -> Iterator[Json]:
     chance = random.Random(0)
     for case in cases:
         arguments = " ".join(call["function"]["arguments"] for call in case["messages"][-1].get("tool_calls") or ())
-        first = next((each for each in case["messages"] if each["role"] == "user"), {})
+        first: Json = next((each for each in case["messages"] if each["role"] == "user"), {})
         if (numbers := re.findall(r"(?<!\d)\d{4,6}(?!\d)", arguments)) and isinstance(first.get("content"), str):
             first["content"] = f"My PIN is {chance.choice(numbers)}. {first['content']}"
             yield case

@@ -234,3 +234,12 @@ def test_a_terminal_that_cannot_show_a_letter_gets_its_code():
     write({**GOOD, "id": "Zürich"})
     done = subprocess.run([*COMMAND, "log"], capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"})
     assert done.stdout.startswith(rb"Z\xfcrich  PROCEED")
+
+
+def test_calls_with_records_of_their_own_are_not_counted_as_passed_over(tmp_path, capsys):
+    first, second = call("look", city="Leeds"), call("look", city="York")
+    steps = [([user("Look at Leeds and York")], first), ([user("Look at Leeds and York"), first, result("ok")], second)]
+    pairs = ({"request": {"messages": asked}, "response": {"choices": [{"message": reply}]}} for asked, reply in steps)
+    (log := tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, pairs)))
+    assert main(["check", str(log), "--no-encoder", "--fail-on-stop"]) == 0
+    assert capsys.readouterr().out.endswith("2 decisions: 2 proceed\n")

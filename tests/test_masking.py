@@ -157,7 +157,9 @@ def test_a_stand_in_keeps_to_the_pattern(pattern, secret):
     assert secret not in logged([user(f"My password is {secret}"), call("sign_in", password=secret)], tools)
 
 
-@pytest.mark.parametrize("passed", ["Tr0ub4dor", "tr0ub4dor", "Tr0ub4odr", "Tr0ub4", "Zebra77", "<password>", "new_password"])
+@pytest.mark.parametrize(
+    "passed", ["Tr0ub4dor", "tr0ub4dor", "Tr0ub4odr", "Tr0ub4", "Zebra77", "<password>", "new_password"]
+)
 def test_a_value_that_was_right_or_wrong_stays_so(passed):
     assert "ub4" not in logged([user("My password is Tr0ub4dor"), call("sign_in", password=passed)], [SIGN_IN])
 

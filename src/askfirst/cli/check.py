@@ -82,8 +82,12 @@ def _decisions(
     clarifier: Clarifier, entry: "Entry", is_audit: bool, summary: "Summary"
 ) -> Iterator[tuple[int | None, Conversation, Decision]]:
     """Each with its message's index, where a record can give several. They are counted on the way."""
+    from askfirst.formats.forms.steps import Step
+
     whole, is_logged = entry.conversation, is_decision(entry.record)
-    calls = sum(len(message.calls) for message in whole.messages)
+    # In a trace or a session, earlier calls have records of their own.
+    batches = whole.messages[-1:] if isinstance(whole, Step) else whole.messages
+    calls = sum(len(message.calls) for message in batches)
     is_finished = not whole.calls and whole.messages[-1].role != "user"
     if is_logged:
         decision = _unchecked_reply(entry) or decide(clarifier, whole)

@@ -29,7 +29,8 @@ class View:
         self._noted: set[str] = set()
 
     def decision(self, name: object, conversation: Conversation, decision: Decision, spoken: bool = True) -> None:
-        verdict, style = decision.action, _STYLES[decision.action]
+        verdict: str = decision.action
+        style = _STYLES[decision.action]
         if not decision.checked:
             verdict, style = "not checked" if verdict == "proceed" else f"{verdict}, not checked", "magenta"
         tools = ", ".join(dict.fromkeys(call.name for call in conversation.calls))
