@@ -17,7 +17,7 @@ from askfirst.journal import Journal
 from askfirst.llm import stands_apart
 from askfirst.llm.model import Completion, Prompt
 from askfirst.proxy.config import ProxyConfig
-from askfirst.proxy.explain import explain
+from askfirst.proxy.explain import explain_entry
 from askfirst.relay.events import Json
 from askfirst.relay.exchange import Attempt, read_ahead_of
 from askfirst.relay.verdict import Case, Verdict, judge_case
@@ -56,16 +56,19 @@ class Desk:
         if self.journal:
             self.journal.write(attempt.record, attempt.decision, **context)
 
-    def check(self, body: bytes, is_explained: bool) -> list[tuple[Decision, Json]]:
+    def check(self, body: bytes, is_explained: bool) -> list[tuple[Decision | None, Json]]:
         """For `/v1/check`, which has no client's credentials for the upstream."""
-        decisions = []
+        decisions: list[tuple[Decision | None, Json]] = []
         for entry in read_bytes(body, "body"):
             if isinstance(entry, InputError):
-                raise entry
+                if not is_explained:
+                    raise entry
+                decisions.append((None, {"fault": str(entry)}))  # on the page, a bad line costs only itself
+                continue
             decision, look = first_look(self.clarifier, entry.conversation, stands_apart(self.clarifier.settings))
             decision = look.by_named_model() if look else decision
-            shown = explain(entry.conversation, decision) if is_explained else decision.to_dict()
-            decisions.append((decision, {"id": entry.id, **shown}))
+            shown = explain_entry(entry, decision) if is_explained else {"id": entry.id, **decision.to_dict()}
+            decisions.append((decision, shown))
         if not decisions:
             raise InputError("the body holds no conversation")
         return decisions
