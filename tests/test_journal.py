@@ -217,3 +217,18 @@ _ANYTHING = st.recursive(
 def test_any_damage_is_one_entry_or_one_error(section, messages, groups, parts):
     line = {"version": 2, "decision": {"action": "ask"}, "section": section, "groups": groups, "parts": parts}
     assert len(list(read_bytes(json.dumps(line | {"conversation": {"messages": messages}}).encode(), "log"))) == 1
+
+
+_WORDS = st.sampled_from("role user assistant content name type tools function password parameters hunter2".split())
+_NONSENSE = st.recursive(
+    st.none() | st.integers() | st.floats() | _WORDS | st.just("my password is hunter2 \ud83d"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_WORDS, inner, max_size=3),
+    max_leaves=12,
+)
+
+
+@given(st.fixed_dictionaries(dict.fromkeys(("system", "tools", "messages"), _NONSENSE)))
+def test_a_record_that_cannot_be_checked_is_still_logged(tmp_path_factory, record):
+    log = tmp_path_factory.mktemp("nonsense") / "log"
+    write(log, [record])
+    assert json.loads(log.read_text())["decision"]["action"] == "proceed"
