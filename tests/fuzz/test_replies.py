@@ -11,6 +11,7 @@ from askfirst import Clarifier, Settings
 from askfirst.clarifier.answers import read_answers
 from askfirst.episodes.agent import Agent
 from askfirst.evals.judge import Rating
+from askfirst.integrations._blocking import finish
 from askfirst.journal import Journal
 from askfirst.llm import load_model
 from askfirst.llm.consultation import Consultation
@@ -21,6 +22,8 @@ from askfirst.policies.prompted import Choice
 from askfirst.relay.apis import api_at
 from askfirst.relay.events import EventParser, parse_object
 from askfirst.relay.exchange import Exchange
+from askfirst.relay.history import History
+from askfirst.relay.verdict import judge_case
 from tests.fuzz import samples
 from tests.fuzz.damage import DEEP, damaged, dumps, jumbles
 from tests.proxy.upstream import WRITERS, Raw, Say, Upstream, sse
@@ -46,7 +49,10 @@ def parsed(raw):
 
 def judged(exchange, reply):
     """As the proxy goes about it."""
-    return exchange.follow(reply, exchange.judge(reply)) if exchange.api.proposal(reply) else None
+    if not exchange.api.proposal(reply):
+        return None
+    verdict = judge_case(CHECKER, case := finish(exchange.case(reply)))
+    return exchange.follow(reply, case, verdict, verdict.decision)
 
 
 @example(given=("messages", {"request": REQUESTS["messages"] | {"system": DEEP}, "reply": REPLIES["messages"][0]}))
@@ -59,9 +65,9 @@ def test_any_request_and_reply_come_to_an_answer_and_a_line_of_the_log(written, 
     )
     if request is None or reply is None or api.obstacle(request):
         return
-    exchange, log = Exchange(api, request, CHECKER, max_retries=1), written()
+    exchange, log = Exchange(api, request, CHECKER, 1, History()), written()
     decision = [judged(exchange, reply) for _ in range(2)][-1]
-    answer = exchange.final(reply, decision)
+    answer = finish(exchange.final(reply, decision))
     assert decision is None or decision.action == "proceed" or not api.proposal(answer)
     for attempt in exchange.attempts:
         Journal(log).write(attempt.record, attempt.decision)
@@ -77,7 +83,7 @@ def test_any_stream_can_be_released_or_replaced(given, is_retry):
         stream.restart()
     for event in parsed(sse(*(dumps(event) for event in events))):
         stream.feed(event)
-    judged(Exchange(api_at(path), REQUESTS[path], CHECKER, max_retries=1), stream.reply())
+    judged(Exchange(api_at(path), REQUESTS[path], CHECKER, 1, History()), stream.reply())
     released = [event.raw for event in stream.release(usage)]
     assert [event.raw for event in parsed(released)] == released
     assert b"Which city?" in b"".join(event.raw for event in stream.say("Which city?", usage))
