@@ -186,3 +186,15 @@ def test_threads_and_tasks_agree_with_one_by_one():
 )
 def test_questions_are_plain(rule, label, choices, question):
     assert Wording(Settings()).question([Finding(rule=rule, label=label, choices=choices)]) == question
+
+
+@pytest.mark.parametrize("length", [9, 11, 13, 14, 16, 19, 24])
+@pytest.mark.parametrize("is_looked_up", [False, True])
+@pytest.mark.parametrize("off_by", [0, 1])
+def test_a_long_number_must_agree_to_its_last_digit(length, is_looked_up, off_by):
+    number = int("738291645012987364510274"[:length])
+    close = tool("close_account", "Close an account", account={"type": "integer", "description": "The account"})
+    found = [user("Close my account."), call("find_account"), result({"account": number})]
+    said = found if is_looked_up else [user(f"Close account {number}.")]
+    decision = check([*said, call("close_account", account=number + off_by)], close)
+    assert (decision.findings[0].rule in ("stated", "reworded", "tool_result")) == (not off_by)

@@ -30,6 +30,8 @@ _ARTICLES = ("um", "uma", "une", "un", "una", "ein", "eine", "einen", "einem", "
 _FIELD = re.compile(r"""\b([a-z_]{2,40})["']?[:=] ?(\d{1,12}(?:\.\d+)?)\b""")
 _MAX_OPERANDS = 10
 _LONG_NUMBER = 5
+_FLOAT_DIGITS = 13
+"""Longer numbers that differ may be equal as floats."""
 _SHORT_RESULT = 2000
 
 
@@ -45,6 +47,13 @@ class NumberMatcher(Matcher):
         self.is_share = leaf.mentions("rate|percent(?:age)?|fraction|probability")
 
     def find(self, source: Source) -> list[Span]:
+        found = self._by_value(source)
+        if self.text.isdecimal() and len(self.text.strip("0")) > _FLOAT_DIGITS:
+            written = ((span, re.sub(r"\D", "", source.passage.quote(span))) for span in found)
+            return [span for span, digits in written if len(digits) <= _FLOAT_DIGITS or self.text in digits]
+        return found
+
+    def _by_value(self, source: Source) -> list[Span]:
         if source.role in ("user", "assistant"):
             stated = [q for q in self._quantities(source) if self._states(q) and not self._only_labels(q, source)]
             found: list[Span] = [*stated] or self._as_a_label(source.passage)
@@ -139,7 +148,7 @@ class NumberMatcher(Matcher):
                 0.012 * abs(value), 0.5 if abs(value) > 5 and not self.number % 1 else 0.05
             )
         # A model may add a sign, as for a debit, but not drop one.
-        return math.isclose(value, self.number if value < 0 else abs(self.number), rel_tol=1e-9)
+        return math.isclose(value, self.number if value < 0 else abs(self.number), rel_tol=1e-14)
 
     def candidates(self, source: Source) -> Iterator[Span]:
         for quantity in self._quantities(source):
