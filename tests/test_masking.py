@@ -48,6 +48,9 @@ def masked(*messages):
         ("我的密码是abc12345", "abc12345"),
         ("비밀번호는 abc12345입니다", "abc12345"),
         ("pay with 4111 1111 1111 1111", "4111 1111"),
+        ("pay with 4111\u00a01111\u00a01111\u00a01111", "4111\u00a01111"),
+        ("pay with 4111 \u2013 1111 \u2013 1111 \u2013 1111", "4111 \u2013 1111"),
+        ("pay with 4111  1111  1111  1111", "4111  1111"),
         ("pay with 378282246310005", "37828224"),
         ("pay with 30569309025904", "30569309"),
         ("my card is 4532 1234 5678 9012", "1234 5678"),
@@ -77,6 +80,13 @@ def test_what_is_typed_before_any_call_is_masked(text, secret):
 )
 def test_so_is_the_answer_to_a_question_for_one(question, answer):
     assert answer not in logged([user("Let me in"), assistant(question), user(answer)])
+
+
+@pytest.mark.parametrize("element", ["<password>{}</password>", '<ws:ApiKey kind="text">\n  {}\n</ws:ApiKey>'])
+def test_so_is_an_xml_element_that_is_named_like_a_secret(element):
+    text = f"<user>marta</user>{element.format('swordfish')}<label>Password <b>required here</b></label>"
+    shown = masked(user("Show it"), call("read"), result(text))[2]["content"]
+    assert ("swordfish" in shown, "marta" in shown, "required here" in shown) == (False, True, True)
 
 
 def test_so_is_what_looks_like_a_password_where_a_tool_takes_one():

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from stdnum import luhn
 
-_GAP = "[ .-]?"
+_GAP = r"[ \u00a0\u2009\u202f\u3000.\u2010-\u2015-]{0,3}"
+"""A number that is pasted from a page or a document has that one's spaces and dashes."""
 _ISSUED = re.compile(r"(?:[456]\d|35|2[2-7])\d{14}|3[47]\d{13}|3[068]\d{12}")
 _DIGITS = re.compile(
     rf"(?<![\w.-])[2-6]\d{{3}}(?:(?:{_GAP}\d{{4}}){{3}}|{_GAP}\d{{6}}{_GAP}\d{{4,5}}|\d{{9,15}})(?!\w)", re.ASCII
@@ -25,7 +26,7 @@ def in_text(text: str) -> Iterator[str]:
 
 
 def is_a_card(text: str) -> bool:
-    digits = re.sub(r"[ .-]", "", text)
+    digits = re.sub(_GAP, "", text)
     return _ISSUED.fullmatch(digits) is not None and luhn.is_valid(digits)
 
 

@@ -46,6 +46,7 @@ _STRONG = re.compile(
 _MIXED = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9]{8,63}")
 _NAME = re.compile(r"[\w-]*$", re.ASCII)
 _SET = re.compile(r"""["'`*]{0,2} ?(?::=|=>|[:=])(?!=) ?[*]{0,2} ?""")
+_ELEMENT = re.compile(r"(?: [^<>]{1,300})?>\s{0,80}(?P<value>[^<>\s][^<>\n]{2,2000}?)\s{0,80}</(?P<name>[\w:-]{1,80})>")
 _BRIDGE = re.compile(
     r"(?i)(?:\s(?:for|of|on|at|from|to|für|de|para)(?:\s\S+){1,5}?)??"
     r"(?:['’]s|\s(?:is|are|was|be|to|as|es|ist|lautet|est|é|auf)\b|\s?[:=：—–]|\s-\s|[是为は는은])(?:\s(?:now|still|just|actually))?[\s:]*"
@@ -148,7 +149,9 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
 
 
 def _assigned(text: str, label: re.Match[str], name: str) -> str | None:
-    """`DB_PASSWORD=x`, `password: "x"` or `--password x`."""
+    """`DB_PASSWORD=x`, `password: "x"`, `--password x` or `<password>x</password>`."""
+    if (element := _ELEMENT.match(text, label.end())) and element["name"].endswith(name):
+        return None if _CODE_LIKE.fullmatch(element["value"]) else element["value"]
     start = _end_of(_SET, text, label.end())
     is_a_flag = name.startswith("--") and text[label.end() : label.end() + 1] == " "
     if start == label.end() and not is_a_flag:
