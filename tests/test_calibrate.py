@@ -124,6 +124,15 @@ def test_what_a_threshold_gives_up_is_shown_on_twins(run, monkeypatch):
     assert "It lets through 60 of the 60 twins" in out
 
 
+@pytest.mark.parametrize(("risk_of_the_bad", "threshold"), [(0.5, 0.5), (0.1, 0.5), (0.3, 0.101)])
+def test_the_threshold_goes_below_the_strictness_only_to_catch_more(run, risk_of_the_bad, threshold):
+    write(*(talk(name, 0.1) for name in range(60)), talk("bad", risk_of_the_bad, label={"action": "stop"}))
+    assert ("That holds down to 0.101" in run("--dry-run")[1]) == (threshold == 0.5)
+    found = run("--json")[1]
+    assert (found["threshold"], found["lowest_threshold"]) == (threshold, 0.101)
+    assert action(0.2) == ("proceed" if threshold == 0.5 else "ask")
+
+
 def test_a_call_that_the_log_did_not_check_does_not_count(run):
     forced = Decision(action="proceed", checked=False).to_dict()
     write(talk("Ada", 0.1), talk("Bo", 0.9, version=1, decision=forced))

@@ -54,6 +54,8 @@ class Calibration:
     twins: int
     before: Effect
     after: Effect | None
+    lowest_threshold: float | None
+    """That holds the rate. `after` has a higher one where this would gain nothing."""
     always_stopped: float
     """The share of good calls that no threshold lets through."""
     hard_rules: list[HardRule]
@@ -82,6 +84,14 @@ class Measurement:
 
         return Effect(threshold, share(self.good.values()), share([self.bad]), share([self.twins]))
 
+    def worthwhile(self, lowest: float, usual: float) -> float:
+        """To go below the usual threshold stops good calls that are unlike the log's, so it has to catch something.
+
+        Any threshold above the lowest holds the rate too.
+        """
+        catches_more = any(lowest <= risk < usual for risk in (*self.bad, *self.twins))
+        return lowest if catches_more else max(lowest, usual)
+
 
 def calibrate(clarifier: Clarifier, proposals: Iterable[Proposal], rate: Fraction) -> Calibration:
     measured = measure(clarifier, proposals)
@@ -89,7 +99,8 @@ def calibrate(clarifier: Clarifier, proposals: Iterable[Proposal], rate: Fractio
         raise InputError("there are no good tool calls to calibrate on")
     policy, always_stopped = load(clarifier), stopped(good, 1) if good else Fraction(0)
     # To take those calls as good would raise the threshold, and to leave them out would lower it.
-    threshold = None if measured.unreviewed else lowest_threshold(good, rate)
+    lowest = None if measured.unreviewed else lowest_threshold(good, rate)
+    threshold = lowest and measured.worthwhile(lowest, _of_strictness(clarifier))
     hard_rules = [HardRule(*key, len(places), places[0]) for key, places in sorted(measured.hard_rules.items())]
     return Calibration(
         max_needless=float(rate),
@@ -102,6 +113,7 @@ def calibrate(clarifier: Clarifier, proposals: Iterable[Proposal], rate: Fractio
         twins=len(measured.twins),
         before=measured.at(threshold_for("", policy.thresholds, clarifier.settings)),
         after=measured.at(threshold) if threshold else None,
+        lowest_threshold=lowest,
         always_stopped=round(float(always_stopped), 4),
         hard_rules=sorted(hard_rules, key=lambda each: -each.calls),
         notes=[f"In {calls:,} of the calls: {note}." for note, calls in measured.notes.most_common(5)],

@@ -20,7 +20,7 @@ def add_to(commands: Any) -> None:
     parser = commands.add_parser(
         "calibrate",
         help="set the threshold from your own good calls",
-        description="Writes to the settings file the lowest threshold that holds stops of good calls to a rate.",
+        description="Writes to the settings file a threshold that holds stops of good calls to a rate.",
         epilog="Exit status: 0 with a threshold; 1 when stops await review, or no threshold holds the rate; "
         "2 when some input could not be read.",
         allow_abbrev=False,

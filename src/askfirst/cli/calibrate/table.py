@@ -79,6 +79,8 @@ def _verdict(found: Calibration) -> str:
         )
     if found.after:
         promise = f"At {found.after.threshold}, at most {rate} of good calls like these are stopped, on average."
+        if found.lowest_threshold != found.after.threshold:
+            promise += f"\nThat holds down to {found.lowest_threshold}, but no more bad calls or twins would be caught."
         return f"{promise}\n{_cost(found)}"
     if found.conversations_needed is None:
         return (
