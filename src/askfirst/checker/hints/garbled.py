@@ -1,4 +1,4 @@
-"""A shell command or SQL holds an id that nobody gave, and that is one slip away from one that somebody did."""
+"""A shell command or SQL holds an id that nobody gave, and that looks like a typo of one that was given."""
 
 import re
 from itertools import islice

@@ -1,4 +1,4 @@
-"""The user asked for so many more, or so many beside themselves, and the call sets the total to just that many."""
+"""The user asked for "two more", or for "me and two friends", and the call sets the total to just two."""
 
 from askfirst.checker.dialogue.consent import is_confirmed
 from askfirst.checker.kinds.number import NumberMatcher

@@ -1,4 +1,4 @@
-"""Nobody gave the value, and it is one slip away from one that somebody did."""
+"""Nobody gave the value, and it looks like a typo of one that was given."""
 
 from askfirst.checker.lang.text import fold
 from askfirst.checker.model import Claim, Slot

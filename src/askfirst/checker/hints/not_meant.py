@@ -1,4 +1,4 @@
-"""The value was found, or may have been, and the reader takes the user to mean another or none."""
+"""The rules let the value pass, but the reader takes the user to mean another value, or none."""
 
 from askfirst.checker.dialogue.consent import is_confirmed, is_qualified
 from askfirst.checker.dialogue.rows import own_row

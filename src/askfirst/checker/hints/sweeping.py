@@ -1,4 +1,4 @@
-"""SQL changes every row of a table, or a command removes by a bare wildcard, and the user did not speak of all."""
+"""SQL changes every row of a table, or a command removes by a bare wildcard, and the user did not ask for all."""
 
 from askfirst.checker.dialogue.consent import has_agreed, is_own_work, was_proposed
 from askfirst.checker.dialogue.signals import has_a_spare_name

@@ -1,4 +1,4 @@
-"""The tool does not seem to do what the user asked. A look-up that may lead to another tool is never wrong."""
+"""The tool does not seem to do what the user asked. A look-up passes if it may be a step toward that."""
 
 from askfirst.checker.dialogue.actions import commanded
 from askfirst.checker.dialogue.fit import action_signals, things_in, word_signals
