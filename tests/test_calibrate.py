@@ -20,6 +20,7 @@ from askfirst.journal import Journal
 from askfirst.policies import Assessment
 from askfirst.policies.base import about_request
 from askfirst.policies.simple import NeverAsk
+from askfirst.proxy.review.index import Index
 from tests.chat import call, result, system, user
 from tests.proxy.serving import serving
 
@@ -138,6 +139,17 @@ def test_a_call_that_the_log_did_not_check_does_not_count(run):
     write(talk("Ada", 0.1), talk("Bo", 0.9, version=1, decision=forced))
     _, found, _ = run("--json")
     assert (found["good_calls"], found["unreviewed_calls"]) == (1, 0)
+
+
+def test_a_call_that_the_gateway_logged_without_its_conversation_is_not_replayed(run):
+    for messages in (talk("Ada", 0.1)["messages"], [call("pay", risk=0.9)]):
+        Journal(Path("log")).write({"messages": messages}, Decision(action="proceed"), api="mcp")
+    found = run("--json")[1]
+    assert (found["good_calls"], found["unreviewed_calls"]) == (1, 0)
+    assert "2 decisions: 1 proceed, 1 not checked" in run(command="check")[1]
+    index = Index(Path("log"), Clarifier(policy=POLICY), rejudges=True)
+    index.wait()
+    assert (index.tally["calls"], index.stops, index.faults) == (2, [], [])
 
 
 def test_the_proxy_uses_the_threshold_and_warns_of_a_stale_one():

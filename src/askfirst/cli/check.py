@@ -110,6 +110,10 @@ def _decisions(
 
 def _unchecked_reply(entry: "Entry") -> Decision | None:
     """Where the log lacks the reply, judging the request in its place would make it look checked."""
+    from askfirst.formats.labels import lacks_its_conversation
+
+    if lacks_its_conversation(entry):
+        return Decision(action="proceed", checked=False, reason="the MCP host passed no conversation to replay")
     logged = entry.record["decision"]
     if entry.conversation.calls or logged.get("checked", True):
         return None

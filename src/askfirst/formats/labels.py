@@ -60,7 +60,7 @@ def read_proposals(path: str) -> Iterator[Proposal | InputError]:
         except pydantic.ValidationError as error:
             yield InputError(f"{entry.place}: {describe(error)}")
             continue
-        for each in () if went_unchecked(entry) else proposals_in(entry):
+        for each in () if went_unchecked(entry) or lacks_its_conversation(entry) else proposals_in(entry):
             label = _OF_MARKS.get(marks.get(each.digest), labelled.label)
             yield replace(each, label=label, group=each.group if labelled.group is None else str(labelled.group))
 
@@ -92,6 +92,11 @@ def logged_action(entry: Entry) -> Action | None:
 def went_unchecked(entry: Entry) -> bool:
     logged = _logged(entry)
     return logged is not None and logged.get("checked") is False
+
+
+def lacks_its_conversation(entry: Entry) -> bool:
+    """The MCP gateway logs a call alone where the host passed nothing else. A replay would call every value invented."""
+    return _logged(entry) is not None and entry.record.get("api") == "mcp" and len(entry.conversation.messages) == 1
 
 
 def logged_decision(entry: Entry) -> Decision | None:

@@ -16,7 +16,14 @@ from askfirst.clarifier.twins import Sample
 from askfirst.core.conversation import Conversation
 from askfirst.core.decision import Decision, Finding
 from askfirst.core.errors import InputError
-from askfirst.formats.labels import Proposal, logged_action, logged_decision, proposals_in, went_unchecked
+from askfirst.formats.labels import (
+    Proposal,
+    lacks_its_conversation,
+    logged_action,
+    logged_decision,
+    proposals_in,
+    went_unchecked,
+)
 from askfirst.formats.logs import read_log
 from askfirst.proxy.review.shelf import Shelf
 
@@ -126,7 +133,9 @@ class Index:
 
     def _is_put_off(self, number: int, proposal: Proposal) -> bool:
         action = logged_action(proposal.entry)
-        return action == "proceed" and self._rejudges if action else number > _JUDGED_AT_ONCE
+        if action is None:
+            return number > _JUDGED_AT_ONCE
+        return action == "proceed" and self._rejudges and not lacks_its_conversation(proposal.entry)
 
     def _proposals(self, is_first: bool) -> Iterator[Proposal]:
         seen: set[str] = set()
@@ -147,7 +156,8 @@ class Index:
 
     def _take_logged(self, proposal: Proposal) -> None:
         if logged_action(proposal.entry) == "proceed":
-            self._keep_good(proposal.conversation)
+            if not lacks_its_conversation(proposal.entry):
+                self._keep_good(proposal.conversation)
             return
         try:
             if decision := logged_decision(proposal.entry):
