@@ -95,7 +95,7 @@ def went_unchecked(entry: Entry) -> bool:
 
 
 def lacks_its_conversation(entry: Entry) -> bool:
-    """The MCP gateway logs a call alone where the host passed nothing else. A replay would call every value invented."""
+    """The MCP gateway logs a call alone if the host passed nothing else. A replay would call every value invented."""
     return _logged(entry) is not None and entry.record.get("api") == "mcp" and len(entry.conversation.messages) == 1
 
 
