@@ -101,8 +101,8 @@ class NumberMatcher(Matcher):
 
     def _may_occur(self, source: Source) -> bool:
         """A quick test that saves reading the numbers of most results."""
-        last_digits = f"{abs(self.number):f}".partition(".")[0][-3:].strip("0")
-        return bool(self.units) or last_digits in source.passage.folded
+        whole = self.text if self.text.isdecimal() else f"{abs(self.number):f}".partition(".")[0]
+        return bool(self.units) or whole[-3:].strip("0") in source.passage.folded
 
     def _is_on_topic(self, source: Source, span: Span) -> bool:
         return bool(self.leaf.topic & source.passage.stems_in(Span(max(span.start - 40, 0), span.end + 16)))
