@@ -40,7 +40,7 @@ def test_retries_add_to_the_output_tokens_and_not_to_the_size_of_the_context(sta
 def test_a_stream_of_messages_ends_with_the_question(stage):
     stage.model.script = [calling(INVENTED)]
     *_, (last, _) = agent(stage).stream({"messages": [VAGUE]}, THREAD, stream_mode="messages")
-    assert (last.text, last.response_metadata) == (QUESTION, {"askfirst": "ask"})
+    assert (last.text, last.response_metadata["askfirst"]) == (QUESTION, "ask")
 
 
 def test_structured_output_is_not_judged_and_gives_way_to_a_question(stage):

@@ -64,6 +64,10 @@ def server():
 
 
 async def test_the_host_sees_what_it_would_see_without_the_gateway(server, mode):
+    def without_decision(result):
+        meta = {key: value for key, value in (result.meta or {}).items() if key != "askfirst/decision"}
+        return result.model_copy(update={"meta": meta})
+
     async def survey(client):
         with pytest.raises(MCPError) as missing:
             await client.read_resource("permits://nothing")
@@ -74,8 +78,8 @@ async def test_the_host_sees_what_it_would_see_without_the_gateway(server, mode)
             await client.read_resource("permits://fees"),
             await client.list_prompts(),
             await client.get_prompt("greet", {"name": "Ana"}),
-            await client.call_tool("audit"),
-            await client.call_tool("nothing"),
+            without_decision(await client.call_tool("audit")),
+            without_decision(await client.call_tool("nothing")),
             missing.value.error,
         ]
 

@@ -61,9 +61,10 @@ def test_parse_gives_the_corrected_call_and_what_both_attempts_wrote(model, clie
     assert [seen.headers.get("idempotency-key") for seen in model.seen] == ["k", None]
 
 
-def test_a_good_reply_keeps_its_bytes(model, client):
+def test_a_good_reply_gains_only_its_decision(model, client):
     model.script = [calling(RIGHT)]
-    assert client.chat.completions.with_raw_response.create(**request(COMPLETE)).content == model.sent[0]
+    reply = json.loads(client.chat.completions.with_raw_response.create(**request(COMPLETE)).content)
+    assert (reply.pop("askfirst/decision")["action"], reply) == ("proceed", json.loads(model.sent[0]))
 
 
 def test_a_compressed_reply_is_checked(model, client):

@@ -40,7 +40,7 @@ def read_part(part: Mapping[str, Any]) -> list[Json] | None:
             return [call(part.get("name"), arguments, part.get("id"))]
         case {"type": "function_call", "call_id": call_id}:
             return [call(part.get("name"), part.get("arguments"), call_id)]
-        case {"type": "server_tool_result"}:
+        case {"type": "server_tool_result"} if "tool_use_id" not in part:
             return [result(part.get("output"), part.get("tool_call_id"))]
         case {"type": "server_tool_call" | "server_tool_call_chunk" | "reasoning_content"}:
             return []
