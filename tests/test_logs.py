@@ -160,6 +160,11 @@ def test_what_the_streaming_parser_cannot_take_is_an_error(read, value, cause):
     assert cause in error
 
 
+def test_the_empty_cells_of_an_indented_data_frame_are_null(scan):
+    row = {"cost": float("nan"), "note": "NaN", "range": [float("-inf"), float("inf")]}
+    assert scan(json.dumps([row], indent=2).encode(), 1000) == [(2, row | {"cost": None, "range": [None, None]})]
+
+
 def test_a_record_over_a_limit_costs_an_array_only_that_record(read, monkeypatch):
     monkeypatch.setattr(values, "MAX_RECORD_ITEMS", 20)
     error, last = read(json.dumps([{"messages": [0] * 30}, record("b")], indent=1))
@@ -250,7 +255,7 @@ def test_a_record_of_tiny_values_is_refused_before_it_is_all_parsed(read):
 
 
 VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=8),
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(max_size=8),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner, max_size=3),
     max_leaves=6,
 )

@@ -30,6 +30,8 @@ _OPENING = re.compile(r'\{|\[\s*(?:[\[\]{"]|\Z)')
 """A line of plain logging, such as `[INFO] started`, opens no array."""
 _ENDLESS_NUMBER = re.compile(r"[\s:,\[-]\d{2000}|^\d{2000}")
 """ijson's C code crashes on an integer that Python refuses to convert."""
+_NOT_A_NUMBER = re.compile(r"(?:NaN|-?Infinity)(?=,?\n)")
+"""Python writes these, as for a data frame's empty cells. At the end of a line, they cannot be within a string."""
 _DECODER = json.JSONDecoder()
 _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
@@ -216,6 +218,8 @@ class _Document:
     def _parse(self, piece: str) -> str | None:
         if len(piece) > 2000 and _ENDLESS_NUMBER.search(piece):
             return _TOO_MANY_DIGITS
+        if "NaN" in piece or "Infinity" in piece:
+            piece = _NOT_A_NUMBER.sub("null", piece)
         try:
             self._parser.send(piece.encode())
         except UnicodeEncodeError:
