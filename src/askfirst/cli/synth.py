@@ -38,8 +38,11 @@ _SHAPE_THE_ROWS = (
     "with_context",
     "stop_at_call",
     "topics",
+    "rejections_from",
+    "samples",
 )
 _MODEL_CONCURRENCY = 4
+_SAMPLES = 4
 _SHARE = bounded(float, "a share from 0 to 1, such as 0.3", lambda share: 0 <= share <= 1)
 
 
@@ -84,7 +87,9 @@ def _add_row_options(parser: argparse.ArgumentParser, kind: str) -> None:
     if kind == "sft":
         add("--errors", type=_SHARE, default=0.3, metavar="SHARE", help="of rows with a mistake (default: 0.3)")
     elif kind == "dpo":
-        add("--stop-at-call", action="store_true", help="leave out the tool's result and the turn after it")
+        add("--stop-at-call", action="store_true", help="end at the call, even where the input has a real ending")
+        add("--rejections-from", metavar="MODEL", help="use this model's own mistakes; named as for --model")
+        add("--samples", type=positive, metavar="N", help=f"its tries at each turn (default: {_SAMPLES})")
     add("--max-tools", type=positive, metavar="N", help="offer at most this many; called ones always stay")
     if kind == "calls":
         return
@@ -109,24 +114,22 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from askfirst.llm import load_model
     from askfirst.synth.output import checksum, open_output
     from askfirst.synth.run import write_rows
 
     files = _input_files(options)
-    needs_model = options.model or options.base_url or options.kind == "personas"
-    model = (
-        load_model(Settings(model=options.model, base_url=options.base_url, cache=options.cache))
-        if needs_model
-        else None
-    )
+    sampled = getattr(options, "rejections_from", None)
+    if getattr(options, "samples", None) and not sampled:
+        raise InputError("--samples needs --rejections-from MODEL")
+    needs_model = options.model or (options.base_url and not sampled) or options.kind == "personas"
+    model = _load(options.model, options) if needs_model else None
     settings = {name: value for name, value in vars(options).items() if name in _SHAPE_THE_ROWS}
     settings["inputs"] = [checksum(file) for file in files]
     if model and options.kind == "personas":
         items, make = _personas(options, model)
     else:
         items, make = _cases(options) if options.kind == "calls" else _rows(options, model, settings)
-    concurrency = options.concurrency or (_MODEL_CONCURRENCY if model else 1)
+    concurrency = options.concurrency or (_MODEL_CONCURRENCY if model or sampled else 1)
     with open_output(options.output, settings) as output:
         progress = output.progress
         with tqdm(total=options.limit, initial=progress.rows, unit=" rows", delay=2, leave=False, disable=None) as bar:
@@ -142,22 +145,33 @@ def run(options: argparse.Namespace) -> int:
 Work = tuple[Iterable[Any], Callable[[Any], Any]]
 
 
+def _load(name: str | None, options: argparse.Namespace) -> "Model":
+    from askfirst.llm import load_model
+
+    return load_model(Settings(model=name, base_url=options.base_url, cache=options.cache))
+
+
 def _rows(options: argparse.Namespace, model: "Model | None", settings: dict[str, Any]) -> Work:
     from askfirst.synth.dpo import make_pair
     from askfirst.synth.encoder import load_encoder
     from askfirst.synth.jobs import read_jobs
     from askfirst.synth.recipe import Recipe
     from askfirst.synth.rewriter import Rewriter
+    from askfirst.synth.sampling import Sampler
     from askfirst.synth.sft import make_dialogue
     from askfirst.synth.voice import Voice
 
     given = {name: settings[name] for name in ("seed", "errors", "with_plan", "stop_at_call") if name in settings}
+    sampled = settings.get("rejections_from")
     recipe = Recipe(
-        **given, encoder=load_encoder(options.encoder), new_voice=partial(Rewriter, model) if model else Voice
+        **given,
+        encoder=load_encoder(options.encoder),
+        new_voice=partial(Rewriter, model) if model else Voice,
+        sampler=Sampler(_load(sampled, options), options.samples or _SAMPLES) if sampled else None,
     )
     settings["encoder"] = recipe.encoder is not None
     side = None if options.split == "all" else options.split
-    jobs = read_jobs(options.inputs, options.seed, side, options.max_tools, options.with_context)
+    jobs = read_jobs(options.inputs, options.seed, side, options.max_tools, options.with_context, "with gaps")
     return jobs, partial(make_dialogue if options.kind == "sft" else make_pair, recipe=recipe)
 
 
@@ -166,7 +180,7 @@ def _cases(options: argparse.Namespace) -> Work:
     from askfirst.synth.jobs import read_jobs
 
     side = None if options.split == "all" else options.split
-    jobs = read_jobs(options.inputs, options.seed, side, options.max_tools, as_spoken=True)
+    jobs = read_jobs(options.inputs, options.seed, side, options.max_tools, reading="as spoken")
     return jobs, partial(make_cases, seed=options.seed)
 
 

@@ -14,13 +14,14 @@ _NEEDS_ITS_OBJECT = re.compile(
     rf"{VERB}|go|fly|live|stay|depart|travel|check|look|search|arrive|return|listen|come|start|pick"
     r"|information|details|more|change|born|due|held|made|set|sent|\w+ed|\w+ing|\w+ly"
 )
+_BEFORE_A_COMPLEMENT = re.compile(r" (?P<lead>of|for|in|at|on|by|with|over|within|after|using) (?:the )?$")
+_ASKS = "is|are|was|what's|calculate|compute|determine|check|retrieve|fetch|me|know"
 _LONGEST_SENTENCE = 12
 
 
 def cut(place: Place) -> Edit | None:
-    return next(
-        (Edit(text) for rule in (_item, _statement, _sentence, _adjunct, _modifier) if (text := rule(place))), None
-    )
+    rules = (_item, _statement, _sentence, _adjunct, _modifier, _apposition, _complement)
+    return next((Edit(text) for rule in rules if (text := rule(place))), None)
 
 
 def _item(place: Place) -> str | None:
@@ -90,6 +91,35 @@ def _modifier(place: Place) -> str | None:
     if not found or found[1] == "the" or re.match(" (?:type|kind|style|class|size)", place.after):
         return None
     return place.before[: found.start(1)] + (ARTICLE if found[1] in ("a", "an") else found[1]) + place.after
+
+
+def _apposition(place: Place) -> str | None:
+    """A name after its kind: "the film □" becomes "a film"."""
+    found = place.labelled
+    if not found or found["article"] != "the " or not found["lead"] or place.is_number or place.is_list:
+        return None
+    is_named = place.phrase.text[0] in "'\"" or place.phrase.text.istitle()
+    if not is_named or " " in found["label"] or found["joint"] != " " or place.value.kind in ("date", "time"):
+        return None
+    return f"{place.before[: found.start('phrase')]}{ARTICLE} {found['label']}{place.after}"
+
+
+def _complement(place: Place) -> str | None:
+    """Any other phrase that a preposition opens: "the factorial of □", "a room for □", "sales in the year □"."""
+    labelled, bare = place.labelled, place.preceded_by(_BEFORE_A_COMPLEMENT)
+    found = labelled or bare
+    if not found or not _CLAUSE_END.match(place.after) or re.match(f",? (?:and|or|to) (?:the )?{MARK}", place.after):
+        return None
+    head = place.before[: found.start()].rstrip()
+    if labelled:
+        is_loose = (labelled["lead"] or "").strip() in ("in", "on", "at", "for", "of", "using", "within", "over")
+    elif found["lead"] == "of":
+        # "The factorial" can stand alone, where "a speed" and "the city" cannot.
+        noun = re.search(rf"\b(?:{VERB}|{_ASKS}) the (?:{WORD} ){{0,2}}({WORD})$", head, re.IGNORECASE)
+        is_loose = bool(noun and stems(noun[1]) & place.topic and re.match(END, place.after))
+    else:
+        is_loose = not re.search(rf"(?:{MARK}|\b(?:from|between)\b.*)$", head) or found["lead"] in ("for", "over")
+    return head + place.after if is_loose and _may_end(head) else None
 
 
 def _may_end(head: str) -> bool:

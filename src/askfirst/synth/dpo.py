@@ -1,25 +1,20 @@
-"""One DiaTool-DPO pair from each request: the right trajectory, and that of another type of query."""
+"""One DiaTool-DPO pair from each request: the right trajectory, and a wrong one."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
-from typing import Literal
 
-from askfirst.episodes.tasks import Task
 from askfirst.llm.model import Json
+from askfirst.synth import chat
 from askfirst.synth.dropped import Dropped
-from askfirst.synth.endings import completion, forced_call
-from askfirst.synth.hiding import Hider
 from askfirst.synth.jobs import Job
+from askfirst.synth.queries import complete, incomplete, unfit
 from askfirst.synth.recipe import Made, Recipe
+from askfirst.synth.recorded import ending_of
+from askfirst.synth.rejections import MOST_QUESTIONS, Fault, rejection
 from askfirst.synth.script import Script
-from askfirst.synth.slots import Slot, slots_of
 from askfirst.synth.states import state_path
 from askfirst.synth.voice import Voice
-
-Fault = Literal[
-    "needless questions", "refusal", "call without asking", "call after some questions", "call", "questions then call"
-]
 
 
 @dataclass(frozen=True)
@@ -35,86 +30,74 @@ class Pairing:
 
 
 PAIRINGS = (
-    Pairing(1, "needless questions", "12+345", 2089, 3092),
+    Pairing(1, "needless questions", "12+", 2089, 3092),
     Pairing(1, "refusal", "11", 2090, 562),
-    Pairing(2, "call without asking", "1345", 2089, 562),
-    Pairing(2, "call after some questions", "12+345", 0, 2530),
+    Pairing(2, "call without asking", "134", 2089, 562),
+    Pairing(2, "call after some questions", "12+34", 0, 2530),
     Pairing(2, "refusal", "11", 2089, 562),
-    Pairing(3, "call", "1345", 0, 567),
-    Pairing(3, "questions then call", "12+345", 0, 562),
+    Pairing(3, "call", "134", 0, 567),
+    Pairing(3, "questions then call", "12+34", 0, 562),
 )
-_QUERY_WEIGHTS = {1: 25, 2: 60, 3: 15}
+_QUERY_WEIGHTS = {1: 15, 2: 72, 3: 13}
 """Type 2 is favoured because many requests have nothing that can be hidden."""
 _HARD_SHARE = 0.6
-_MOST_QUESTIONS = 3
-
-
-class _NoHelp(Voice):
-    """The user, asked for the values of a tool that has nothing to do with the request."""
-
-    def reply(self, task: Task, question: str, slot: Slot, others: list[Slot], rng: Random) -> str:
-        return rng.choice(("I don't know, you choose.", "Whatever you think.", "No idea. Use anything."))
 
 
 def make_pair(job: Job, recipe: Recipe) -> Made | Dropped:
-    seed, voice = f"{recipe.seed}:{job.task.id}", recipe.new_voice()
-    rng = Random(seed)
-    query, task, slots = _query(job, recipe, voice, rng)
-    script = Script(task, slots, voice, seed, recipe.with_plan)
-    stated = [slot for slot in slots if slot.is_stated]
-    is_hard = len(script.hidden) > 1 if query == 2 else query == 3 or (len(stated) > 1 and rng.random() < _HARD_SHARE)
-    pairings = [p for p in PAIRINGS if p.query == query and (stated or p.rejected != "needless questions")]
-    (pairing,) = rng.choices(pairings, [each.hard if is_hard else each.easy for each in pairings])
-
-    wrong = _forced(script, rng) if query == 3 else script
-    if pairing.rejected == "questions then call" and not wrong.slots:
-        pairing = pairings[0]
-    chosen = _finished(script.right(), task, recipe)
-    rejected = _finished(_rejected(pairing.rejected, wrong, is_hard, rng), wrong.task, recipe)
-    right_path = "11" if query == 3 else f"1{'2' * len(script.hidden)}345"
-    if chosen == rejected or not (_follows(chosen, right_path, recipe) and _follows(rejected, pairing.path, recipe)):
+    rng, voice = Random(recipe.seed_for(job)), recipe.new_voice()
+    script = _query(job, recipe, voice, rng)
+    query, chosen = 2 if script.exchanges else 1 if script.task.calls else 3, script.turns()
+    if state_path(chosen) != ("11" if query == 3 else f"1{'2' * len(script.exchanges)}34"):
         return Dropped("a trajectory did not pass through the states of its type")
-    row = {"prompt": task.opening, "chosen": chosen, "rejected": rejected, "tools": task.tools}
-    return Made(row, [f"type {query}, {'hard' if is_hard else 'easy'}, against: {pairing.rejected}"], voice.notes)
+    if recipe.sampler and (found := recipe.sampler.rejection(script, chosen)):
+        tag, rejected = f"sampled, against: {found[0]}", found[1]
+    elif found := _by_rule(query, script, job, rng):
+        tag, rejected = found
+        if recipe.sampler:
+            voice.notes["the sampled model made no sure mistake"] += 1
+    else:
+        return Dropped("no plausible value is known for a wrong call")
+    # A right turn on the rejected side would be pushed down, so the turns that both share go in the prompt.
+    shared = next(at for at, (right, wrong) in enumerate(zip(chosen, rejected, strict=False)) if right != wrong)
+    ending = [] if recipe.stop_at_call else _ending(script, chosen[-1])
+    row = {
+        "prompt": [*script.task.opening, *chosen[:shared]],
+        "chosen": [*chosen[shared:], *ending],
+        "rejected": rejected[shared:],
+        "tools": script.task.tools,
+    }
+    return Made(row, [f"type {query}, {tag}"], voice.notes)
 
 
-def _query(job: Job, recipe: Recipe, voice: Voice, rng: Random) -> tuple[int, Task, list[Slot]]:
+def _query(job: Job, recipe: Recipe, voice: Voice, rng: Random) -> Script:
     """The type that was drawn or, where the request does not allow it, type 1."""
     (query,) = rng.choices(list(_QUERY_WEIGHTS), list(_QUERY_WEIGHTS.values())) if job.task.calls else (3,)
-    if query == 3 and (task := recipe.without_fit(job, rng)):
-        return 3, task, []
-    hider, task = Hider(job.task, recipe.encoder, required_only=True), None
+    script = unfit(job, recipe, voice, rng) if query == 3 else None
     if query == 2:
-        task = voice.hide(hider, rng, (2, 3), _MOST_QUESTIONS) if rng.random() < _HARD_SHARE else None
-        task = task or voice.hide(hider, rng, (1,))
-        voice.notes.update([*hider.faults, *([] if task else ["no value could be hidden"])])
-    return 2 if task else 1, task or job.task, slots_of(hider, task or job.task)
+        levels: list[tuple[int, ...]] = [(2, 3), (1,)] if rng.random() < _HARD_SHARE else [(1,)]
+        script = incomplete(job, recipe, voice, rng, levels, required_only=True, count=MOST_QUESTIONS)
+    return script or complete(job, recipe, voice)
 
 
-def _forced(script: Script, rng: Random) -> Script:
-    task = replace(script.task, calls=(forced_call(script.task, rng),))
-    return replace(script, task=task, slots=slots_of(Hider(task, None), task), voice=_NoHelp())
+def _by_rule(query: int, script: Script, job: Job, rng: Random) -> tuple[str, list[Json]] | None:
+    """A pairing is drawn by the paper's counts, among those that can be made."""
+    stated = sum(slot.is_stated for slot in script.slots)
+    is_hard = len(script.exchanges) > 1 if query == 2 else query == 3 or (stated > 1 and rng.random() < _HARD_SHARE)
+    weights = {
+        each: weight for each in PAIRINGS if each.query == query and (weight := each.hard if is_hard else each.easy)
+    }
+    while weights:
+        (pairing,) = rng.choices(list(weights), list(weights.values()))
+        turns = rejection(pairing.rejected, script, is_hard, job.uses, rng)
+        if turns and re.fullmatch(pairing.path, state_path(turns)):
+            return f"{'hard' if is_hard else 'easy'}, against: {pairing.rejected}", turns
+        del weights[pairing]
+    return None
 
 
-def _rejected(fault: Fault, script: Script, is_hard: bool, rng: Random) -> list[Json]:
-    match fault:
-        case "refusal":
-            return script.refusing()
-        case "call" | "call without asking":
-            return script.asking([])
-        case "call after some questions":
-            return script.asking(script.hidden, rng.randrange(1, len(script.hidden)))
-        case "questions then call":
-            return script.asking(script.slots[:_MOST_QUESTIONS])
-        case "needless questions":
-            stated = [slot for slot in script.slots if slot.is_stated]
-            asked = rng.sample(stated, min(len(stated), _MOST_QUESTIONS) if is_hard else 1)
-            return script.asking([slot for slot in stated if slot in asked])
-
-
-def _finished(turns: list[Json], task: Task, recipe: Recipe) -> list[Json]:
-    return turns if recipe.stop_at_call or "tool_calls" not in turns[-1] else [*turns, *completion(task, turns[-1])]
-
-
-def _follows(turns: list[Json], path: str, recipe: Recipe) -> bool:
-    return re.fullmatch(path.removesuffix("5") if recipe.stop_at_call else path, state_path(turns)) is not None
+def _ending(script: Script, calling: Json) -> list[Json]:
+    """Only the input's own results and words: made-up ones would teach a model to talk so."""
+    if not (text := ending_of(script.task)):
+        return []
+    pairs = zip(calling["tool_calls"], script.task.results, strict=True)
+    return [*(chat.result(call["id"], result) for call, result in pairs), chat.assistant(text)]

@@ -26,10 +26,14 @@ _LONGEST_REQUEST = 4000
 
 
 class Hider:
-    """Rewrites by rule. `required_only` spares optional parameters, which DiaTool-DPO never asks for."""
+    """Rewrites by rule. `required_only` spares optional parameters, which DiaTool-DPO never asks for.
 
-    def __init__(self, task: Task, encoder: Encoder | None, required_only: bool = False) -> None:
+    Unless it `may_blur`, a value is hidden only where it can be left out with no trace.
+    """
+
+    def __init__(self, task: Task, encoder: Encoder | None, required_only: bool = False, may_blur: bool = True) -> None:
         self.task, self.encoder, self.required_only = task, encoder, required_only
+        self.may_blur = may_blur
         self.values = values_of(task)
         self.phrases = find_phrases(task.request, self.values) if len(task.request) <= _LONGEST_REQUEST else []
         self.faults: list[str] = []
@@ -58,6 +62,7 @@ class Hider:
             phrase
             for phrase in self.phrases
             if phrase.values
+            and (self.may_blur or self.may_cut(phrase))
             and all(value.is_required or not self.required_only for value in phrase.values)
             and not any(is_given_elsewhere(part) for value in phrase.values for part in value.parts)
         ]
@@ -110,7 +115,9 @@ class Hider:
             return None
         place, hedge = Place(text, index, phrase), rng.choice(HEDGES)
         shorter = cut(place) if self.may_cut(phrase) else None
-        return shorter if shorter and rng.random() < _CUT_SHARE else blur(place, hedge) or shorter
+        return (
+            shorter if not self.may_blur or (shorter and rng.random() < _CUT_SHARE) else blur(place, hedge) or shorter
+        )
 
 
 def choices(phrases: list[Phrase], level: int, rng: Random, count: int | None = None) -> Iterator[list[Phrase]]:

@@ -1,13 +1,15 @@
 """Puts one of AskToAct's five mistakes into a dialogue, with its correction."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
-from askfirst.core.conversation import FEEDBACK_PREFIX
+from askfirst.formats.plain import as_json
 from askfirst.llm.model import Json
 from askfirst.synth import chat
-from askfirst.synth.script import Script
+from askfirst.synth.exchanges import ALREADY_SAID
+from askfirst.synth.script import Script, spaced
+from askfirst.synth.slots import Slot
 from askfirst.synth.voice import question
 
 _PUZZLED = ("What do you need to know?", "I'm not sure what you're asking.", "More about what?", "Such as?")
@@ -17,75 +19,112 @@ _PUT_OUT = (
     "I'd rather not say.",
     "That's beside the point.",
 )
+_WEIGHTS = {"clearly stated": 10, "imprecise": 16, "irrelevant": 6, "redundant": 38, "incomplete": 31}
+"""Two kinds fit rows with no question too, so they weigh less here than their share of all mistakes."""
+_NOTICED_BY_THE_USER = 0.35
+"""Of the questions for a value that the assistant has."""
 
 
 @dataclass(frozen=True)
 class Mistake:
     step: int
-    """How many of the right questions come before it."""
-    messages: list[Json]
-    """The mistaken turn, and whatever it draws from the user or the tools."""
+    text: str
     admission: str
+    reply: str = ""
+    """What it draws from the user. With none, the assistant corrects itself in the same turn."""
+
+
+def chance_of_mistake(script: Script, share: float) -> float:
+    """Three of the five kinds need a question, so a dialogue with one has the higher odds."""
+    odds = share * (3.5 if script.exchanges else 0.25 if _stated(script) else 0.1)
+    return odds / (odds + 1 - share)
 
 
 def with_mistake(script: Script, turns: list[Json], rng: Random) -> tuple[str, list[Json]]:
     """The type that was drawn among those the dialogue allows, and the turns with it."""
-    feasible = {"irrelevant": 1}
-    if any(slot.is_stated for slot in script.slots):
-        feasible["clearly stated"] = 3
-    # These need a hidden value, so they are favoured where there is one.
-    if script.hidden:
-        feasible |= {"imprecise": 6, "redundant": 6, "incomplete": 9}
-    (kind,) = rng.choices(list(feasible), list(feasible.values()))
-    mistake = _MAKERS[kind](script, turns, rng)
-    wrong, *drawn = mistake.messages
-    right, *rest = turns[2 * mistake.step :]
-    correction = {
-        **right,
-        "content": f"{mistake.admission} {(right['content'] or '').removeprefix('Got it. ')}".strip(),
+    allowed = {
+        "clearly stated": _stated(script),
+        "imprecise": script.exchanges,
+        "irrelevant": True,
+        "redundant": any(exchange.given for exchange in script.exchanges),
+        "incomplete": script.exchanges,
     }
-    return kind, [*turns[: 2 * mistake.step], {**wrong, "weight": 0}, *drawn, correction, *rest]
+    kinds = [kind for kind in _WEIGHTS if allowed[kind]]
+    (kind,) = rng.choices(kinds, [_WEIGHTS[kind] for kind in kinds])
+    mistake = _MAKERS[kind](script, rng)
+    step = mistake.step
+    right, opening = turns[2 * step], script.opening(step)
+    wrong, correction = (
+        spaced(opening, mistake.text),
+        spaced(mistake.admission, script.states(step), script.words(step)),
+    )
+    if mistake.reply:
+        made = [{**chat.assistant(wrong), "weight": 0}, chat.user(mistake.reply), {**right, "content": correction}]
+    else:
+        made = [{**right, "content": spaced(wrong, correction), "mask": [[len(wrong) - len(mistake.text), len(wrong)]]}]
+    return kind, [*turns[: 2 * step], *made, *turns[2 * step + 1 :]]
 
 
-def _clearly_stated(script: Script, turns: list[Json], rng: Random) -> Mistake:
-    slot = rng.choice([slot for slot in script.slots if slot.is_stated])
-    wrong = chat.assistant(script.voice.stated_question(script.task, slot, rng))
-    return Mistake(rng.randint(0, len(script.hidden)), [wrong], f"Sorry, you already gave the {slot.label}.")
+def _stated(script: Script) -> list[Slot]:
+    return [slot for slot in script.slots if slot.is_stated]
 
 
-def _imprecise(script: Script, turns: list[Json], rng: Random) -> Mistake:
-    step = rng.randrange(len(script.hidden))
-    wrong = chat.assistant(script.voice.imprecise_question(script.task, script.hidden[step], rng))
-    return Mistake(step, [wrong, chat.user(rng.choice(_PUZZLED))], "Sorry, that was too vague.")
+def _steps(script: Script) -> list[int]:
+    """Those that do not have to answer an evasion."""
+    return [0, *(step for step, exchange in enumerate(script.exchanges, start=1) if exchange.given)]
 
 
-def _irrelevant(script: Script, turns: list[Json], rng: Random) -> Mistake:
-    wrong = chat.assistant(script.voice.irrelevant_question(script.task, rng))
-    step = rng.randint(0, len(script.hidden))
-    return Mistake(step, [wrong, chat.user(rng.choice(_PUT_OUT))], "Sorry, that isn't needed.")
+def _asking_step(script: Script, rng: Random) -> int:
+    return rng.choice([step for step in _steps(script) if step < len(script.exchanges)])
 
 
-def _redundant(script: Script, turns: list[Json], rng: Random) -> Mistake:
-    step = rng.randint(1, len(script.hidden))
-    wrong = chat.assistant(question(rng.choice(script.hidden[:step]), rng))
-    return Mistake(step, [wrong], "Sorry, you already answered that.")
+def _asked_again(script: Script, step: int, slot: Slot, text: str, rng: Random) -> Mistake:
+    """As a model does it: it takes the value for missing, and so asks."""
+    wrong = spaced(script.states(step, [slot, *script.missing(step)]), text)
+    reply = rng.choice(ALREADY_SAID) if rng.random() < _NOTICED_BY_THE_USER else ""
+    return Mistake(step, wrong, f"Sorry, you already gave the {slot.label}.", reply)
 
 
-def _incomplete(script: Script, turns: list[Json], rng: Random) -> Mistake:
-    step = rng.randrange(len(script.hidden))
-    unknown = {place for slot in script.hidden[step:] for place in slot.places}
-    calls = [
-        replace(
-            call, arguments={n: f"<unknown_{n}>" if (index, n) in unknown else v for n, v in call.arguments.items()}
-        )
-        for index, call in enumerate(script.numbered("early"))
-    ]
-    # OpenAI's form, and most chat templates, want a result for every call.
-    results = [chat.result(call.id, f"{FEEDBACK_PREFIX} No call was run.") for call in calls]
-    return Mistake(step, [chat.assistant("", calls), *results], "Sorry, I called too early.")
+def _clearly_stated(script: Script, rng: Random) -> Mistake:
+    slot = rng.choice(_stated(script))
+    return _asked_again(
+        script, rng.choice(_steps(script)), slot, script.voice.stated_question(script.task, slot, rng), rng
+    )
 
 
-_MAKERS: dict[str, Callable[[Script, list[Json], Random], Mistake]] = {
+def _redundant(script: Script, rng: Random) -> Mistake:
+    step = rng.choice(_steps(script)[1:])
+    slot = rng.choice([slot for exchange in script.exchanges[:step] for slot in exchange.given])
+    return _asked_again(script, step, slot, question([slot], rng), rng)
+
+
+def _imprecise(script: Script, rng: Random) -> Mistake:
+    step = _asking_step(script, rng)
+    text = script.voice.imprecise_question(script.task, script.exchanges[step].asked[0], rng)
+    return Mistake(step, text, "Sorry, that was too vague.", rng.choice(_PUZZLED))
+
+
+def _irrelevant(script: Script, rng: Random) -> Mistake:
+    text = script.voice.irrelevant_question(script.task, rng)
+    return Mistake(rng.choice(_steps(script)), text, "Sorry, that isn't needed.", rng.choice(_PUT_OUT))
+
+
+def _incomplete(script: Script, rng: Random) -> Mistake:
+    """The call is only spoken of, since one in `tool_calls` would end the turn and be run."""
+    step = _asking_step(script, rng)
+    unknown = {place for slot in script.missing(step) for place in slot.places}
+    index = min(unknown)[0]
+    call = script.task.calls[index]
+    required = {name for slot in script.slots for at, name in slot.places if at == index and not slot.is_secret}
+    arguments = (
+        f"{name}={f'<unknown_{name}>' if (index, name) in unknown else as_json(value)}"
+        for name, value in call.arguments.items()
+        if name in required or (index, name) in unknown
+    )
+    return Mistake(step, f"Calling {call.name}({', '.join(arguments)}).", "Sorry, it is too early to call.")
+
+
+_MAKERS: dict[str, Callable[[Script, Random], Mistake]] = {
     "clearly stated": _clearly_stated,
     "imprecise": _imprecise,
     "irrelevant": _irrelevant,

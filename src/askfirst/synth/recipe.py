@@ -1,14 +1,12 @@
 """What every row of a run is made with, and what comes of one piece of work."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from random import Random
+from dataclasses import dataclass, field
 
-from askfirst.episodes.tasks import Task
 from askfirst.llm.model import Json
 from askfirst.synth.encoder import Encoder
 from askfirst.synth.jobs import Job
-from askfirst.synth.toolsets import swapped, unrelated
+from askfirst.synth.sampling import Sampler
 from askfirst.synth.voice import Voice
 
 
@@ -20,14 +18,10 @@ class Recipe:
     stop_at_call: bool = False
     encoder: Encoder | None = None
     new_voice: Callable[[], Voice] = Voice
+    sampler: Sampler | None = None
 
-    def without_fit(self, job: Job, rng: Random) -> Task | None:
-        """The request with tools that do not fit it, as many as other requests have."""
-        task = job.task
-        if task.calls:
-            return swapped(task, job.spares, self.encoder)
-        tools = task.tools + unrelated(task, job.spares, job.usual_tools - len(task.tools), self.encoder)
-        return replace(task, tools=rng.sample(tools, len(tools)))
+    def seed_for(self, job: Job) -> str:
+        return f"{self.seed}:{job.task.id}"
 
 
 @dataclass(frozen=True)

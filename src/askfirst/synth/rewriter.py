@@ -12,7 +12,6 @@ from askfirst.synth.slots import Slot
 from askfirst.synth.voice import TONES, Voice
 from askfirst.synth.writing import write
 
-_CUT_SHARE = 0.5
 _TOKENS_FOR_A_TURN = 80
 
 
@@ -30,7 +29,7 @@ class Rewriter(Voice):
 
     def _without(self, hider: Hider, chosen: list[Phrase], rng: Random) -> Task | None:
         old, values = hider.task.request, {hider.label(phrase): phrase.text for phrase in chosen}
-        prompt = "synth_cut" if all(map(hider.may_cut, chosen)) and rng.random() < _CUT_SHARE else "synth_blur"
+        prompt = "synth_blur" if hider.may_blur else "synth_cut"
         new = self._write(prompt, rng, len(old) // 2 + _TOKENS_FOR_A_TURN, request=as_data(old), values=as_data(values))
         stand_ins = {phrase: vetting.stand_in(old, new, phrase) for phrase in chosen}
         if vetting.strays(old, new, chosen):

@@ -41,10 +41,10 @@ class Slot:
 
 def slots_of(hider: Hider, task: Task) -> list[Slot]:
     """The required values and the hidden ones, call by call in the schema's order. `task` is what `hider` made."""
-    hidden = {(each.call, each.name) for each in task.hidden}
+    hidden = {(each.call, each.name): each.words for each in task.hidden}
     phrases = {value: phrase for phrase in hider.phrases for value in phrase.values}
     slots = [
-        _slot(value, phrases.get(value), hider, (value.call, value.name) in hidden)
+        _slot(value, phrases.get(value), hider, hidden.get((value.call, value.name)))
         for value in sorted(hider.values, key=_place_in_schema)
         if value.is_required or (value.call, value.name) in hidden
     ]
@@ -56,13 +56,14 @@ def _place_in_schema(value: Value) -> tuple[int, int]:
     return value.call, names.index(value.name) if value.name in names else len(names)
 
 
-def _slot(value: Value, phrase: Phrase | None, hider: Hider, is_hidden: bool) -> Slot:
+def _slot(value: Value, phrase: Phrase | None, hider: Hider, hidden_words: str | None) -> Slot:
+    is_hidden = hidden_words is not None
     options = value.leaf.options
     offers_choice = 1 < len(options) <= _MOST_CHOICES and not any(str(option).isdigit() for option in options)
     return Slot(
         tuple((each.call, each.name) for each in (phrase.values if phrase else [value])),
         hider.label(phrase) if phrase else label_of(value),
-        phrase.words if phrase else as_text(value.value),
+        hidden_words or (phrase.words if phrase else as_text(value.value)),
         is_stated=phrase is not None and not is_hidden,
         is_hidden=is_hidden,
         is_secret=value.leaf.is_secret,

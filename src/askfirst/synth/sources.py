@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from askfirst.core.conversation import Conversation
 from askfirst.core.errors import InputError
@@ -21,10 +21,13 @@ from askfirst.formats.sharegpt import read_sharegpt
 from askfirst.formats.xlam import read_xlam
 from askfirst.synth.chat import name_of
 from askfirst.synth.dropped import Dropped
+from askfirst.synth.gaps import gaps_in_sgd
 from askfirst.synth.spoken import spoken_in, spoken_in_sgd
 from askfirst.synth.turns import make_task, requests_in, requests_in_sgd
 
 T = TypeVar("T")
+Reading = Literal["joined", "with gaps", "as spoken"]
+"""Whether the user's answers are joined to the request: always, unless SGD marks what they supply, or never."""
 _OPEN_FILES = 128
 _DATA_SET_KEYS = ("turns", "question", "query", "answers", "conversations")
 
@@ -34,9 +37,9 @@ def read_tasks(path: Path) -> Iterator[Task | InputError]:
     return (item for item in read_input(path) if not isinstance(item, Dropped))
 
 
-def read_input(path: Path, as_spoken: bool = False) -> Iterator[Task | Dropped | InputError]:
+def read_input(path: Path, reading: Reading = "joined") -> Iterator[Task | Dropped | InputError]:
     """The files of a folder take turns, so that the first tasks are a fair sample."""
-    return in_turn(_File(file, as_spoken).read() for file in files_in(path))
+    return in_turn(_File(file, reading).read() for file in files_in(path))
 
 
 def files_in(path: Path) -> list[Path]:
@@ -55,9 +58,10 @@ def in_turn(streams: Iterator[Iterator[T]]) -> Iterator[T]:
 
 
 class _File:
-    def __init__(self, path: Path, as_spoken: bool) -> None:
+    def __init__(self, path: Path, reading: Reading) -> None:
         self.path = path
-        self._in_log, self._in_sgd = (spoken_in, spoken_in_sgd) if as_spoken else (requests_in, requests_in_sgd)
+        self._in_log = spoken_in if reading == "as spoken" else requests_in
+        self._in_sgd = {"joined": requests_in_sgd, "with gaps": gaps_in_sgd, "as spoken": spoken_in_sgd}[reading]
 
     def read(self) -> Iterator[Task | Dropped | InputError]:
         if self.path.is_dir():

@@ -15,6 +15,7 @@ from askfirst.formats.sgd import Dialogue
 from askfirst.synth import chat
 from askfirst.synth.dropped import Dropped
 from askfirst.synth.evidence import spans_in_request, values_of
+from askfirst.synth.recorded import Recorded
 
 _MOST_SENTENCES_ADDED = 3
 _SENTENCE = re.compile(r"""\S(?:"[^"]*"|.)*?(?:(?<!\b[A-Z][a-z])(?<!\b[A-Z])[.?!]+(?=\s)|$)""", re.DOTALL)
@@ -57,7 +58,13 @@ def requests_in(name: str, conversation: Conversation) -> Iterator[Task | Droppe
         if dropped := unusable(messages, start, end):
             yield dropped
         else:
-            yield _joined(make_task(f"{name}#{end}", conversation, start, end), messages[start:end:2])
+            task = Recorded(**vars(make_task(f"{name}#{end}", conversation, start, end)), ending=_ending(messages, end))
+            yield joined(task, [message.text for message in messages[start:end:2]])
+
+
+def _ending(messages: Sequence[Message], end: int) -> str:
+    after = messages[end + 1 + len(messages[end].calls) :][:1]
+    return "".join(message.text.strip() for message in after if message.role == "assistant" and not message.calls)
 
 
 def unusable(messages: Sequence[Message], start: int, end: int) -> Dropped | None:
@@ -69,7 +76,15 @@ def unusable(messages: Sequence[Message], start: int, end: int) -> Dropped | Non
 
 
 def requests_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
-    """The annotations say where each request starts, so it needs no context but the clock."""
+    for found in openings_in_sgd(dialogue):
+        if isinstance(found, Dropped):
+            yield found
+        else:
+            yield joined(found[0], [dialogue.messages[index]["content"] for index in found[1]])
+
+
+def openings_in_sgd(dialogue: Dialogue) -> Iterator[tuple[Recorded, range] | Dropped]:
+    """Each call with the user's turns that lead to it. The annotations say where, so the clock is all the context."""
     conversation = read_conversation(dialogue.messages, dialogue.tools)
     messages, start = conversation.messages, None
     for end, message in enumerate(messages):
@@ -85,10 +100,10 @@ def requests_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
             yield Dropped("the request leans on earlier turns, or was corrected")
         else:
             task = make_task(f"{dialogue.id}#{end}", conversation, 1, end)
-            yield _joined(
-                replace(task, calls=(replace(task.calls[0], arguments=call.arguments),)),
-                [messages[index] for index in spoken],
-            )
+            task = replace(task, calls=(replace(task.calls[0], arguments=call.arguments),))
+            # A count is of results that are not all shown, and other acts answer turns that are left out.
+            is_plain = all(act["act"] in ("OFFER", "NOTIFY_SUCCESS") for act in dialogue.acts.get(end + 2, ()))
+            yield Recorded(**vars(task), ending=_ending(messages, end) if is_plain else ""), spoken
 
 
 def without_defaults(call: Call, conversation: Conversation, given: dict[str, str]) -> Call:
@@ -99,24 +114,33 @@ def without_defaults(call: Call, conversation: Conversation, given: dict[str, st
     return replace(call, arguments=kept)
 
 
-def _joined(task: Task, turns: Sequence[Message]) -> Task | Dropped:
+def joined(task: Task, turns: Sequence[str]) -> Task | Dropped:
     """The first turn, then each later sentence that brings a value."""
-    opening, *answers = (turn.text.strip() for turn in turns)
+    opening, *answers = (turn.strip() for turn in turns)
     task = replace(task, request=opening)
     if answers:
-        sentences = [_as_sentence(_ASSENT.sub("", found[0])) for text in answers for found in _SENTENCE.finditer(text)]
-        added = _with_new_values(task, _as_sentence(opening), [sentence for sentence in sentences if sentence])
+        sentences = [as_sentence(without_assent(found[0])) for text in answers for found in _SENTENCE.finditer(text)]
+        added = _with_new_values(task, as_sentence(opening), [sentence for sentence in sentences if sentence])
         reads_well = all(_NEEDS_NO_QUESTION.match(each) and not _CORRECTION.search(each) for each in added)
         if not reads_well or len(added) > _MOST_SENTENCES_ADDED:
             return Dropped("the user's turns do not join into one request")
-        task = replace(task, request=" ".join([_as_sentence(opening), *added]))
+        task = replace(task, request=" ".join([as_sentence(opening), *added]))
     if not task.request:
         return Dropped("the request is empty")
-    # No words state a flag, as the checker reads them, but they may well imply it.
-    parts = [part for value in values_of(task) for part in value.parts if not part.matcher.is_yes_or_no]
-    if not all(_is_given(part, task.request, was_asked=bool(answers)) for part in parts):
+    if not gives_every_value(task, was_asked=bool(answers)):
         return Dropped("the request does not give every value of the call")
     return task
+
+
+def without_assent(text: str) -> str:
+    return _ASSENT.sub("", text)
+
+
+def gives_every_value(task: Task, was_asked: bool) -> bool:
+    # No words state a flag, as the checker reads them, but they may well imply it.
+    parts = [part for value in values_of(task) for part in value.parts if not part.matcher.is_yes_or_no]
+    is_blank = any(value.is_required and value.value == "" for value in values_of(task))
+    return not is_blank and all(_is_given(part, task.request, was_asked) for part in parts)
 
 
 def _is_given(part: Slot, request: str, was_asked: bool) -> bool:
@@ -147,7 +171,7 @@ def _with_new_values(task: Task, opening: str, sentences: list[str]) -> list[str
     return kept
 
 
-def _as_sentence(text: str) -> str:
+def as_sentence(text: str) -> str:
     if not text or re.search(r"""[.?!]["']?$""", text):
         return text[:1].upper() + text[1:]
     is_question = re.search(r"(?i)(?:^|[.,?!] )(?:can|could|will|would|what|how|is|are|do) [^.?!]*$", text)

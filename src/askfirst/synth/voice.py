@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from random import Random
 
 from askfirst.checker.lang.text import stems
@@ -24,6 +25,10 @@ _REFUSALS = (
     "Sorry, I don't have a tool for that.",
     "I can't do that here, as none of my tools covers it.",
     "Unfortunately, I am unable to do that with these tools.",
+)
+_GIVING_UP = (
+    "Then I'll leave it for now. We can go on once you have the {label}.",
+    "All right, I won't guess. I can do it when you have the {label}.",
 )
 _IMPRECISE = (
     "Could you tell me more?",
@@ -61,7 +66,7 @@ class Voice:
         return _filled(rng.choice(templates), slot)
 
     def stated_question(self, task: Task, slot: Slot, rng: Random) -> str:
-        return question(slot, rng)
+        return question([slot], rng)
 
     def imprecise_question(self, task: Task, slot: Slot, rng: Random) -> str:
         return rng.choice(_IMPRECISE)
@@ -72,11 +77,19 @@ class Voice:
         return rng.choice(("What is {}?", "Could you tell me {}?")).format(rng.choice(things))
 
 
-def question(slot: Slot, rng: Random) -> str:
+def question(slots: Sequence[Slot], rng: Random) -> str:
+    *others, slot = slots
+    if others:
+        listed = f"{', '.join(f'the {each.label}' for each in others)} and the {slot.label}"
+        return rng.choice((f"What are {listed}?", f"Could you tell me {listed}?"))
     text = _filled(rng.choice(_QUESTIONS), slot)
     if not slot.choices:
         return text
     return f"What is the {slot.label}: {', '.join(slot.choices[:-1])} or {slot.choices[-1]}?"
+
+
+def giving_up(slot: Slot, rng: Random) -> str:
+    return _filled(rng.choice(_GIVING_UP), slot)
 
 
 def refusal(rng: Random) -> str:

@@ -7,6 +7,7 @@ rejected do, or where a template rewrites earlier turns, the sequence forks into
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -85,8 +86,9 @@ def _tree(turns: dict[int, Turn]) -> Tree:
         at = -1
         for token in turn.context[:-1]:
             at = nodes.setdefault((at, token), len(nodes))
-        for token, following in zip([turn.context[-1], *turn.reply], turn.reply, strict=False):
+        for place, (token, following) in enumerate(pairwise([turn.context[-1], *turn.reply])):
             at = nodes.setdefault((at, token), len(nodes))
-            targets.append((at, following, number))
+            if place not in turn.masked:
+                targets.append((at, following, number))
     parents, tokens = torch.tensor(list(nodes)).T
     return Tree(tokens, parents, torch.tensor(targets))

@@ -79,12 +79,21 @@ def _fault(message: Any) -> str | None:
         return "content must be text or null"
     if message.get("weight") not in (None, 0, 1):
         return "weight must be 0 or 1"
+    if not _is_mask(message.get("mask") or [], message.get("content") or ""):
+        return "mask must be a list of [start, end] spans of the content, counted in characters"
     calls = message.get("tool_calls") or []
     if not isinstance(calls, list) or not all(map(_is_call, calls)):
         return "each of tool_calls needs a function with a name, and arguments that are a JSON object"
     if is_scored(message) and not (calls or message.get("content")):
         return "an assistant message needs content or tool_calls"
     return None
+
+
+def _is_mask(spans: Any, content: str) -> bool:
+    return isinstance(spans, list) and all(
+        isinstance(span, list) and [type(at) for at in span] == [int, int] and 0 <= span[0] < span[1] <= len(content)
+        for span in spans
+    )
 
 
 def _is_call(call: Any) -> bool:

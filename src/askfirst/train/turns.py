@@ -1,6 +1,6 @@
 """Finds the tokens of each assistant turn, whatever the chat template.
 
-A turn is what rendering it adds to the prompt that would have asked for it. Nothing is searched for in the text, so
+A turn is what rendering it adds to the prompt that would have asked for it. Nothing is searched for in that prompt, so
 nothing that a user types can move a boundary.
 """
 
@@ -19,7 +19,9 @@ class Turn:
     context: list[int]
     """All that the model would have read, through the role header."""
     reply: list[int]
-    """The tokens that get loss, through the end-of-turn token."""
+    """Through the end-of-turn token."""
+    masked: frozenset[int] = frozenset()
+    """The places in the reply that get no loss."""
 
 
 class TurnReader:
@@ -45,13 +47,33 @@ class TurnReader:
         said = whole[len(before) :].rstrip()
         context, joined = self._encode(before), self._encode(before + said)
         # A token must not straddle the boundary: at inference the prompt is tokenised alone.
-        reply = joined[len(context) :] if joined[: len(context)] == context else self._encode(said)
+        is_apart = joined[: len(context)] == context
+        reply = joined[len(context) :] if is_apart else self._encode(said)
         if not context or not reply:
             raise TemplateRefusalError("it leaves out a message")
+        masked = self._masked(messages[-1], before if is_apart else "", said, len(reply))
         if reply[-1] not in self._special and self._tokenizer.eos_token_id is not None:
             # Here only the next role's header ends a turn, and the model must still learn to stop.
             reply.append(self._tokenizer.eos_token_id)
-        return Turn(context, reply)
+        return Turn(context, reply, masked)
+
+    def _masked(self, message: Json, before: str, said: str, count: int) -> frozenset[int]:
+        """Among the last `count` tokens of the two texts, each that holds a character of a masked span."""
+        if not message.get("mask"):
+            return frozenset()
+        content = message["content"]
+        if (at := said.find(content.strip())) < 0:
+            raise TemplateRefusalError("it changes or leaves out the text of a message that has a mask")
+        at += len(before) - (len(content) - len(content.lstrip()))
+        spans = [(at + start, at + end) for start, end in message["mask"]]
+        offsets = self._tokenizer(before + said, add_special_tokens=False, return_offsets_mapping=True)[
+            "offset_mapping"
+        ]
+        return frozenset(
+            place
+            for place, (first, last) in enumerate(offsets[-count:])
+            if any(first < end and start < last for start, end in spans)
+        )
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False))
