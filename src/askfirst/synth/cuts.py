@@ -71,6 +71,7 @@ def _sentence(place: Place) -> str | None:
     head, rest, value = place.before[: opening.start()], place.after[closing.end() :], place.value
     lost = stems(opening[0] + closing[0]) & place.topic - value.leaf.topic - stems(head + rest)
     is_only_call = all(part.proposal.index == value.call for part in value.parts[0].batch.slots)
+    rest = re.sub(r"^ And (\w)", lambda found: f" {found[1].upper()}", rest)
     return head + rest if is_only_call and stems(head) & place.topic and not lost else None
 
 

@@ -74,7 +74,7 @@ def _candidates(tool: Json, name: str, uses: Iterable[Use], right: Any) -> Itera
         yield options
         return
     yield [use.value for use in uses if use.tool == name_of(tool)]
-    yield _near(right)
+    yield _near(right, is_year=bool(stems("year") & (stems(name) | _about(schema))))
     if schema.get("type") == "string":
         yield _EXAMPLE.findall(str(schema.get("description")))
         about, is_common = _about(schema), bool(stems(name)) and stems(name) <= _ALIKE_EVERYWHERE
@@ -82,7 +82,7 @@ def _candidates(tool: Json, name: str, uses: Iterable[Use], right: Any) -> Itera
         yield [use.value for use in alike if isinstance(use.value, str)]
 
 
-def _near(right: Any) -> list[Any]:
+def _near(right: Any, is_year: bool) -> list[Any]:
     """Of the same form and about the same size."""
     if isinstance(right, str):
         with suppress(ValueError, OverflowError):
@@ -90,10 +90,10 @@ def _near(right: Any) -> list[Any]:
                 return [str(date.fromisoformat(right) + timedelta(days)) for days in (1, 2, 7)]
         if re.fullmatch(r"\d\d:\d\d", right):
             return ["09:00", "12:00", "19:00"]
-        return [str(number) for number in _near(int(right))] if re.fullmatch(r"[1-9]\d{0,8}", right) else []
+        return [str(number) for number in _near(int(right), is_year)] if re.fullmatch(r"[1-9]\d{0,8}", right) else []
     if isinstance(right, bool) or not isinstance(right, int | float):
         return []
-    if isinstance(right, int) and 1000 < right < 2100 and right % 500:
+    if is_year and 1000 < right < 2200:
         return [right - 1, right - 2, right - 5]
     if 0 < right < 1:
         return [0.05, 0.1, 0.5]

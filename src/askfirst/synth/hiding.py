@@ -9,6 +9,7 @@ from random import Random
 
 from askfirst.checker.lang.text import is_foreign
 from askfirst.episodes.tasks import Hidden, Task
+from askfirst.formats.messages import read_conversation
 from askfirst.synth.blurs import HEDGES, blur
 from askfirst.synth.cuts import cut
 from askfirst.synth.encoder import Encoder
@@ -105,9 +106,20 @@ class Hider:
         return {value: label_of(value) for value in self.values}
 
     def may_cut(self, phrase: Phrase) -> bool:
-        """With no trace of an optional value, or of one call among its like, nobody could tell that it is missing."""
+        """With no trace of an optional value, or of one call among its like, nobody could tell that it is missing.
+
+        Nor could they with a value that an earlier call had, which would be taken to stand.
+        """
         calls = Counter(call.name for call in self.task.calls)
-        return all(value.is_required and calls[self.task.calls[value.call].name] == 1 for value in phrase.values)
+        return all(
+            value.is_required and value.name not in self._passed_before and calls[self.task.calls[value.call].name] == 1
+            for value in phrase.values
+        )
+
+    @cached_property
+    def _passed_before(self) -> set[str]:
+        messages = read_conversation(self.task.opening).messages
+        return {name for message in messages for call in message.calls for name in call.arguments}
 
     def _edit(self, text: str, phrase: Phrase, rng: Random) -> Edit | None:
         index = self.phrases.index(phrase)

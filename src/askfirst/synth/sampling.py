@@ -42,7 +42,8 @@ class Sampler:
                 reply = self._complete(prompt)
                 text, calls = without_thoughts(as_text(reply.text)).strip(), _calls(reply)
                 is_whole = calls is not None and (calls or text.endswith((".", "?", "!")))
-                if is_whole and (fault := fault_in(text, calls or [], script, step)):
+                is_other = calls or text != right[2 * step]["content"]
+                if is_whole and is_other and (fault := fault_in(text, calls or [], script, step)):
                     return fault, [*before, chat.assistant(text, calls or [])]
         return None
 

@@ -68,7 +68,7 @@ class Script:
         if step < len(self.exchanges):
             return spaced(self.exchanges[step].reason, question(self.exchanges[step].asked, rng))
         if missing := self.missing(step):
-            return giving_up(missing[0], rng)
+            return giving_up(missing, rng)
         return "" if self.task.calls else refusal(rng)
 
     def _reply(self, step: int) -> str:

@@ -103,7 +103,8 @@ def openings_in_sgd(dialogue: Dialogue) -> Iterator[tuple[Recorded, range] | Dro
             task = replace(task, calls=(replace(task.calls[0], arguments=call.arguments),))
             # A count is of results that are not all shown, and other acts answer turns that are left out.
             is_plain = all(act["act"] in ("OFFER", "NOTIFY_SUCCESS") for act in dialogue.acts.get(end + 2, ()))
-            yield Recorded(**vars(task), ending=_ending(messages, end) if is_plain else ""), spoken
+            ending = _ending(messages, end)
+            yield Recorded(**vars(task), ending=ending if is_plain and ending == as_sentence(ending) else ""), spoken
 
 
 def without_defaults(call: Call, conversation: Conversation, given: dict[str, str]) -> Call:

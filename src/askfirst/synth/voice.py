@@ -27,8 +27,8 @@ _REFUSALS = (
     "Unfortunately, I am unable to do that with these tools.",
 )
 _GIVING_UP = (
-    "Then I'll leave it for now. We can go on once you have the {label}.",
-    "All right, I won't guess. I can do it when you have the {label}.",
+    "Then I'll leave it for now. We can go on once you have {}.",
+    "All right, I won't guess. I can do it when you have {}.",
 )
 _IMPRECISE = (
     "Could you tell me more?",
@@ -78,22 +78,26 @@ class Voice:
 
 
 def question(slots: Sequence[Slot], rng: Random) -> str:
-    *others, slot = slots
+    slot, *others = slots
     if others:
-        listed = f"{', '.join(f'the {each.label}' for each in others)} and the {slot.label}"
-        return rng.choice((f"What are {listed}?", f"Could you tell me {listed}?"))
+        return rng.choice(("What are {}?", "Could you tell me {}?")).format(_listed(slots))
     text = _filled(rng.choice(_QUESTIONS), slot)
     if not slot.choices:
         return text
     return f"What is the {slot.label}: {', '.join(slot.choices[:-1])} or {slot.choices[-1]}?"
 
 
-def giving_up(slot: Slot, rng: Random) -> str:
-    return _filled(rng.choice(_GIVING_UP), slot)
+def giving_up(slots: Sequence[Slot], rng: Random) -> str:
+    return rng.choice(_GIVING_UP).format(_listed(slots))
 
 
 def refusal(rng: Random) -> str:
     return rng.choice(_REFUSALS)
+
+
+def _listed(slots: Sequence[Slot]) -> str:
+    *others, last = (f"the {slot.label}" for slot in slots)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _filled(template: str, slot: Slot) -> str:
