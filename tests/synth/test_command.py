@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +29,14 @@ def test_a_killed_run_goes_on_with_no_row_lost_or_doubled(synth, tmp_path, capsy
     assert synth("sft", EXAMPLES) == whole
     assert capsys.readouterr().out.partition("\n")[2] == summary
     assert synth("sft", EXAMPLES) == whole
+
+
+@pytest.mark.parametrize(("kind", "flags"), [("sft", ["--errors", 1]), ("dpo", [])])
+def test_a_run_with_progress_of_version_1_goes_on(synth, tmp_path, kind, flags):
+    shutil.copytree(Path(__file__).parent / "v1", tmp_path, dirs_exist_ok=True)
+    before = (tmp_path / f"{kind}.jsonl").read_bytes()
+    assert len(synth(kind, tmp_path / "calls.jsonl", *flags, output=f"{kind}.jsonl")) == 4
+    assert (tmp_path / f"{kind}.jsonl").read_bytes().startswith(before)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +80,7 @@ def test_the_split_and_bad_records_are_counted(synth, tmp_path, capsys):
     [
         (["sft", "absent.jsonl", "-o", "out"], "absent.jsonl: no such file"),
         (["sft", "in.jsonl", "-o", "in.jsonl"], "would be read as input"),
+        (["dpo", "in.jsonl", "-o", "out", "--samples", "2"], "--samples needs --rejections-from"),
         (["personas", "in.jsonl", "-o", "out"], "this needs a model"),
     ],
 )

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from askfirst.core.conversation import Call
+from askfirst.synth import chat
 from askfirst.synth.hiding import Hider
 from askfirst.synth.recovery import fault_in
 from askfirst.synth.split import side_of
@@ -46,6 +48,9 @@ def rewritings(complete, *names):
         (DINER, "cuisine", "Find me a restaurant in Leeds."),
         (DINER, "city", "Find me an Ethiopian restaurant."),
         (DINER, "city", "Find me an Ethiopian restaurant in a certain city."),
+        (task("Get the factorial of 12.", "factorial", {"number": 12}), "number", "Get the factorial."),
+        (task("Reserve a desk for 3 days.", "reserve_desk", {"days": 3}), "days", "Reserve a desk."),
+        (task("Tell me about the film 'Kite'.", "get_film", {"film": "Kite"}), "film", "Tell me about a film."),
         (ROOM, "floor", "Book a room. The price is $90."),
         (ROOM, "floor price", "Book a room."),
         (task("Get rain for the next 5 days.", "get_rain", {"days": 5}), "days", "Get rain for the next few days."),
@@ -54,6 +59,18 @@ def rewritings(complete, *names):
 )
 def test_whole_phrases_are_cut_or_made_vague(complete, names, expected):
     assert expected in rewritings(complete, *names.split())
+
+
+def test_with_no_hedge_allowed_only_what_can_be_cut_is_hidden():
+    hidden = {Hider(DINER, None, may_blur=False).hide(Random(seed), (1,)).request for seed in range(20)}
+    assert hidden == {"Find me a restaurant in Leeds.", "Find me an Ethiopian restaurant."}
+
+
+def test_a_value_that_an_earlier_call_had_is_not_cut():
+    earlier = chat.assistant("", [Call("find_restaurant", {"city": "York"}, "c")])
+    context = (chat.user("Any food in York?"), earlier, chat.result("c", "[]"), chat.assistant("None."))
+    hider = Hider(replace(DINER, context=context), None, may_blur=False)
+    assert [phrase.text for phrase in hider.candidates] == ["Ethiopian"]
 
 
 def test_the_answer_keeps_its_sign_and_unit():

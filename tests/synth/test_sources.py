@@ -1,13 +1,18 @@
 """Made-up records in each format's layout."""
 
 import json
+from random import Random
 
 import pytest
 
 from askfirst.core.conversation import Call
 from askfirst.core.errors import InputError
 from askfirst.synth.dropped import Dropped
+from askfirst.synth.jobs import read_jobs
+from askfirst.synth.queries import complete, incomplete
+from askfirst.synth.recipe import Recipe
 from askfirst.synth.sources import read_input, read_tasks
+from askfirst.synth.voice import Voice
 from tests.synth.conftest import EXAMPLES
 from tests.synth.making import tool
 
@@ -125,7 +130,7 @@ def test_sgd(written, tmp_path):
     call = {"method": "Find", "parameters": {"city": "Oslo", "seats": "1"}}
     turns = [
         turn("USER", "Find me a bus", ("INFORM_INTENT", "intent", "Find")),
-        turn("SYSTEM", "Where to?"),
+        turn("SYSTEM", "Where to?", ("REQUEST", "city", "")),
         turn("USER", "Good question. I am going to Oslo.", ("INFORM", "city", "Oslo")),
         turn("SYSTEM", "It is $9.", service_call=call, service_results=[]),
     ]
@@ -138,6 +143,14 @@ def test_sgd(written, tmp_path):
     [task] = read_tasks(path)
     assert (task.request, task.calls) == ("Find me a bus. I am going to Oslo.", (Call("Bus_1_Find", {"city": "Oslo"}),))
     assert list(read_tasks(tmp_path)) == [task]
+
+    [job] = read_jobs([path], 0, None, None, reading="with gaps")
+    assert job.task.joined == task
+    script = incomplete(job, Recipe(), Voice(), Random(0), [(1,)])
+    _, request, question, answer, calling = script.task.opening + script.turns()
+    assert (request["content"], answer["content"]) == ("Find me a bus.", "Good question. I am going to Oslo.")
+    assert "City: missing" in question["content"] and calling["content"] == "Got it. City: Oslo."
+    assert complete(job, Recipe(), Voice()).task.request == task.request
 
 
 @pytest.mark.parametrize(

@@ -161,6 +161,8 @@ BROKEN_CALL = says(None, tool_calls=[{"function": {"name": "pay", "arguments": '
         ("sft", {"messages": [user(5), says("Hi")]}, "messages[0]: content must be text"),
         ("sft", {"messages": [user("\ud83d"), says("Hi")]}, "the text holds half of a surrogate pair"),
         ("sft", {"messages": [user("Hi"), says("Hi", weight=0.5)]}, "messages[1]: weight must be 0 or 1"),
+        ("sft", {"messages": [user("Hi"), says("Hi", mask=[[0, 3]])]}, "messages[1]: mask must be a list of"),
+        ("sft", {"messages": [user("Hi"), says("Hi", mask=[0, 1])]}, "messages[1]: mask must be a list of"),
         ("sft", {"messages": [user("Hi"), says(None)]}, "messages[1]: an assistant message needs content"),
         ("sft", {"messages": [user("Hi"), BROKEN_CALL]}, "messages[1]: each of tool_calls needs"),
         ("sft", {"messages": [user("Hi"), pays("?", weight=0)]}, "messages has no assistant message"),

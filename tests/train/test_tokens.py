@@ -1,5 +1,7 @@
 """Exactly which tokens get loss, and what the model reads before them."""
 
+from pathlib import Path
+
 import pytest
 import torch
 
@@ -7,7 +9,7 @@ from askfirst import InputError
 from askfirst.llm.model import Prompt
 from askfirst.llm.rendering import render, render_prompt
 from askfirst.train.examples import make_examples
-from askfirst.train.rows import Row
+from askfirst.train.rows import Row, is_scored, read_rows
 from askfirst.train.scoring import can_read_forks, turn_log_probabilities
 from askfirst.train.template import teach_tools
 from askfirst.train.turns import TurnReader
@@ -43,6 +45,29 @@ def test_loss_is_on_the_assistants_right_turns_and_the_mistake_stays_in_the_cont
         f"<|im_start|>user\nAl<|im_end|>\n<|im_start|>assistant\n{CALL}<|im_end|>\n"
         "<|im_start|>user\nResult: ok<|im_end|>\n<|im_start|>assistant\nPaid."
     )
+
+
+@pytest.mark.parametrize("name", [None, "qwen2_5", "qwen3", "gemma"])
+def test_a_masked_span_gets_no_loss_and_is_still_read(name):
+    tokenizer = taught(published_template(name) if name else CHATML)
+    text = "Né. Whom? Sorry. Al."
+    plain, masked = ([user(text), pays("Al", text, **more)] for more in ({}, {"mask": [[4, 9]]}))
+    assert with_loss(tokenizer, masked) == [with_loss(tokenizer, plain)[0].replace("Whom?", "")]
+    assert example(tokenizer, masked).trees[0].tokens.equal(example(tokenizer, plain).trees[0].tokens)
+
+
+def test_a_template_may_drop_masked_text_but_not_change_it():
+    mended, llama = [user("Pay."), pays("Al", "Whom? Sorry.", mask=[[0, 5]])], taught(published_template("llama3_1"))
+    assert with_loss(llama, mended) == with_loss(llama, [user("Pay."), pays("Al")])
+    with pytest.raises(InputError, match="changes the text of a message that has a mask"):
+        example(taught("{% filter replace('Sorry', 'Oops') %}" + CHATML + "{% endfilter %}"), mended)
+
+
+@pytest.mark.parametrize("method", ["sft", "dpo"])
+def test_rows_of_the_first_release_still_give_examples(method):
+    rows = read_rows(str(Path(__file__).parents[1] / "synth" / "v1" / f"{method}.jsonl"), paired=method == "dpo")
+    examples = make_examples(rows, taught(), max_length=9999, skip_long=False, may_fork=True)
+    assert [each.turn_counts for each in examples] == [[sum(map(is_scored, side)) for side in r.sides] for r in rows]
 
 
 def test_a_pair_has_no_loss_on_its_prompt_its_user_or_its_tools():

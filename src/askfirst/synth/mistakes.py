@@ -19,7 +19,7 @@ _PUT_OUT = (
     "I'd rather not say.",
     "That's beside the point.",
 )
-_WEIGHTS = {"clearly stated": 11, "imprecise": 14, "irrelevant": 8, "redundant": 38, "incomplete": 31}
+_WEIGHTS = {"clearly stated": 12, "imprecise": 14, "irrelevant": 6, "redundant": 38, "incomplete": 31}
 """Two kinds fit rows with no question too, so they weigh less here than their share of all mistakes."""
 _NOTICED_BY_THE_USER = 0.35
 """Of the questions for a value that the assistant has."""

@@ -89,15 +89,19 @@ def _is_same(value: Any, right: Any) -> bool:
 
 
 def _asks_again(text: str, script: Script, step: int) -> bool:
-    """A question that says the value only seeks confirmation."""
+    """A question that says the value only seeks confirmation, and one that the turn goes past was taken back."""
     names, asked = Parameters(script.task).asked_in(text), fold(questions(text))
     slots = [slot for slot in script.slots if slot.places[0][1] in names]
-    return bool(slots) and all(
-        (slot.is_stated or slot.is_hidden)
-        and slot not in script.missing(step)
-        and stems(asked) & stems(f"{slot.name} {slot.label}")
-        and not any(occurrences(fold(slot.words), asked))
-        for slot in slots
+    return (
+        bool(slots)
+        and text.endswith("?")
+        and all(
+            (slot.is_stated or slot.is_hidden)
+            and slot not in script.missing(step)
+            and stems(asked) & stems(f"{slot.name} {slot.label}")
+            and not any(occurrences(fold(slot.words), asked))
+            for slot in slots
+        )
     )
 
 

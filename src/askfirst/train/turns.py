@@ -51,7 +51,11 @@ class TurnReader:
         reply = joined[len(context) :] if is_apart else self._encode(said)
         if not context or not reply:
             raise TemplateRefusalError("it leaves out a message")
-        masked = self._masked(messages[-1], before if is_apart else "", said, len(reply))
+        masked: frozenset[int] = frozenset()
+        # Some templates leave out the text of a turn that calls, and then there is nothing to mask.
+        wordless = [*messages[:-1], {**messages[-1], "content": ""}]
+        if messages[-1].get("mask") and render(self._tokenizer, wordless, tools, open_reply=False) != whole:
+            masked = self._masked(messages[-1], before if is_apart else "", said, len(reply))
         if reply[-1] not in self._special and self._tokenizer.eos_token_id is not None:
             # Here only the next role's header ends a turn, and the model must still learn to stop.
             reply.append(self._tokenizer.eos_token_id)
@@ -59,11 +63,9 @@ class TurnReader:
 
     def _masked(self, message: Json, before: str, said: str, count: int) -> frozenset[int]:
         """Among the last `count` tokens of the two texts, each that holds a character of a masked span."""
-        if not message.get("mask"):
-            return frozenset()
         content = message["content"]
         if (at := said.find(content.strip())) < 0:
-            raise TemplateRefusalError("it changes or leaves out the text of a message that has a mask")
+            raise TemplateRefusalError("it changes the text of a message that has a mask")
         at += len(before) - (len(content) - len(content.lstrip()))
         spans = [(at + start, at + end) for start, end in message["mask"]]
         offsets = self._tokenizer(before + said, add_special_tokens=False, return_offsets_mapping=True)[
