@@ -27,7 +27,8 @@ def gaps_in_sgd(dialogue: Dialogue) -> Iterator[Task | Dropped]:
 def _as_left(task: Recorded, dialogue: Dialogue, spoken: Sequence[int]) -> Recorded | None:
     opening, *later = spoken
     task = replace(task, request=as_sentence(dialogue.messages[opening]["content"].strip()))
-    answers, words = [], {}
+    answers = []
+    words: dict[str, str] = {}
     for index in later:
         asked, given = _slots(dialogue, index - 1, "REQUEST"), _slots(dialogue, index, "INFORM")
         if asked and given and len(given) == len(dialogue.acts[index]):
