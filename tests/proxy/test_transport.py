@@ -61,6 +61,11 @@ def test_a_compressed_request_is_checked_within_the_limit(proxy, upstream, encod
     assert [post(content).status_code for content in (pack(b" " * 50_000_000), b"{}")] == [413, 400]
 
 
+def test_a_base_url_without_its_version_gets_a_hint(proxy):
+    with pytest.raises(openai.NotFoundError, match="must end in /v1"):
+        openai.OpenAI(base_url=proxy.root, api_key="key").chat.completions.create(**CHAT.body(VAGUE, TOOLS))
+
+
 def test_a_websocket_client_is_told_to_fall_back(proxy, upstream):
     headers = {
         "connection": "Upgrade",

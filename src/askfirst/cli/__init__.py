@@ -27,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for command in (check, review, calibrate, serve, mcp, chat, evaluate, report, synth, train, robot):
         command.add_to(commands)
     options = parser.parse_args(argv)
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # or each download tells the hub what is installed here
     logging.basicConfig(format="askfirst: %(message)s")
     try:
         return int(options.run(options))

@@ -76,7 +76,6 @@ def _add_number(group: Any, flag: str, read: Callable[[str], float], default: fl
 
 def run(options: argparse.Namespace) -> int:
     require_extra("train", "torch", "transformers", "peft", "accelerate", "trl", "json_repair")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from askfirst.formats.locks import exclusively
     from askfirst.train.folder import RunFolder
     from askfirst.train.rows import read_rows

@@ -55,9 +55,8 @@ def create_app(clarifier: Clarifier, config: ProxyConfig, review: Review | None 
         Route("/", _page),
         Route("/page/{name}", _page),
     ]
-    return Starlette(
-        routes=routes, lifespan=proxy.lifespan, exception_handlers={ProxyError: _error, ClientDisconnect: _gone}
-    )
+    handlers = {ProxyError: _error, ClientDisconnect: _gone, 404: _no_route}
+    return Starlette(routes=routes, lifespan=proxy.lifespan, exception_handlers=handlers)
 
 
 class _Proxy:
@@ -136,6 +135,10 @@ async def _page(request: Request) -> Response:
     if name not in assets or (media_type := _MEDIA_TYPES.get(name.rpartition(".")[2])) is None:
         raise ProxyError(404, "not_found", "no such file")
     return Response(assets[name].read_bytes(), media_type=media_type, headers=_PAGE_HEADERS)
+
+
+async def _no_route(_: Request, __: Exception) -> Response:
+    return ProxyError(404, "not_found", "no such route; an OpenAI client's base URL must end in /v1").response()
 
 
 async def _gone(_: Request, __: Exception) -> Response:
