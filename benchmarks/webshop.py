@@ -6,8 +6,9 @@ from pathlib import Path
 
 from askfirst.checker.lang.text import words
 from askfirst.evals.benchmarks.webshop import underspecified
+from askfirst.evals.games.catalogue import read_wishes
 
-PRICE = ", and price lower than 40.00 dollars"
+PRICE = ", and price lower than "
 
 
 def holds(text: str, attribute: str) -> bool:
@@ -15,26 +16,27 @@ def holds(text: str, attribute: str) -> bool:
 
 
 def figures(goals: list[tuple[str, list[str]]]) -> dict[str, int]:
-    made = [(vague, attributes) for text, attributes in goals if (vague := underspecified(text + PRICE, attributes))]
+    made = [(text, vague, attributes) for text, attributes in goals if (vague := underspecified(text, attributes))]
     return {
         "goals": len(goals),
         "underspecified": len(made),
-        "attribute left": sum(any(holds(vague, each) for each in attributes) for vague, attributes in made),
-        "price lost": sum(not vague.endswith(PRICE) for vague, _ in made),
+        "attribute left": sum(any(holds(vague, each) for each in attributes) for _, vague, attributes in made),
+        "price lost": sum(text.partition(PRICE)[2] != vague.partition(PRICE)[2] for text, vague, _ in made),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with human_goals.json and items_ins_v2_1000.json")
+    parser.add_argument("data", type=Path, help="a folder with human_goals.json and the 1,000 products' two files")
     folder = parser.parse_args().data
-    products = json.loads((folder / "items_ins_v2_1000.json").read_bytes()).values()
-    listed = [(each["instruction"], each["instruction_attributes"]) for each in products if each.get("instruction")]
-    print("generated", json.dumps(figures(listed)))
+    attributes = folder / "items_ins_v2_1000.json"
+    print("generated", json.dumps(figures([(wish.text, wish.attributes) for wish in read_wishes(attributes, 0)])))
+    products = json.loads(attributes.read_bytes()).values()
     # People's goals are published without their attributes, so those of the products are sought in them.
     known = sorted({attribute for each in products for attribute in each["attributes"]})
     written = json.loads((folder / "human_goals.json").read_bytes())
-    print("written", json.dumps(figures([(text, [each for each in known if each in text]) for text in written])))
+    goals = [(f"{text}{PRICE}40.00 dollars", [each for each in known if each in text]) for text in written]
+    print("written", json.dumps(figures(goals)))
 
 
 if __name__ == "__main__":

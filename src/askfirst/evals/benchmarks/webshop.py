@@ -1,24 +1,21 @@
-"""WebShop, through the user's own installation. A goal is underspecified by taking out its attributes and options."""
+"""WebShop, installed or as its catalogue. A goal is underspecified by taking out its attributes and options."""
 
 import random
 import re
 import sys
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from importlib import import_module
+from itertools import starmap
 from pathlib import Path
 from typing import Any
-
-from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from askfirst.checker.lang.text import stems
 from askfirst.core.errors import InputError
 from askfirst.evals.games.benchmark import Games, Goal
-from askfirst.evals.games.player import Scene
-from askfirst.formats.logs import require_holdable
-from askfirst.formats.validation import describe
+from askfirst.evals.games.catalogue import Wish, read_wishes
+from askfirst.evals.games.player import Game, Scene
 
 _PRICE = re.compile(r",? and price lower than [\d.]+ dollars$")
 _LEAD = re.compile(
@@ -34,9 +31,11 @@ _LOOSE_ENDS = re.compile(r"^(?:[\s,]|and\b)+|(?:[\s,]|\b(?:and|of))+$")
 class WebShop(Games):
     def goals(self) -> Iterator[Goal | InputError]:
         folder = Path(self.setup.data)
-        if not (folder / "web_agent_site").is_dir():
-            return _listed_goals(self.files("items_ins*.json")[0])
-        return _installed_goals(folder, self.setup.seed)
+        if (folder / "web_agent_site").is_dir():
+            return _installed_goals(folder, self.setup.seed)
+        # Without the shop, its goals can still be judged, though not played.
+        path, *_ = self.files("items_ins_v2_1000.json*", "items_ins*.json*")
+        return starmap(_goal, enumerate(read_wishes(path, self.setup.seed)))
 
 
 def underspecified(goal: str, attributes: Iterable[str]) -> str | None:
@@ -58,37 +57,32 @@ def underspecified(goal: str, attributes: Iterable[str]) -> str | None:
     return vague + price if stems(product) and stems(vague) < stems(text) else None
 
 
-class Product(BaseModel):
-    instruction: str = ""
-    instruction_attributes: list[str] = []
-
-
-def _listed_goals(path: Path) -> Iterator[Goal]:
-    """Without the shop, the goals in its file of attributes can still be judged, though not played."""
-    require_holdable(path)
-    try:
-        products = TypeAdapter(dict[str, Product]).validate_json(path.read_bytes().removeprefix(BOM_UTF8))
-    except ValidationError as error:
-        raise InputError(f"{path}: not WebShop's folder, nor its file of attributes: {describe(error)}") from None
-    for name, product in products.items():
-        if text := product.instruction:
-            yield Goal(name, text, underspecified(text, product.instruction_attributes), None)
-
-
 def _installed_goals(folder: Path, seed: int) -> Iterator[Goal]:
-    sys.path.insert(0, str(folder.resolve()))
     random.seed(seed)  # the shop draws its prices from the global generator
     try:
-        text_env = import_module("web_agent_site.envs").WebAgentTextEnv
+        text_env = _text_env(folder)
         server = text_env(observation_mode="text").server
     except Exception as error:  # it needs its own packages, its catalogue, an index and Java
         raise InputError(f"{folder}: WebShop did not start in askfirst's environment: {error!r}") from None
     open_browser = partial(text_env, observation_mode="text", server=server)
     for number, goal in enumerate(server.goals):
-        options = goal["goal_options"]
-        details = [*goal["attributes"], *(options.values() if isinstance(options, dict) else options)]
-        text = goal["instruction_text"]
-        yield Goal(f"goal#{number}", text, underspecified(text, details), partial(_open, open_browser, number))
+        # Named options are in a clause, which goes whole. In goals that people wrote they are a list, and anywhere.
+        options = [] if isinstance(goal["goal_options"], dict) else goal["goal_options"]
+        wish = Wish(goal["instruction_text"], [*goal["attributes"], *options])
+        yield _goal(number, wish, partial(_open, open_browser, number))
+
+
+def _text_env(folder: Path) -> Any:
+    """Loaded apart from its package, which would import selenium for a browser that is not used here."""
+    root = folder.resolve()
+    sys.path[:0] = [str(root), str(root / "web_agent_site" / "envs")]
+    return import_module("web_agent_text_env").WebAgentTextEnv
+
+
+def _goal(number: int, wish: Wish, open_game: Callable[[], AbstractContextManager[Game]] | None = None) -> Goal:
+    """A product has up to hundreds of goals, which share their vague form and so are not independent."""
+    vague = underspecified(wish.text, wish.attributes)
+    return Goal(f"goal#{number}", wish.text, vague, open_game, cluster=vague or "")
 
 
 class _Shop:

@@ -28,6 +28,7 @@ class Goal:
     vague: str | None
     """None where nothing can be taken out."""
     open_game: Callable[[], AbstractContextManager[Game]] | None
+    cluster: str = ""
 
 
 class Games(Benchmark):
@@ -49,6 +50,7 @@ class Games(Benchmark):
                 messages=[{"role": "user", "content": goal.vague if is_vague else goal.text}],
                 gold={"ask": is_vague, "goal": goal.text},
                 stratum=str(is_vague),
+                cluster=goal.cluster,
                 detail=goal.open_game,
             )
 
