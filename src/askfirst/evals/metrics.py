@@ -28,6 +28,11 @@ def share(values: Iterable[float | None]) -> Metric:
     return ratio((value or 0 for value in known), (value is not None for value in known))
 
 
+def among(chosen: Sequence[bool], metric: Metric) -> Metric:
+    """Over the chosen rows alone."""
+    return lambda weights: metric(weights * np.array(chosen))
+
+
 def mean_of(*metrics: Metric) -> Metric:
     """Over those that have a figure for the sample itself. A draw that lacks one of them has no mean."""
 

@@ -22,7 +22,7 @@ def show(summary: Summary) -> None:
     for heading in (setup.subject, "95% interval", *summary.baselines):
         table.add_column(Text(printable(heading)), justify="right", overflow="fold")
     for name, figure in summary.figures.items():
-        if "/" not in name or name.partition("/")[0] in summary.benchmark.by_tag:
+        if "/" not in name or figure.interval or name.partition("/")[0] in summary.benchmark.by_tag:
             bounds = _bounds(name, figure)
             others = (_cell(name, figures.get(name)) for figures in summary.baselines.values())
             table.add_row(Text(printable(name)), Text(_cell(name, figure), "bold"), Text(bounds, "dim"), *others)

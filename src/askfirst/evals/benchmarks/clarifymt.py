@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -11,7 +12,7 @@ from askfirst.episodes.personas import SETTLING, persona_named
 from askfirst.evals.asking import AskOrAnswer
 from askfirst.evals.benchmark import Case, Played, read_cases
 from askfirst.evals.judge import judged, question_quality
-from askfirst.evals.metrics import Metric, share
+from askfirst.evals.metrics import Metric, among, share
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, move_of
 from askfirst.llm.model import Json
@@ -26,7 +27,7 @@ class Record(BaseModel):
 
 
 class ClarifyMt(AskOrAnswer):
-    headline = ("accuracy", "balanced_accuracy", "under_clarification", "over_clarification", "question_quality")
+    headline = ("balanced_accuracy", "under_clarification", "over_clarification", "question_quality")
     by_tag = ("accuracy", "under_clarification", "over_clarification")
 
     def cases(self) -> Iterator[Case | InputError]:
@@ -38,10 +39,21 @@ class ClarifyMt(AskOrAnswer):
         return judged(played, case, subject.judge, question_quality) if move_of(played.outcome) == "ask" else played
 
     def metrics(self, rows: Sequence[Row]) -> dict[str, Metric]:
-        return super().metrics(rows) | {"question_quality": share(row.outcome.get("quality") for row in rows)}
+        """In the order in which they are shown. Pooled accuracy comes last, since it rewards always asking."""
+        metrics = super().metrics(rows)
+        pooled, balanced = metrics.pop("accuracy"), metrics.pop("balanced_accuracy")
+        leading = {"balanced_accuracy": balanced}
+        for turn in sorted({turn for row in rows for turn in row.tags.get("turn", ())}, key=int):
+            is_at = [turn in row.tags.get("turn", ()) for row in rows]
+            leading[f"accuracy/turn={turn}"] = among(is_at, pooled)
+            if len({row.gold["ask"] for row in compress(rows, is_at)}) > 1:
+                leading[f"balanced_accuracy/turn={turn}"] = among(is_at, balanced)
+        quality = share(row.outcome.get("quality") for row in rows)
+        return leading | metrics | {"question_quality": quality, "accuracy": pooled}
 
     def notes(self) -> Iterator[str]:
         yield "The data has no labels. They are inferred from the persona: ask, until a precise reply or a refusal."
+        yield "Pooled accuracy counts an opening once for each persona, and so favours asking. Read the balanced one."
         if not self.setup.data:
             yield "This is askfirst's model-written sample, not the published benchmark."
         yield from super().notes()
