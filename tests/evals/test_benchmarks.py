@@ -137,6 +137,27 @@ def test_the_clarifymt_sample_is_whole_and_always_asking_scores_as_derived(run):
     assert "inferred from the persona" in found["notes"][0]
 
 
+def test_clarifymt_leads_with_figures_on_which_always_asking_gains_nothing(run):
+    metrics = run("clarifymt", "--policy", "always-ask")["metrics"]
+    assert list(metrics.items())[:5] == [
+        ("balanced_accuracy", 0.5),
+        ("accuracy/turn=1", 1),
+        ("accuracy/turn=2", 0.6667),
+        ("balanced_accuracy/turn=2", 0.5),
+        ("accuracy/turn=3", 1),
+    ]
+    assert metrics["accuracy"] == 0.875
+
+
+@pytest.mark.parametrize(("policy", "remembers"), [("uam", True), ("react-ue", False)])
+def test_at_a_later_turn_a_method_has_its_own_earlier_steps(run, data, model, policy, remembers):
+    talk = [user("Book it."), assistant("Which one?"), user("The blue one.")]
+    model.says(*["<think>Book what?</think><action>ask</action><confidence>0.35</confidence>"] * 3)
+    name = data({"conversation": talk, "category": "Entity Ambiguity", "user_type": "Precise"})
+    run("clarifymt", "--data", name, "--policy", policy, on=model)
+    assert ("Book what?" in model.prompts[-1], "0.35" in model.prompts[-1]) == (True, remembers)
+
+
 def test_clarifymt_rates_questions_with_a_judge(run, data, model):
     talk = [user("Book it."), assistant("Which one?"), user("The blue one.")]
     name = data({"conversation": talk, "category": "Entity Ambiguity", "user_type": "Precise"})

@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import sys
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from askfirst.checker.lang.text import stems
 from askfirst.evals.benchmarks import alfworld, webshop
+from askfirst.evals.games.catalogue import read_wishes
 from tests.conftest import unavailable
 
 KITCHEN = """(define (problem kitchen) (:domain alfred)
@@ -79,11 +81,24 @@ def by_vagueness(model, vague, clear):
 @pytest.fixture
 def shop(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
-    Path("shop/web_agent_site").mkdir(parents=True)
-    Path("shop/web_agent_site/envs.py").write_text(SHOP)
+    monkeypatch.setitem(sys.modules, "selenium", None)
+    (envs := Path("shop/web_agent_site/envs")).mkdir(parents=True)
+    (envs / "__init__.py").write_text("import selenium")
+    (envs / "web_agent_text_env.py").write_text(SHOP)
     yield "shop"
-    for name in ("web_agent_site", "web_agent_site.envs"):
-        sys.modules.pop(name, None)
+    sys.modules.pop("web_agent_text_env", None)
+
+
+def write_catalogue(*products, encoding="utf-8"):
+    about = {"instruction": "Find me waterproof men's boots", "instruction_attributes": ["waterproof"]}
+    Path("items_shuffle_1000.json.gz").write_bytes(gzip.compress(json.dumps(products, indent=1).encode(encoding)))
+    (path := Path("items_ins_v2_1000.json")).write_text(json.dumps({"B1": about, "B2": {}}), encoding)
+    return path
+
+
+def boots(pricing="$975.00", asin="B1", **options):
+    listed = {name: values and [{"value": value} for value in values] for name, values in options.items()}
+    return {"asin": asin, "pricing": pricing, "customization_options": listed or ""}
 
 
 @pytest.mark.parametrize(
@@ -125,6 +140,57 @@ def test_an_underspecified_goal_says_strictly_less(goal, attributes):
     assert vague is None or stems(vague) < stems(goal)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_catalogue_makes_a_goal_for_each_choice_of_options(encoding):
+    offered = boots(Size=["S", "8/9"], Color=[" Red "], Style=None)
+    path = write_catalogue(offered, boots(Size=["seen before"]), boots(asin="B2"), encoding=encoding)
+    wishes = read_wishes(path, seed=0)
+    assert sorted(wish.text for wish in wishes) == [
+        f"Find me waterproof men's boots with color: red, and size: {size}, and price lower than 990.00 dollars"
+        for size in ("8 | 9", "s")
+    ]
+    assert {webshop.underspecified(wish.text, wish.attributes) for wish in wishes} == {
+        "Find me men's boots, and price lower than 990.00 dollars"
+    }
+
+
+@pytest.mark.parametrize(
+    ("pricing", "ceilings"),
+    [
+        ("$20.00", {"40.00", "50.00", "60.00"}),
+        ("$1.00 - $19.00", {"20.00", "30.00", "40.00", "50.00"}),
+        ("", {"120.00", "130.00", "140.00"}),
+        ("$1,200.00", {""}),
+    ],
+)
+def test_a_goals_price_is_a_round_figure_a_little_above_the_products(pricing, ceilings):
+    path = write_catalogue(boots(pricing))
+    texts = (read_wishes(path, seed)[0].text for seed in range(60))
+    assert {text.partition("lower than ")[2].removesuffix(" dollars") for text in texts} == ceilings
+
+
+def test_without_the_shop_its_goals_are_judged_and_a_product_is_one_cluster(run):
+    write_catalogue(boots(Size=["7", "8"], Color=["red", "tan"]))
+    found = run("webshop", "--data", ".", "--policy", "always-ask")
+    assert (found["n"], found["metrics"]["precision"], found["intervals"]["precision"]) == (4, 0.5, [0.5, 0.5])
+
+
+@pytest.mark.parametrize(
+    ("product", "error"),
+    [
+        (None, "items_ins_v2_1000.json: the goals' options and prices are in items_shuffle_1000.json"),
+        (boots("$a lot"), "items_shuffle_1000.json.gz:2: not WebShop's catalogue: pricing"),
+        (boots(**dict.fromkeys("abcdef", "0123456789")), "more than the limit of 200,000 goals"),
+    ],
+)
+def test_a_catalogue_that_cannot_be_used_is_refused(run, product, error):
+    path = write_catalogue(product)
+    if product is None:
+        Path("items_shuffle_1000.json.gz").unlink()
+    run("webshop", "--data", path, status=2)
+    assert error in run.printed.err
+
+
 @pytest.mark.parametrize("packing", [None, "zip", "xztar"])
 def test_with_no_model_half_the_tasks_are_vague_and_none_is_played(run, packing):
     write_games(6)
@@ -156,6 +222,13 @@ def test_the_shop_is_played_through_its_interface(run, model, shop, policy, carr
     # The goal stands on every page, and is scrubbed from them until the agent asks.
     assert sum("waterproof" not in prompt for prompt in model.prompts) == 2
     assert sum(name in model.prompts[-1] for name in ('"confidence"', '"u_request"')) == carried
+    assert '"think": "So."' in model.prompts[-1]
+
+
+@pytest.mark.parametrize(("policy", "recall"), [("uncertainty", 1), ("uncertainty-prompt-only", 0)])
+def test_a_high_rating_overrides_the_command_only_where_it_is_enforced(run, model, shop, policy, recall):
+    model.says(*[step("click[buy now]", u=0.9)] * 2)
+    assert run("webshop", "--data", shop, "--policy", policy, "--max-turns", 1, on=model)["metrics"]["recall"] == recall
 
 
 def test_another_policy_judges_the_task_before_the_model_plays(run, model, shop):

@@ -127,3 +127,16 @@ def test_the_full_form_makes_five_passes(model):
     assert (decision.question, decision.usage.calls) == (WHICH, 5)
     tracker = model.seen[2].json["response_format"]["json_schema"]["schema"]
     assert tracker["properties"]["slots"]["maxItems"] == 3
+
+
+def test_slot_lists_are_bounded_where_the_server_does_not_hold_the_model_to_its_schema(model):
+    endless = {"slots": [slot(f"detail {number // 2}", "unfilled") for number in range(40)]}
+    model.says(endless, {"persona": "vague"}, endless, {"move": "ask"}, WHICH)
+    assert model.clarifier("clarify-agent-full").check(OPENING).missing == ("detail 0", "detail 1", "detail 2")
+    assert "detail 3" not in "".join(model.prompts)
+
+
+def test_the_bound_costs_no_slot_that_a_tool_requires(model):
+    listed = [*(slot(f"detail {number}", "unfilled") for number in range(5)), *CARRIED["slots"]]
+    model.says(CARRIED | {"slots": listed})
+    assert model.clarifier("clarify-agent").check(TWO_TURNS, TOOLS).action == "proceed"

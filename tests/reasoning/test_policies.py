@@ -8,6 +8,7 @@ from askfirst import Clarifier
 from askfirst.cli import main
 from askfirst.policies import NAMES
 from askfirst.policies.uncertainty.pooling import pool_confidence, pool_uncertainty
+from askfirst.policies.uncertainty.step import read_step
 from tests.chat import assistant, call, calls, tool, user
 from tests.looks import answer
 from tests.proxy.clients import CLIENTS
@@ -46,6 +47,37 @@ def test_the_threshold_is_enforced_whatever_the_model_chose(model, u, action, st
     assert decision.question == ("Which room is it for?" if expected == "ask" else None)
 
 
+@pytest.mark.parametrize(("u", "action", "expected"), [(0.9, "proceed", "proceed"), (0.1, "ask", "ask")])
+def test_with_the_threshold_in_the_prompt_only_the_models_action_stands(model, u, action, expected):
+    model.says(step(u, action))
+    decision = model.clarifier("uncertainty-prompt-only", strictness="strict").check(REQUEST)
+    assert (decision.action, decision.trace["pooled"]["u_request"]["first"]) == (expected, u)
+    assert "From 0.25 up" in model.prompts[0]
+
+
+@pytest.mark.parametrize(
+    ("opening", "thought"),
+    [
+        ("Sure. <THINK> Two rooms. </THINK>", "Two rooms."),
+        ("Two rooms.</think>", "Two rooms."),
+        ("<think>Two rooms.", "Two rooms."),
+        (f"<think>{'a' * 5000}{'z' * 1000}</think>", "z" * 1000),
+        ("", ""),
+    ],
+    ids=["closed", "opened by the template", "left open", "long", "none"],
+)
+def test_a_step_keeps_its_reasoning(opening, thought):
+    assert read_step(f"{opening}<action>proceed</action><confidence>1</confidence>", needs_u=False).think == thought
+
+
+def test_a_stored_step_with_no_reasoning_is_still_carried(model):
+    model.says(step(0.1))
+    stored = {"trace": {"step": {"u_request": 0.8, "action": "request_clarification", "confidence": 0.5}}}
+    talk = [*REQUEST, assistant("Which room?") | {"askfirst": stored}, user("The study.")]
+    assert model.clarifier("uncertainty").check(talk).trace["pooled"]["u_request"]["first"] == 0.8
+    assert '{"u_request": 0.8, "action"' in model.prompts[0]
+
+
 def test_without_a_question_the_explanation_makes_one(model):
     model.says(step(0.9, question="none"))
     assert "No room was named" in model.clarifier("uncertainty").check(REQUEST).question
@@ -62,6 +94,7 @@ def test_each_method_carries_its_own_fields_in_the_history(model, policy, carrie
     second = clarifier.check([*REQUEST, assistant(first.question) | {"askfirst": first.to_dict()}, user("The study.")])
     assert (first.action, second.action) == ("ask", "proceed")
     assert [text for text in ("No room was named", "Lamps are easy") if text in model.prompts[1]] == carried
+    assert '"think": "Hm."' in model.prompts[1]
     assert ("u_request" in model.prompts[0]) == ("u_request" in second.trace["pooled"]) == (policy == "uncertainty")
     assert second.trace["pooled"]["confidence"]["product"] == 0.4
 
@@ -83,6 +116,37 @@ def test_five_samples_vote(model, asking, action):
     model.says(*[{"move": "ask"}] * asking, *[{"move": "answer"}] * (5 - asking))
     assert model.clarifier("majority-vote").check(REQUEST).action == action
     assert len({seen.json["seed"] for seen in model.seen}) == 5
+
+
+@pytest.mark.parametrize(
+    ("groups", "strictness", "entropy", "action"),
+    [
+        ([1, 1, 1], "strict", 0, "proceed"),
+        ([1, 1, 2], "strict", 0.325, "ask"),
+        ([1, 1, 2], "balanced", 0.325, "proceed"),
+        ([1, 2, 2], "balanced", 0.611, "ask"),
+        ([1, 2, 2], "lenient", 0.611, "proceed"),
+        ([1, 2, 3], "lenient", 0.802, "ask"),
+    ],
+)
+def test_intent_sim_asks_by_the_entropy_of_what_simulated_users_mean(model, groups, strictness, entropy, action):
+    replies = ["The study."] * 7 + ["My office."] * 2 + ["The hall."]
+    model.says({"question": "Which room?"}, *({"reply": reply} for reply in replies), {"groups": groups})
+    decision = model.clarifier("intent-sim", strictness=strictness).check(REQUEST)
+    assert (decision.action, decision.trace["entropy"], decision.usage.calls) == (action, entropy, 12)
+    assert decision.question == ("Which room?" if action == "ask" else None)
+    assert len({seen.json["seed"] for seen in model.seen if seen.json["temperature"]}) == 10
+
+
+def test_simulated_users_do_not_see_the_proposed_call_and_need_no_grouping_if_they_agree(model):
+    model.says({"question": "Which plate?"}, *[{"reply": "Mine."}] * 10)
+    assert model.clarifier("intent-sim").check([*VAGUE, calls(INVENTED)], TOOLS).risk == 0
+    assert ["ZX-9075" in prompt for prompt in model.prompts] == [True] + [False] * 10
+
+
+def test_a_grouping_that_leaves_a_reply_out_is_not_guessed_at(model):
+    model.says({"question": "Which room?"}, *({"reply": f"Room {n}."} for n in range(10)), *[{"groups": [1]}] * 2)
+    assert not model.clarifier("intent-sim").check(REQUEST).checked
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ _CLASSES = {
     "clarify-agent": "clarify_agent.policy.LeanAgent",
     "clarify-agent-full": "clarify_agent.policy.FivePassAgent",
     "uncertainty": "uncertainty.policy.Decomposition",
+    "uncertainty-prompt-only": "uncertainty.policy.PromptOnly",
     "react-ue": "uncertainty.policy.ReactUe",
     "uam": "uncertainty.policy.Uam",
     "never-ask": "simple.NeverAsk",
@@ -23,6 +24,7 @@ _CLASSES = {
     "prompt": "prompted.DoNotGuess",
     "chain-of-thought": "prompted.ChainOfThought",
     "majority-vote": "prompted.MajorityVote",
+    "intent-sim": "intent_sim.IntentSim",
 }
 NAMES = tuple(_CLASSES)
 

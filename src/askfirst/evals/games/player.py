@@ -30,7 +30,7 @@ class Game(Protocol):
 class Player:
     model: Model
     method: type[Decomposition]
-    """Says whether the request's uncertainty is estimated, and which fields return in the history."""
+    """Says whether the request's uncertainty is estimated and enforced, and which fields return in the history."""
     threshold: float
     goal: str
     shown: str
@@ -53,7 +53,8 @@ class Player:
             except ModelError as error:
                 self.error = str(error)
                 break
-            if step.asks or (not self.has_asked and (step.u_request or 0) >= self.threshold):
+            is_over_threshold = self.method.enforces_threshold and (step.u_request or 0) >= self.threshold
+            if step.asks or (is_over_threshold and not self.has_asked):
                 self.steps[-1] = replace(step, action="request_clarification")
                 self.has_asked, self.shown = True, self.goal
                 self.seen.append(f"The user says: {self.goal}")

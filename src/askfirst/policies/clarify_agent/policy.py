@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, create_model
 
-from askfirst.checker.lang.text import words
+from askfirst.checker.lang.text import squeeze, words
 from askfirst.core.conversation import Conversation, Tool
 from askfirst.core.decision import Finding
 from askfirst.llm.forms import Move, Text
@@ -26,6 +26,7 @@ from askfirst.policies.clarify_agent.slots import (
 )
 from askfirst.policies.reasoning import ReasoningPolicy, Sitting, as_question
 
+Named = TypeVar("Named", Sighting, Slot)
 _LEAN_CALLS = 2
 _OPEN_SLOTS = 3
 
@@ -36,7 +37,10 @@ class Plan(BaseModel):
 
 @cache
 def _form(names: tuple[str, ...], most_slots: int, slot_list: Any = list[Sighting]) -> type[BaseModel]:
-    """With no bound, a small model that is held to the schema lists slots until it is cut off."""
+    """With no bound, a small model that is held to the schema lists slots until it is cut off.
+
+    Not every server holds a model to it, so the lists are also cut in code.
+    """
     slots = (slot_list, Field(json_schema_extra={"maxItems": most_slots}))
     fields: dict[str, Any] = {"tool": (Text, ""), "slots": slots, "persona": (Persona, ...)}
     return create_model("Reading", **{name: fields[name] for name in names})
@@ -61,6 +65,12 @@ class Turn:
     @property
     def most_slots(self) -> int:
         return max(sum(len(required_slots(tool)) for tool in self.tools), _OPEN_SLOTS)
+
+    def bounded(self, slots: list[Named]) -> list[Named]:
+        """One slot for each name: those that the tools require or, in open talk, the first few."""
+        named = {squeeze(slot.name): slot for slot in slots}
+        required = {squeeze(path) for tool in self.tools for path in required_slots(tool)}
+        return [slot for name, slot in named.items() if name in required or not self.tools][: self.most_slots]
 
 
 class LeanAgent(ReasoningPolicy):
@@ -115,10 +125,10 @@ class LeanAgent(ReasoningPolicy):
         if "tool" in keys:
             turn.tools = [tool for tool in turn.tools if tool.name == reading.tool]
         if "slots" in keys:
-            turn.sightings = reading.slots
+            turn.sightings = turn.bounded(reading.slots)
             turn.trace["perceiver"] = {
                 "tools": [tool.name for tool in turn.tools],
-                "slots": [s.model_dump() for s in reading.slots],
+                "slots": [s.model_dump() for s in turn.sightings],
             }
         if "persona" in keys:
             turn.persona = turn.trace["forecaster"] = reading.persona
@@ -180,7 +190,7 @@ class FivePassAgent(LeanAgent):
         conflict = "" if "conflict" in self.settings.without else fill("perceiver_conflict")
         task = fill("tracker", slots=as_data([seen.model_dump() for seen in sightings]), conflict=conflict)
         tracked: Any = turn.sitting.about(task, _form(("slots",), turn.most_slots, list[Slot]))
-        return list(tracked.slots)
+        return turn.bounded(tracked.slots)
 
     def plan(self, turn: Turn) -> bool:
         return _plan_by_model(turn)

@@ -19,7 +19,8 @@ class Decomposition(ReasoningPolicy):
     """The risk is the request's uncertainty, so the threshold is enforced whatever action the model chose."""
 
     estimates_request = True
-    carried: tuple[str, ...] = ("u_request", "u_request_explanation", "action", "confidence", "explanation")
+    enforces_threshold = True
+    carried: tuple[str, ...] = ("think", "u_request", "u_request_explanation", "action", "confidence", "explanation")
 
     def reason(self, sitting: Sitting) -> Assessment:
         earlier = _earlier_steps(sitting.conversation)
@@ -27,10 +28,11 @@ class Decomposition(ReasoningPolicy):
         step = sitting.ask(prompt, partial(read_step, needs_u=self.estimates_request))
         steps = [*earlier, asdict(step)]
         pooled = {"confidence": pool_confidence([each["confidence"] for each in steps])}
-        if step.u_request is None:
-            finding = about_request("model_asks", float(step.asks), step.explanation)
-        else:
+        if step.u_request is not None and self.enforces_threshold:
             finding = about_request("uncertain_request", step.u_request, step.u_request_explanation)
+        else:
+            finding = about_request("model_asks", float(step.asks), step.u_request_explanation or step.explanation)
+        if step.u_request is not None:
             pooled["u_request"] = pool_uncertainty(
                 [each["u_request"] for each in steps if _is_score(each.get("u_request"))]
             )
@@ -40,7 +42,7 @@ class Decomposition(ReasoningPolicy):
 
     def _prompt(self, sitting: Sitting, earlier: list[dict[str, Any]]) -> str:
         notes = "\n".join(
-            as_data({name: step.get(name) for name in self.carried}) for step in earlier[-_CARRIED_STEPS:]
+            as_data({name: step[name] for name in self.carried if name in step}) for step in earlier[-_CARRIED_STEPS:]
         )
         threshold = self.thresholds[self.settings.strictness]
         return fill(
@@ -52,17 +54,23 @@ class Decomposition(ReasoningPolicy):
         )
 
 
+class PromptOnly(Decomposition):
+    """As in the paper: the prompt states the threshold, and the action that the model chose stands."""
+
+    enforces_threshold = False
+
+
 class Uam(Decomposition):
     """Uncertainty-aware memory: confidence alone, carried in the history."""
 
     estimates_request = False
-    carried = ("action", "confidence", "explanation")
+    carried = ("think", "action", "confidence", "explanation")
 
 
 class ReactUe(Uam):
     """Confidence is elicited and then left out of the history."""
 
-    carried = ("action",)  # type: ignore[assignment]
+    carried = ("think", "action")  # type: ignore[assignment]
 
 
 def _earlier_steps(conversation: Conversation) -> list[dict[str, Any]]:
