@@ -8,10 +8,11 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from askfirst.checker.lang.text import stems
+from askfirst.core.errors import InputError
 from askfirst.evals.benchmarks import alfworld, webshop
 from askfirst.evals.games.catalogue import read_wishes
 from tests.conftest import unavailable
@@ -167,6 +168,15 @@ def test_a_goals_price_is_a_round_figure_a_little_above_the_products(pricing, ce
     path = write_catalogue(boots(pricing))
     texts = (read_wishes(path, seed)[0].text for seed in range(60))
     assert {text.partition("lower than ")[2].removesuffix(" dollars") for text in texts} == ceilings
+
+
+@settings(max_examples=30, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text("$0.9,- e", max_size=12) | st.none(), st.lists(st.text(max_size=4), max_size=3))
+def test_any_product_gives_a_goal_for_each_size_or_an_error_with_its_place(pricing, sizes):
+    try:
+        assert len(read_wishes(write_catalogue(boots(pricing, Size=sizes)), seed=0)) == len(sizes)
+    except InputError as error:
+        assert str(error).startswith("items_shuffle_1000.json.gz:2: ")
 
 
 def test_without_the_shop_its_goals_are_judged_and_a_product_is_one_cluster(run):

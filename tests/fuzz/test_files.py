@@ -96,7 +96,7 @@ def test_settings_that_can_be_read_can_take_a_threshold(written, text):
 @given(given=st.one_of(st.tuples(st.just(name), damaged(*each)) for name, each in samples.BY_BENCHMARK.items()))
 def test_a_benchmark_gives_cases_or_a_place(written, given):
     name, path = given[0], written(given[1])
-    with refusing(path, line="" if name == "webshop" else r":\d+"):
+    with refusing(path, line=r"(:\d+)?" if name == "webshop" else r":\d+"):
         cases = load_benchmark(Setup(benchmark=name, data=str(path))).cases()
         assert all(isinstance(case, Case) for case in sound(cases, path))
 
