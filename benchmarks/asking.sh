@@ -30,20 +30,8 @@ done
 
 if [[ $url ]]; then
     model=(--model smollm2-360m --base-url "$url" --cache "$runs/replies")
-    talk=(clarifymt --limit 24 --max-tokens 60 "${model[@]}")
-    dialogue=(dialogue --data "$data/bfcl/BFCL_v4_simple_python.json" --split test --limit 48 --max-turns 6 --max-tokens 80)
-    for policy in never-ask prompt grounded; do
-        run "model-clarifymt-$policy" "${talk[@]}" --policy $policy
-    done
-    for policy in never-ask grounded; do
-        run "model-dialogue-$policy" "${dialogue[@]}" "${model[@]}" --policy $policy
-    done
-    run model-clarifymt-agent "${talk[@]}" --policy clarify-agent
-    for part in perceiver forecaster tracker conflict; do
-        run "model-clarifymt-without-$part" "${talk[@]}" --policy clarify-agent --without $part
-    done
-    for policy in uncertainty react-ue uam; do
-        run "model-alfworld-$policy" alfworld --data "$data/alfworld" --limit 6 --max-turns 3 --max-tokens 120 "${model[@]}" --policy $policy
+    for policy in prompt chain-of-thought majority-vote intent-sim clarify-agent{,-full} uncertainty{,-prompt-only} react-ue uam; do
+        run "model-$policy" clarifymt --limit 4 "${model[@]}" --policy $policy
     done
 fi
 
