@@ -88,7 +88,9 @@ def repeated(reader: Reader, source: Path, times: int) -> Path:
         return path.parent
     records = list(read_strictly(source))
     if reader.name == "eval webshop":
-        path.write_text(json.dumps({f"{key}{n}": item for n in range(times) for key, item in records[0].items()}))
+        copies = {f"{key}{n or ''}": item for n in range(times) for key, item in records[0].items()}
+        path.write_text(json.dumps(copies))
+        shutil.copy(source.with_name("items_shuffle_1000.json.gz"), path.with_name("items_shuffle.json.gz"))
         return path
     with path.open("w") as file:
         for copy in range(times):
