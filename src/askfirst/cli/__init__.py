@@ -6,7 +6,21 @@ import os
 import sys
 from collections.abc import Sequence
 
-from askfirst.cli import calibrate, chat, check, evaluate, mcp, report, review, robot, serve, synth, terminal, train
+from askfirst.cli import (
+    calibrate,
+    chat,
+    check,
+    evaluate,
+    mcp,
+    report,
+    reproduce,
+    review,
+    robot,
+    serve,
+    synth,
+    terminal,
+    train,
+)
 from askfirst.core.errors import InputError
 
 
@@ -24,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (check, review, calibrate, serve, mcp, chat, evaluate, report, synth, train, robot):
+    for command in (check, review, calibrate, serve, mcp, chat, evaluate, report, synth, train, robot, reproduce):
         command.add_to(commands)
     options = parser.parse_args(argv)
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # or each download tells the hub what is installed here
