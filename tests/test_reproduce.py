@@ -11,11 +11,11 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from transformers import LlamaForCausalLM
 
 from askfirst.cli import main
 from askfirst.cli.reproduce.recipe import PAPERS, read_recipe
 from askfirst.evals import summary
-from askfirst.llm.local import LocalModel
 from askfirst.synth.split import side_of
 from tests.conftest import unavailable
 from tests.evals.cases import PERMIT
@@ -33,7 +33,7 @@ ANY_FORM = {
     "question": "Which one?",
     "slots": [{"name": "which", "state": "unfilled"}],
     "persona": "vague",
-    "groups": [[1, 2, 3]],
+    "reply": "That one.",
     "reason": "So.",
     "verdict": "pass",
 }
@@ -93,6 +93,11 @@ def run_tiny(reproduce):
     return run
 
 
+def models_in_memory():
+    gc.collect()
+    return {id(each) for each in gc.get_objects() if type(each) is LlamaForCausalLM}
+
+
 def record_of(folder):
     return json.loads(Path("work", folder, "askfirst-run.json").read_text())["run"]
 
@@ -147,11 +152,11 @@ def test_uncertainty(run_tiny, model, data, shop):  # noqa: F811
 
 
 def test_asktoact_holds_no_model_past_its_step(run_tiny, base):  # noqa: F811
+    before = models_in_memory()
     rows = run_tiny("asktoact", "--model", base)
     assert all({"ir", "scr", "tss", "prs"} <= rows["xLAM", name]["metrics"].keys() for name in ("Base", "LoRA"))
     assert (record_of("errors")["lora_rank"], record_of("errors")["learning_rate"]) == (8, 1e-4)
-    gc.collect()
-    assert not any(type(each) is LocalModel for each in gc.get_objects())
+    assert models_in_memory() <= before
 
 
 def test_diatool_dpo(run_tiny, base, model):  # noqa: F811

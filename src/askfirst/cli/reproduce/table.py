@@ -38,7 +38,7 @@ def show(outcome: Json) -> None:
         table = Table(box=None, pad_edge=False)
         table.add_column(f"{each['title']}, %", overflow="fold")
         table.add_column()
-        for heading in (*(name.rpartition("/")[2] for name in each["metrics"]), "cases", "failed"):
+        for heading in (*(name.replace("/", "\n") for name in each["metrics"]), "cases", "failed"):
             table.add_column(heading, justify="right", overflow="fold")
         for row in each["rows"]:
             for at, (style, cells) in enumerate(_lines(row, each["metrics"])):
