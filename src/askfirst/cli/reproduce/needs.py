@@ -103,4 +103,5 @@ def _count_weights(name: str) -> int:
 
     configuration = _configuration(name)
     with loading(name), torch.device("meta"):
-        return int(transformers.AutoModelForCausalLM.from_config(configuration).num_parameters())
+        model = transformers.AutoModelForCausalLM.from_config(configuration)  # type: ignore[no-untyped-call]
+    return int(model.num_parameters())
