@@ -47,8 +47,10 @@ def show(outcome: Json) -> None:
         view.write(table)
         view.write(Text(f"Published: {each['source']}", "dim"))
     view.write(Text("\nWhere this differs from the paper:", "bold"))
+    listed = Table.grid(padding=(0, 1))
     for line in (*outcome["cautions"], *outcome["differences"]):
-        view.write(Text(printable(f"- {line}")))
+        listed.add_row("-", Text(printable(line), overflow="fold"))
+    view.write(listed)
 
 
 def _lines(row: Json, metrics: list[str]) -> Iterator[tuple[str, list[str]]]:
