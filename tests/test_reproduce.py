@@ -129,7 +129,7 @@ def test_clarify_agent_prints_both_tables_and_resumes(reproduce, run_tiny, model
     assert len(model.seen) == asked + 1  # the greeting
     ours = f"{100 * rows['ClarifyMT', 'ClarifyAgent']['metrics']['accuracy']:.1f}"
     at = [line[:3] for line in lines].index(["ClarifyAgent", "ours", ours])
-    assert lines[at + 2][:3] == ["paper", "88.4", "-"]
+    assert lines[at + 3][:3] == ["paper", "88.4", "-"]
 
 
 def test_uncertainty(run_tiny, model, data, shop):  # noqa: F811

@@ -1,5 +1,6 @@
 """Our figures beside the published ones."""
 
+import re
 import sys
 from collections.abc import Iterator, Mapping
 
@@ -37,8 +38,8 @@ def show(outcome: Json) -> None:
     for each in outcome["tables"]:
         table = Table(box=None, pad_edge=False)
         table.add_column(f"{each['title']}, %", overflow="fold")
-        table.add_column()
-        for heading in (*(name.replace("/", "\n") for name in each["metrics"]), "cases", "failed"):
+        table.add_column(justify="right")
+        for heading in (*(re.sub("[/_]", "\n", name) for name in each["metrics"]), "cases", "failed"):
             table.add_column(heading, justify="right", overflow="fold")
         for row in each["rows"]:
             for at, (style, cells) in enumerate(_lines(row, each["metrics"])):
@@ -59,14 +60,13 @@ def _lines(row: Json, metrics: list[str]) -> Iterator[tuple[str, list[str]]]:
 
     if "metrics" in row:
         yield "bold", ["ours", *cells(row["metrics"]), f"{row['n']:,}", f"{row['failed']:,}"]
-    if row.get("intervals"):
-        yield "dim", ["95%", *cells(row["intervals"])]
+    if intervals := row.get("intervals"):
+        for at, label in enumerate(("95% from", "to")):
+            yield "dim", [label, *cells({name: bounds[at] for name, bounds in intervals.items()})]
     if row["published"]:
         yield "", ["paper", *cells(row["published"])]
 
 
-def _written(name: str, figure: float | list[float]) -> str:
+def _written(name: str, figure: float) -> str:
     """In percent, but for the count of questions."""
-    if isinstance(figure, list):
-        return "-".join(_written(name, bound) for bound in figure)
     return f"{figure:.2f}" if name == "ir" else f"{100 * figure:.1f}"
