@@ -48,6 +48,7 @@ def test_the_wheel_holds_its_types_and_weights(tmp_path):
         "askfirst/checker/reader/tokenizer.json.gz",
         "askfirst/checker/reading/weights/act.json",
         "askfirst/llm/prompts/repair.md",
+        "askfirst/cli/reproduce/recipes/asktoact.toml",
         "askfirst/proxy/page/index.html",
         "askfirst/robot/planner/wordings.toml",
         "askfirst/robot/world/scene.xml",

@@ -21,6 +21,10 @@ def load_model(settings: Settings) -> Model:
     return _load(settings.model, settings.base_url, settings.model_timeout, settings.cache)
 
 
+def forget_models() -> None:
+    _load.cache_clear()
+
+
 @cache
 def _load(name: str, base_url: str | None, timeout: float, cache_folder: str | Path | None) -> Model:
     """One instance for each, since a local model is large and `chat` and its policy share it."""

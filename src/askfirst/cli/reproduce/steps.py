@@ -11,9 +11,9 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
-from askfirst import llm
 from askfirst.cli.terminal import printable
 from askfirst.core.errors import InputError
+from askfirst.llm import forget_models
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def run_steps(steps: Sequence[Step]) -> tuple[dict[str, Any], int]:
 
 def _release_models() -> None:
     """The next step needs the GPU's memory."""
-    llm._load.cache_clear()
+    forget_models()
     if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
         gc.collect()
         torch.cuda.empty_cache()
