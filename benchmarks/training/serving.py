@@ -1,4 +1,4 @@
-"""Serves an adapter on the top layers to askfirst's commands. It replies as `--model hf:` does at temperature 0, in less time."""
+"""Serves an adapter on the top layers to askfirst's commands. It replies as `--model hf:` does at temperature 0."""
 
 import json
 import threading

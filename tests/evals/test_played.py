@@ -18,7 +18,7 @@ def test_three_rounds_of_answers_give_the_tables(monkeypatch, capsys):
     monkeypatch.setattr(played, "POLICIES", {"clarifymt": talk, "webshop": ["uncertainty", "uncertainty-prompt-only"]})
     monkeypatch.setattr(sys, "argv", ["played", ".", "work", "--turns", "3", "--goals", "2"])
     for _ in range(4):
-        llm._load.cache_clear()  # each round is a process of its own
+        llm.forget_models()  # each round is a process of its own
         capsys.readouterr()
         played.main()
         for batch in Path("work/batches").iterdir():
