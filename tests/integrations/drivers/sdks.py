@@ -1,4 +1,4 @@
-"""A hand-written tool loop on each API of the two SDKs: sync and async, whole and streamed."""
+"""A plain tool loop on each API of the two SDKs: sync and async, whole and streamed."""
 
 import inspect
 import json
