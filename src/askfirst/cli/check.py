@@ -82,8 +82,12 @@ def _decisions(
     clarifier: Clarifier, entry: "Entry", is_audit: bool, summary: "Summary"
 ) -> Iterator[tuple[int | None, Conversation, Decision]]:
     """Each with its message's index, where a record can give several. They are counted on the way."""
+    from askfirst.formats.forms.steps import Step
+
     whole, is_logged = entry.conversation, is_decision(entry.record)
-    calls = sum(len(message.calls) for message in whole.messages)
+    # In a trace or a session, earlier calls have records of their own.
+    batches = whole.messages[-1:] if isinstance(whole, Step) else whole.messages
+    calls = sum(len(message.calls) for message in batches)
     is_finished = not whole.calls and whole.messages[-1].role != "user"
     if is_logged:
         decision = _unchecked_reply(entry) or decide(clarifier, whole)
@@ -106,6 +110,10 @@ def _decisions(
 
 def _unchecked_reply(entry: "Entry") -> Decision | None:
     """Where the log lacks the reply, judging the request in its place would make it look checked."""
+    from askfirst.formats.labels import lacks_its_conversation
+
+    if lacks_its_conversation(entry):
+        return Decision(action="proceed", checked=False, reason="the MCP host passed no conversation to replay")
     logged = entry.record["decision"]
     if entry.conversation.calls or logged.get("checked", True):
         return None

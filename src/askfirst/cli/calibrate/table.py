@@ -61,7 +61,7 @@ def _about_twins(found: Calibration) -> str:
 
 
 def _cost(found: Calibration) -> str:
-    before, after = found.before.twins_stopped, found.after and found.after.twins_stopped
+    before, after = found.before.twins_stopped, found.after.twins_stopped if found.after else None
     if before is None or after is None:
         return "How many invented values it lets through is not known."
     if after >= before:
@@ -79,6 +79,8 @@ def _verdict(found: Calibration) -> str:
         )
     if found.after:
         promise = f"At {found.after.threshold}, at most {rate} of good calls like these are stopped, on average."
+        if found.lowest_threshold != found.after.threshold:
+            promise += f"\nThat holds down to {found.lowest_threshold}, but no more bad calls or twins would be caught."
         return f"{promise}\n{_cost(found)}"
     if found.conversations_needed is None:
         return (
