@@ -119,8 +119,8 @@ def test_a_slow_check_does_not_block_other_requests(upstream, monkeypatch):
         assert answered.wait(10)
         return assess(policy, conversation)
 
-    monkeypatch.setattr(GroundedPolicy, "assess", slow)
     with in_process(upstream) as web, ThreadPoolExecutor() as pool:
+        monkeypatch.setattr(GroundedPolicy, "assess", slow)
         pending = pool.submit(web.post, "/v1/check", json={"messages": [*VAGUE, calls(INVENTED)], "tools": TOOLS})
         assert checking.wait(10)
         assert web.get("/healthz").json()["status"] == "ok"

@@ -74,8 +74,8 @@ def test_the_model_alone_invents_a_plate(llama, client):
 def test_through_the_proxy_the_user_is_asked_and_the_answer_is_used(guarded, client):
     asked = client.send(guarded, VAGUE, TOOLS, **SETTINGS)
     assert (asked.text, asked.calls, asked.ended_normally) == (QUESTION, [], True)
-    assert asked.headers["x-askfirst-action"] == "ask"
 
     answered = client.send(guarded, [*VAGUE, assistant(asked.text), user("It is KL-4821.")], TOOLS, **SETTINGS)
     assert answered.calls == [("renew_permit", {"plate": "KL-4821"})]
-    assert answered.headers["x-askfirst-action"] == "proceed"
+    if not client.streams:  # a slow stream begins with a ping, before there is a decision
+        assert [each.headers["x-askfirst-action"] for each in (asked, answered)] == ["ask", "proceed"]
