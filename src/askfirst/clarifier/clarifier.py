@@ -13,7 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from askfirst.clarifier.conclusion import Voice, conclude, unchecked
+from askfirst.clarifier.conclusion import Voice, conclude, let_pass, unchecked
 from askfirst.clarifier.names import NameWatch
 from askfirst.clarifier.threshold import STALE, for_policy, stamp
 from askfirst.clarifier.watching import OnDecision, Watch, trace_check
@@ -187,8 +187,7 @@ def _unless_ignored(finding: Finding, conversation: Conversation, settings: Sett
     tools = [finding.tool] if finding.tool else [call.name for call in conversation.calls]
     if finding.action == "proceed" or not tools or not all(finding.rule in settings.tool(t).ignore for t in tools):
         return finding
-    detail = "; ".join(filter(None, (finding.detail, "the settings switch this rule off")))
-    return replace(finding, action="proceed", state="filled", risk=0.0, detail=detail, choices=())
+    return replace(let_pass(finding, "the settings switch this rule off"), risk=0.0)
 
 
 def _with_confirmations(assessment: Assessment, conversation: Conversation, settings: Settings) -> Assessment:

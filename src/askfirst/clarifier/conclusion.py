@@ -89,7 +89,7 @@ def _judged(
         findings = tuple(finding for finding in findings if finding.rule != UNCONFIRMED)
     is_asking = any(f.action == "ask" and f.rule != UNCONFIRMED and stops(f) for f in findings)
     findings = tuple(
-        f if stops(f, _WHILE_ASKING if is_asking and _joins_a_question(f) else 1.0) else _let_pass(f) for f in findings
+        f if stops(f, _WHILE_ASKING if is_asking and _joins_a_question(f) else 1.0) else let_pass(f) for f in findings
     )
     # The user is not asked for the values of a call that the model is told to replace.
     replaced = {f.call for f in findings if f.rule == "wrong_tool" and f.action == "retry"}
@@ -102,10 +102,10 @@ def _joins_a_question(finding: Finding) -> bool:
     )
 
 
-def _let_pass(finding: Finding) -> Finding:
+def let_pass(finding: Finding, why: str = "the risk is under the threshold") -> Finding:
     if finding.action == "proceed":
         return finding
-    detail = "; ".join(filter(None, (finding.detail, "the risk is under the threshold")))
+    detail = "; ".join(filter(None, (finding.detail, why)))
     return replace(finding, action="proceed", state="filled", detail=detail, choices=())
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from askfirst.clarifier import Clarifier
 from askfirst.cli.options import DEFAULT_FILE, add_clarifier_options, bounded, make_settings
-from askfirst.core.errors import InputError, require_extra
+from askfirst.core.errors import InputError
+from askfirst.proxy.config import require_server
 
 
 def add_to(commands: Any) -> None:
@@ -31,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
     if str(options.log) == "-" or (options.log.exists() and not options.log.is_file()):
         raise InputError(f"{options.log}: a review needs a file, beside which its marks are kept")
     options.log.open("rb").close()
-    require_extra("serve", "aiohttp", "prometheus_client", "starlette", "uvicorn")
+    require_server()
     from askfirst.proxy.review.local import serve_review
     from askfirst.proxy.review.review import Review
 

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from askfirst.cli.options import add_clarifier_options, add_live_options, make_clarifier
-from askfirst.core.errors import require_extra
-from askfirst.proxy.config import ACCESS_KEY_VARIABLE, UPSTREAM_KEY_VARIABLE, ProxyConfig
+from askfirst.proxy.config import ACCESS_KEY_VARIABLE, UPSTREAM_KEY_VARIABLE, ProxyConfig, require_server
 
 
 def add_to(commands: Any) -> None:
@@ -60,7 +59,7 @@ def run(options: argparse.Namespace) -> int:
         upstream_key=os.environ.get(UPSTREAM_KEY_VARIABLE, "").strip() or None,
         access_key=os.environ.get(ACCESS_KEY_VARIABLE, "").strip() or None,
     )
-    require_extra("serve", "aiohttp", "prometheus_client", "starlette", "uvicorn", "zstandard")
+    require_server()
     from askfirst.proxy.server import serve
 
     serve(make_clarifier(options), config, options.port, options.workers)

@@ -51,11 +51,8 @@ async def settle(exchange: Exchange, reply: Json, send: Send, run: Runner, shown
     async def ask(instruction: str) -> Completion:
         return exchange.api.completion(await send(exchange.side_request(reply, instruction)))
 
-    clarifier, started, context = (
-        exchange.clarifier,
-        time.time_ns(),
-        {"api": exchange.api.path, "retries": exchange.retries},
-    )
+    clarifier, started = exchange.clarifier, time.time_ns()
+    context = {"api": exchange.api.path, "retries": exchange.retries}
     case = await exchange.case(reply, shown)
     verdict = await run(judge_case, clarifier, case)
     decision = exchange.decision = exchange.follow(reply, case, verdict, await after_second_look(verdict, ask, run))

@@ -5,7 +5,7 @@ import logging
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from askfirst.core.errors import InputError
+from askfirst.core.errors import InputError, require_extra
 
 UPSTREAM_KEY_VARIABLE = "ASKFIRST_UPSTREAM_KEY"
 ACCESS_KEY_VARIABLE = "ASKFIRST_ACCESS_KEY"
@@ -30,6 +30,10 @@ class ProxyConfig:
                 f"anyone who can reach {self.host} could spend {UPSTREAM_KEY_VARIABLE}: "
                 f"set {ACCESS_KEY_VARIABLE} too, or listen on 127.0.0.1"
             )
+
+
+def require_server() -> None:
+    require_extra("serve", "aiohttp", "prometheus_client", "starlette", "uvicorn", "zstandard")
 
 
 def log_to_console() -> None:

@@ -48,7 +48,9 @@ def read_tool(tool: Any) -> list[Any] | None:
         )
         return [_declaration(tool)] if is_declaration else None
     declared = first(tool, "functionDeclarations", "function_declarations")
-    built_in = [{"type": key} for key in tool if _camel(key).lower() in _BUILT_IN and tool[key] is not None]
+    built_in = [
+        {"type": key} for key in tool if str(key).replace("_", "").lower() in _BUILT_IN and tool[key] is not None
+    ]
     return None if declared is None and not built_in else [*map(_declaration, listed(declared)), *built_in]
 
 
