@@ -170,8 +170,9 @@ def test_diatool_dpo(run_tiny, base, model):  # noqa: F811
 
 
 def test_ask_to_clarify(run_tiny, world, tiny):  # noqa: F811
-    for row in run_tiny("ask-to-clarify", "--model", tiny).values():
-        assert row["n"] == 11
+    rows = run_tiny("ask-to-clarify", "--model", tiny).values()
+    assert [row["n"] for row in rows] == [23, 23]
+    for row in rows:
         assert row["published"].keys() <= row["metrics"].keys()
 
 

@@ -9,6 +9,7 @@ from PIL import Image
 from transformers.utils import cached_file
 
 from askfirst.cli import main
+from askfirst.robot.catalogue import TRAINED
 from askfirst.robot.recipe import Recipe
 from askfirst.robot.weights import Weights
 from tests.conftest import unavailable
@@ -27,7 +28,7 @@ def smolvlm():
 def test_they_are_small_and_of_the_default_sizes():
     weights = Weights.trained(None)
     assert weights.path == ROOT / "weights" / "robot"
-    assert weights.recipe() == Recipe()
+    assert (weights.record().recipe, weights.record().tasks) == (Recipe(), TRAINED)
     assert sum(path.stat().st_size for path in weights.path.rglob("*")) < 20_000_000
 
 

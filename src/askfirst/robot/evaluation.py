@@ -50,23 +50,25 @@ def evaluate(weights: Weights, setup: Setup, count: int, record: Path | None) ->
 def summarise(setup: Setup, rounds: Sequence[Json]) -> Json:
     trials = [trial for each in rounds for trial in each["trials"]]
     probes = [probe["right"] for each in rounds for probe in each["probes"]]
-    family_of = {goal.instruction: goal.family for goal in GOALS}
+    family_of = {goal.instruction: goal.thing.kind for goal in GOALS}
+    tasks = dict.fromkeys(trial["task"] for trial in trials)
     outcomes = {
         "success_rate": [trial["success"] for trial in trials],
         **{f"success_rate/{f}": [t["success"] for t in trials if family_of[t["task"]] == f] for f in FAMILIES},
-        "understood": [trial["understood"] for trial in trials],
-        "success_if_understood": [trial["success"] for trial in trials if trial["understood"]],
+        "understood": [trial["understood"] for trial in trials if "understood" in trial],
+        "success_if_understood": [trial["success"] for trial in trials if trial.get("understood")],
         **{f"signal/{signal}": [probe[signal] for probe in probes if signal in probe] for signal in SIGNALS},
+        "right_reason": [probe["reason"] for probe in probes if "reason" in probe],
     }
     known = {name: each for name, each in outcomes.items() if each}
     return {
         **asdict(setup),
         "trials": len(trials),
         "metrics": {name: fmean(each) for name, each in known.items()}
-        | {"questions": fmean(t["questions"] for t in trials)},
+        | {"questions": fmean(t.get("questions", 0) for t in trials)},
         "intervals": {name: wilson(each) for name, each in known.items()},
         "counts": {name: len(each) for name, each in known.items()},
-        "tasks": {task: fmean(t["success"] for t in trials if t["task"] == task) for task in family_of},
+        "tasks": {task: fmean(t["success"] for t in trials if t["task"] == task) for task in tasks},
     }
 
 
@@ -89,7 +91,7 @@ def _rounds(weights: Weights, setup: Setup, numbers: range) -> Iterable[Json]:
             is_plain = (setup.condition, setup.persona) == ("dialogue", "precise")
             yield {
                 "trials": trials,
-                "probes": probe_round(robot.planner, world, number, setup.seed) if is_plain else [],
+                "probes": probe_round(robot, world, number, setup.seed) if is_plain else [],
             }
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Condition = Literal["dialogue", "no-dialogue", "resolved", "dim", "distractors"]
+Condition = Literal["dialogue", "no-dialogue", "resolved", "dim", "distractors", "new-combinations", "own-words"]
 
 
 @dataclass(frozen=True)
@@ -11,11 +11,11 @@ class Recipe:
     """The defaults are the sizes of the weights in the repository."""
 
     model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
-    scenes: int = 1000
+    scenes: int = 700
     planner_steps: int = 900
-    demonstrations: int = 100
+    demonstrations: int = 45
     """Of each task."""
-    executor_steps: int = 2500
+    executor_steps: int = 1200
     batch_size: int = 24
     seed: int = 0
     has_adapter: bool = True

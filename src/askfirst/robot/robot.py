@@ -13,7 +13,7 @@ from askfirst.robot.world.env import Tabletop
 
 class Robot:
     def __init__(self, weights: Weights) -> None:
-        self.executor = weights.load_executor()
+        self.tasks, self.executor = weights.record().tasks, weights.load_executor()
         self.planner = Planner.load(weights.planner)
         self.planner.lora.merge_and_unload()
 

@@ -1,5 +1,6 @@
 """The dialogue before any motion. The planner's signals become the package's own decisions."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import get_args
@@ -12,9 +13,8 @@ from askfirst.core.settings import Settings, Strictness
 from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json
 from askfirst.policies import Assessment
-from askfirst.robot.catalogue import FAMILIES, INSTRUCTIONS
 from askfirst.robot.planner.model import Planner
-from askfirst.robot.planner.signals import CALLED_OFF, CANNOT, QUESTIONS, Reply, read_reply
+from askfirst.robot.planner.signals import CALLED_OFF, CANNOT, MAX_QUESTIONS, Reply, read_reply
 
 User = Callable[[Sequence[Json]], str | None]
 """Answers the question in the last message, or gives None to leave."""
@@ -22,9 +22,10 @@ User = Callable[[Sequence[Json]], str | None]
 MAX_CHARACTERS = 300
 """In one turn of the user's."""
 
+_SKILLS = "this arm only puts fruit and blocks on the plate, in the bowl or on a block, and pours cups into the bowl."
 _THRESHOLDS: dict[Strictness, float] = dict.fromkeys(get_args(Strictness), 0.5)
 # An arm does not move on a guess, whatever went wrong.
-_SETTINGS = Settings(on_error="decline")
+_SETTINGS = Settings(on_error="decline", max_questions=MAX_QUESTIONS)
 
 
 @dataclass
@@ -53,10 +54,11 @@ def converse(planner: Planner, talks: Sequence[Talk]) -> None:
 
 
 def decision_on(text: str, messages: Sequence[Json]) -> Decision:
-    """What the planner's reply to these messages comes to, within the usual budget of questions."""
+    """What the planner's reply to these messages comes to, within the budget of questions."""
     reply = read_reply(text)
     assessment = _assess(reply) if reply else Assessment(failure="the planner's reply has no signal")
-    trace = {"reply": text, "signals": list(reply.signals if reply else ()), "instruction": reply and reply.instruction}
+    instruction = reply.understanding if reply and "resolved" in reply.signals else None
+    trace = {"reply": text, "signals": list(reply.signals if reply else ()), "instruction": instruction}
     decision = conclude(replace(assessment, trace=trace), _THRESHOLDS, read_conversation(messages), _SETTINGS)
     if reply and decision.action == "decline" and "ambiguous" not in reply.signals:
         return replace(decision, refusal=_refusal(reply))
@@ -81,26 +83,26 @@ def _with_signals(talk: Talk) -> list[Json]:
 
 def _assess(reply: Reply) -> Assessment:
     if "ambiguous" in reply.signals:
-        family = next((each for each in FAMILIES if reply.words.endswith(QUESTIONS[each])), "thing")
+        asked = re.match(r"Which (\w+)", reply.question or "")
+        kind = asked[1] if asked else "thing"
         gap = Finding(
-            rule="ambiguous", action="ask", state="unfilled", risk=1.0, path=family, label=family, choices=reply.things
+            rule="ambiguous", action="ask", state="unfilled", risk=1.0, path=kind, label=kind, choices=reply.choices
         )
         # The budget counts what reads as a question, so the clarifier words any other itself.
-        return Assessment((gap,), question=reply.words if family in FAMILIES else None)
-    if "act" in reply.signals and reply.instruction in INSTRUCTIONS:
+        return Assessment((gap,), question=asked and " ".join(filter(None, (reply.listing, reply.question))))
+    if "act" in reply.signals:
         return Assessment()
-    rule = "cancelled" if reply.words == CALLED_OFF else "no_skill" if _is_beyond_skill(reply) else "not_on_table"
-    return Assessment((Finding(rule=rule, action="decline", state="unfilled", risk=1.0, detail=reply.words),))
-
-
-def _is_beyond_skill(refused: Reply) -> bool:
-    """The planner says so, or would have the executor do what it was never taught."""
-    return refused.words == CANNOT or "act" in refused.signals
+    rule = {CALLED_OFF: "cancelled", CANNOT: "no_skill"}.get(reply.reason or "", "not_on_table")
+    return Assessment((Finding(rule=rule, action="decline", state="unfilled", risk=1.0, detail=_refusal(reply)),))
 
 
 def _refusal(reply: Reply) -> str:
-    if _is_beyond_skill(reply):
-        return CANNOT
-    if reply.instruction:
-        return f"I cannot {reply.instruction[:1].lower()}{reply.instruction[1:]}: I do not see what that needs."
-    return CALLED_OFF if reply.words == CALLED_OFF else f"{reply.words} {CANNOT}"
+    if reply.reason == CALLED_OFF:
+        return CALLED_OFF
+    wish = reply.understanding or "do that"
+    why = (
+        _SKILLS
+        if reply.reason == CANNOT
+        else f"{(reply.reason or 'I do not see what that needs').rstrip('.')} on the table."
+    )
+    return f"I cannot {wish[0].lower()}{wish[1:]}: {why}"

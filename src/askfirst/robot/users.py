@@ -7,18 +7,24 @@ from askfirst.episodes.tasks import Hidden, Task
 from askfirst.episodes.users import ScriptedUser
 from askfirst.robot.catalogue import Goal
 from askfirst.robot.planner.wordings import Wordings
+from askfirst.robot.world.layout import Layout
 
 
-def simulated_user(goal: Goal, rival: Goal, request: str, persona: str, draw: Random) -> ScriptedUser:
-    """One who wants `goal`, and whose `request` leaves open which thing that is."""
-    say = Wordings("test", draw)
-    tool = {"name": "move", "parameters": {"type": "object", "properties": {goal.family: {"type": "string"}}}}
-    label = "top block" if goal.family == "block" else goal.family
+def simulated_user(goal: Goal, wish: Goal, layout: Layout, persona: str, draw: Random) -> ScriptedUser:
+    """One who wants `goal`, and has so far asked only for `wish`."""
+    say, hidden, wrong = Wordings("test", draw), [], []
+    # Of two blocks to be stacked, one tells the other.
+    for role in wish.open_roles[: 1 if wish.thing == wish.place else None]:
+        part, wanted = wish.part(role), goal.part(role)
+        hidden.append(Hidden(0, role, part.kind, wanted.name, say.name(wanted, in_reply=True)))
+        rivals = [each for each in layout.present(part) if each != wanted]
+        wrong.append(say.name(draw.choice(rivals or [wanted]), in_reply=True))
+    parameters = {"type": "object", "properties": {each.name: {"type": "string"} for each in hidden}}
     task = Task(
-        id=goal.thing,
-        tools=[{"type": "function", "function": tool}],
-        request=request,
-        calls=(Call("move", {goal.family: goal.thing}),),
-        hidden=(Hidden(0, goal.family, label, goal.thing, say.name(goal, in_reply=True)),),
+        id=goal.instruction,
+        tools=[{"type": "function", "function": {"name": "move", "parameters": parameters}}],
+        request=wish.instruction,
+        calls=(Call("move", {each.name: each.value for each in hidden}),),
+        hidden=tuple(hidden),
     )
-    return ScriptedUser(task, persona, [say.name(rival, in_reply=True)], draw)
+    return ScriptedUser(task, persona, wrong, draw)

@@ -2,19 +2,31 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
 from askfirst.core.errors import InputError
+from askfirst.robot import version_1
+from askfirst.robot.catalogue import GOALS, TRAINED, Goal
 from askfirst.robot.executor.network import Executor
 from askfirst.robot.hardware import device
 from askfirst.robot.recipe import Recipe
 from askfirst.robot.tensors import load_tensors, save_tensors
 
-VERSION = 1
+VERSION = 2
 _SHIPPED = Path("weights", "robot")
 _ADAPTER = "adapter."
+
+
+@dataclass(frozen=True)
+class Record:
+    """What robot.json holds."""
+
+    version: int
+    recipe: Recipe
+    tasks: tuple[Goal, ...]
+    """Those that it was trained on."""
 
 
 class Weights:
@@ -32,7 +44,7 @@ class Weights:
                 f"the robot's weights are not in the package; give --weights, such as {_SHIPPED} of a clone"
             )
         weights = cls(path)
-        weights.recipe()
+        weights.record()
         if not weights.is_finished:
             raise InputError(f"{path}: training has not finished; run the same `askfirst robot train` again")
         return weights
@@ -41,16 +53,18 @@ class Weights:
     def is_finished(self) -> bool:
         return self._executor.exists()
 
-    def recipe(self) -> Recipe:
+    def record(self) -> Record:
         try:
-            record = json.loads(self._record.read_bytes())
-            if (version := record["version"]) == VERSION:
-                return Recipe(**record["recipe"])
+            stored = json.loads(self._record.read_bytes())
+            if (version := stored["version"]) in (1, VERSION):
+                known = {goal.instruction: goal for goal in GOALS}
+                tasks = version_1.TASKS if version == 1 else tuple(known[each] for each in stored["tasks"])
+                return Record(version, Recipe(**stored["recipe"]), tasks)
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"{self.path}: not a folder of the robot's weights, since it has no robot.json") from None
         except (ValueError, TypeError, KeyError, RecursionError):
             raise InputError(f"{self._record}: damaged, or not written by `askfirst robot train`") from None
-        raise InputError(f"{self._record} is at version {version!r:.20}, and this askfirst reads version {VERSION}")
+        raise InputError(f"{self._record} is at version {version!r:.20}, and this askfirst reads up to {VERSION}")
 
     def digest(self) -> str:
         files = (self._adapter, self._executor, *sorted(self.planner.glob("*.safetensors")))
@@ -59,7 +73,9 @@ class Weights:
     def begin(self, recipe: Recipe) -> None:
         """Refuses a folder that holds anything but this very run."""
         if self._record.exists():
-            then, now = asdict(self.recipe()), asdict(recipe)
+            if (record := self.record()).version != VERSION:
+                raise InputError(f"{self.path} holds a run of an earlier askfirst; choose another folder")
+            then, now = asdict(record.recipe), asdict(recipe)
             if changes := [
                 f"{key.replace('_', ' ')} was {then[key]}, not {now[key]}" for key in now if then[key] != now[key]
             ]:
@@ -68,18 +84,20 @@ class Weights:
             raise InputError(f"{self.path} holds other files; choose an empty or a new folder")
         else:
             self.path.mkdir(parents=True, exist_ok=True)
-            self._record.write_text(json.dumps({"version": VERSION, "recipe": asdict(recipe)}, indent=2) + "\n")
+            stored = {"version": VERSION, "recipe": asdict(recipe), "tasks": [goal.instruction for goal in TRAINED]}
+            self._record.write_text(json.dumps(stored, indent=2) + "\n")
 
     def save_executor(self, executor: Executor) -> None:
         halved = {name: value.half() for name, value in executor.state_dict().items()}
-        # Instructions differ from their centre by too little for half precision.
         save_tensors(executor.adapter.state_dict(), self._adapter)
         save_tensors({name: value for name, value in halved.items() if not name.startswith(_ADAPTER)}, self._executor)
 
     def load_executor(self) -> Executor:
         adapter, rest = load_tensors(self._adapter), load_tensors(self._executor)
+        record = self.record()
         try:
-            executor = Executor(len(adapter["centre"]), self.recipe().has_adapter)
+            adapter = version_1.adapter(adapter) if record.version == 1 else adapter
+            executor = Executor(len(adapter["centre"]), record.recipe.has_adapter)
             executor.load_state_dict(rest | {_ADAPTER + name: value for name, value in adapter.items()})
         except (KeyError, RuntimeError):
             raise InputError(

@@ -16,7 +16,7 @@ _SIZES = {
     "scenes": "pictures for the planner to learn from",
     "planner_steps": "steps of the first stage",
     "demonstrations": "expert runs of each task",
-    "executor_steps": "steps of the second stage",
+    "executor_steps": "steps in which the second stage learns where to look; it takes twice as many to learn to move",
     "batch_size": "pictures in a step of the second stage",
 }
 

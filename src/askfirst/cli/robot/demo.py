@@ -8,7 +8,7 @@ from random import Random
 
 from askfirst.cli.terminal import printable, report
 from askfirst.llm.model import Json
-from askfirst.robot.catalogue import FIXTURES, GOALS, goals_of
+from askfirst.robot.catalogue import BLOCKS, CUPS, FRUITS
 from askfirst.robot.film import Film
 from askfirst.robot.robot import Robot
 from askfirst.robot.talk import MAX_CHARACTERS, Talk, converse
@@ -19,11 +19,12 @@ from askfirst.robot.world.layout import Layout, arrange
 
 def run_demo(weights: Weights, seed: int, output: Path) -> None:
     draw = Random(f"demo {seed}")
-    layout = arrange([*draw.sample(goals_of("fruit"), 3), *draw.sample(goals_of("cup"), 2), *goals_of("block")], draw)
+    things = [*draw.sample(FRUITS, 3), *draw.sample(CUPS, 2), *BLOCKS]
+    layout = arrange(things, draw)
     with closing(Tabletop()) as world:
         robot, film = Robot(weights), Film()
-        print(f"On the table: {', '.join(name for name in layout.places if name not in FIXTURES)}, a plate and a bowl.")
-        print('Try "put the fruit on the plate", "pour from the cup" or "stack the blocks". Ctrl-D ends it.')
+        print(f"On the table: {', '.join(thing.name for thing in things)}, a plate and a bowl.")
+        print('Try "move the fruit", "pour from the cup" or "put a block in the bowl". Ctrl-D ends it.')
         while request := _listen():
             _serve(request, robot, world, layout, film, seed)
             film.save(output)
@@ -38,10 +39,10 @@ def _serve(request: str, robot: Robot, world: Tabletop, layout: Layout, film: Fi
         _say(talk.messages)
     if not talk.instruction:
         return film.add(talk.messages, image, ())
-    # The world is told the goal only so that it can say when that is met.
-    world.goal = next(goal for goal in GOALS if goal.instruction == talk.instruction)
     film.add(talk.messages, image, robot.carry_out(world, talk.instruction, seed))
-    return print("Done." if world.meets(world.goal) else "The arm did not manage it.")
+    # The world is never told what was asked, so this is what really happened.
+    done = world.achieved()
+    return print(f"Done: {done.instruction}." if done else "The arm did not manage it.")
 
 
 def _answer(messages: Sequence[Json]) -> str | None:

@@ -22,7 +22,7 @@ def drive(
     """The camera's pictures, until the episode ends."""
     generator = torch.Generator().manual_seed(seed)
     while True:
-        view = view_of(torch.from_numpy(observation["image"]))
+        view = view_of(observation["image"])
         pose = torch.from_numpy(arm.pose_of(observation["joints"]))
         (chunk,) = executor.act(view.to(meaning)[None], pose.to(meaning)[None], meaning[None], generator)
         for action in chunk[:_TAKEN].double().cpu().numpy():

@@ -1,4 +1,7 @@
-"""The expert's runs, kept on disk. The arm is jostled on the way, so that they also show how to recover."""
+"""The expert's runs, kept on disk. The arm is jostled on the way, so that they also show how to recover.
+
+They hold only what a real arm could record: pictures, its own poses, and its actions.
+"""
 
 import multiprocessing
 import os
@@ -14,28 +17,30 @@ from torch import Tensor
 from tqdm import tqdm
 
 from askfirst.formats.files import replacing
-from askfirst.robot.catalogue import GOALS, Goal
+from askfirst.robot.catalogue import TRAINED, Goal
 from askfirst.robot.executor.network import CHUNK, view_of
-from askfirst.robot.world import arm
+from askfirst.robot.world import arm, optics
 from askfirst.robot.world.arm import Vector
 from askfirst.robot.world.env import MAX_STEPS, Tabletop
 from askfirst.robot.world.expert import expert_action
-from askfirst.robot.world.layout import arrange, things_for
+from askfirst.robot.world.layout import arrange_for_training, random_things
 
 Frames = dict[str, NDArray[np.generic]]
 
-_ROUNDS_A_SHARD = 5
+_ROUNDS_A_SHARD = 3
 _TREMOR = np.array([0.0015, 0.0015, 0.001, 0, 0])
 _JOLT = np.array([0.014, 0.014, 0.008, 0.03, 0])
 _JOLT_CHANCE, _SNATCH_CHANCE = 0.06, 0.15
-_PICTURE_CHANCE = 0.2
-"""Neighbouring pictures teach much the same."""
+_KEPT = 0.5
+"""The share of frames that is kept, since neighbours teach much the same."""
+_HOLDING = 0.25
+"""The fingers have closed this far on any thing."""
 _LINGERING = 4
 """Steps shown after the goal is met."""
 
 
 def demonstrations(rounds: int, seed: int, cache: Path) -> dict[str, Tensor]:
-    """The frames of `rounds` runs of each task. Only those that are `is_pictured` have a `view`."""
+    """The frames of `rounds` runs of each task that is not held out."""
     shards = {
         cache / f"demonstrations-{start:06}.npz": range(start, min(start + _ROUNDS_A_SHARD, rounds))
         for start in range(0, rounds, _ROUNDS_A_SHARD)
@@ -57,9 +62,9 @@ def _write_shard(path: Path, rounds: range, seed: int) -> None:
     torch.set_num_threads(1)
     with closing(Tabletop()) as world:
         runs = [
-            _successful_run(world, goal, Random(f"demonstration {seed} {number} {goal.thing}"))
+            _successful_run(world, goal, Random(f"demonstration {seed} {number} {goal.instruction}"))
             for number in rounds
-            for goal in GOALS
+            for goal in TRAINED
         ]
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, **_joined(runs))
@@ -67,37 +72,50 @@ def _write_shard(path: Path, rounds: range, seed: int) -> None:
 
 def _successful_run(world: Tabletop, goal: Goal, draw: Random) -> Frames:
     while True:
-        world.reset(options={"goal": goal, "layout": arrange(things_for(goal, draw, draw.randrange(3)), draw)})
-        if frames := _run(world, np.random.default_rng(draw.getrandbits(64))):
+        layout = arrange_for_training(random_things(draw, goal.thing, goal.place), draw)
+        world.reset(options={"goal": goal, "layout": layout})
+        if frames := _run(world, goal, np.random.default_rng(draw.getrandbits(64))):
             return frames
 
 
-def _run(world: Tabletop, chance: np.random.Generator) -> Frames | None:
-    states, views, actions, is_clean = [], {}, [], []
+def _run(world: Tabletop, goal: Goal, chance: np.random.Generator) -> Frames | None:
+    poses, views, actions, is_clean = [], {}, [], []
     lingered = 0
     while lingered < _LINGERING:
         if world.steps >= MAX_STEPS:
             return None
         is_jolted = not lingered and chance.random() < _JOLT_CHANCE
-        states.append((arm.pose_of(world.joints), world.spots()))
-        if not world.steps or chance.random() < _PICTURE_CHANCE:
-            views[world.steps] = view_of(torch.from_numpy(world.render()))
-        actions.append(expert_action(world))
+        poses.append(arm.pose_of(world.joints))
+        if not world.steps or chance.random() < _KEPT:
+            views[world.steps] = view_of(world.render())
+        actions.append(expert_action(world, goal))
         is_clean.append(not is_jolted)
         world.move(_jolted(actions[-1], chance) if is_jolted else chance.normal(actions[-1], _TREMOR))
-        lingered += world.meets(world.goal)
-    ahead = np.arange(len(states))[:, None] + np.arange(CHUNK)
-    poses, spots = zip(*states, strict=True)
+        lingered += world.meets(goal)
+    kept = np.array(list(views))
+    ahead = kept[:, None] + np.arange(CHUNK)
     return {
         "view": np.stack(list(views.values())),
-        "is_pictured": np.isin(ahead[:, 0], list(views)),
-        "pose": np.array(poses, np.float32),
-        "spots": np.array(spots, np.float32),
-        "goal": np.full(len(states), GOALS.index(world.goal)),
+        "pose": np.array(poses, np.float32)[kept],
+        "spots": spots_in_hindsight(np.array(poses), np.array(actions)).astype(np.float32)[kept],
+        "goal": np.full(len(kept), TRAINED.index(goal)),
         "actions": np.array(actions, np.float32)[ahead.clip(max=len(actions) - 1)],
         # What follows a jolt is not what the expert would have done from this frame.
         "known": np.logical_and.accumulate(np.array(is_clean + [True] * CHUNK)[ahead], axis=1),
     }
+
+
+def spots_in_hindsight(poses: Vector, actions: Vector) -> Vector:
+    """For each frame, where the thing and the place are in the picture, going by the arm's own motion.
+
+    The thing is where the fingers will close, and then between them. The place is where they last held it.
+    """
+    aims = np.column_stack([actions[:, :2], np.full(len(actions), optics.MIDDLE)])
+    in_hand = np.where(poses[:, 4:] > _HOLDING, arm.between_fingers(poses), aims)
+    gripping = np.flatnonzero(actions[:, 4])
+    next_grip = gripping[np.searchsorted(gripping, np.arange(len(poses))).clip(max=len(gripping) - 1)]
+    place = np.broadcast_to(aims[gripping[-1]], aims.shape)
+    return np.stack([optics.spots_of(in_hand[next_grip]), optics.spots_of(place)], axis=1)
 
 
 def _jolted(action: Vector, chance: np.random.Generator) -> Vector:

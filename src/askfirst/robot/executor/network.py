@@ -1,4 +1,4 @@
-"""The adapter, by which an instruction modulates the visual features, and the diffusion policy they condition."""
+"""The visual network that an instruction modulates, and the diffusion policy that it conditions."""
 
 import torch
 from diffusers import DDIMScheduler
@@ -6,13 +6,15 @@ from diffusers.models.embeddings import get_timestep_embedding
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, pad, silu
 
-from askfirst.robot.catalogue import GOALS, THINGS
+from askfirst.robot.catalogue import ROLES, THINGS
+from askfirst.robot.executor.adapter import SUMMARY, Adapter
+from askfirst.robot.world.camera import Image, exposed
 from askfirst.robot.world.optics import TO_TABLE
 
 VIEW_SIZE = 128
 CHUNK = 12
 """Actions foreseen at a time."""
-_CHANNELS, _LAYERS, _WIDTH, _MEANING = 32, 4, 512, 16
+_CHANNELS, _LAYERS, _WIDTH = 32, 4, 512
 _TIME, _SAMPLING_STEPS = 32, 4
 _RULERS = (0.015, 0.05, 0.25)
 """In metres. A gap is measured on each, so that millimetres count once the wrist is near."""
@@ -22,34 +24,10 @@ _MOVE_SCALE = torch.tensor([0.08, 0.08, 0.05, 0.7, 0.5])
 _IS_RELATIVE = torch.tensor([1.0, 1.0, 1.0, 1.0, 0.0])
 
 
-def view_of(image: Tensor) -> Tensor:
+def view_of(image: Image) -> Tensor:
     """The camera's picture as the executor takes it: small, with the channels first."""
-    return avg_pool2d(image.permute(2, 0, 1).float(), image.shape[0] // VIEW_SIZE).round().byte()
-
-
-class Adapter(nn.Module):
-    """From the planner's representation of an instruction to a scale and a shift for each visual channel (FiLM)."""
-
-    centre: Tensor
-    whitening: Tensor
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.register_buffer("centre", torch.zeros(size))
-        self.register_buffer("whitening", torch.zeros(size, len(GOALS)))
-        self.layers = nn.Sequential(nn.Linear(len(GOALS), 64), nn.SiLU())
-        self.film, self.summary = nn.Linear(64, _LAYERS * 2 * _CHANNELS), nn.Linear(64, _MEANING)
-
-    def whiten_for(self, meanings: Tensor) -> None:
-        """Instructions that differ in one word are represented almost alike, so all are set equally far apart."""
-        self.centre.copy_(meanings.mean(0))
-        self.whitening.copy_(len(meanings) ** 0.5 * torch.linalg.pinv(meanings - self.centre, rtol=1e-4))
-
-    def forward(self, meanings: Tensor) -> tuple[Tensor, Tensor]:
-        """The modulation, and a short summary of the instruction for the denoiser."""
-        whitened = (meanings - self.centre) @ self.whitening
-        hidden = self.layers(whitened + 0.05 * torch.randn_like(whitened) if self.training else whitened)
-        return self.film(hidden), self.summary(hidden)
+    pixels = torch.from_numpy(exposed(image)).permute(2, 0, 1).float()
+    return avg_pool2d(pixels, len(image) // VIEW_SIZE).round().byte()
 
 
 class Eyes(nn.Module):
@@ -63,8 +41,14 @@ class Eyes(nn.Module):
         self.maps = nn.Conv2d(_CHANNELS, keypoints, 1)
 
     def forward(self, views: Tensor, film: Tensor | None) -> Tensor:
-        """The logarithms of the maps."""
+        """The logarithms of the maps. With FiLM it looks once for each keypoint, modulated for that one alone."""
         features = self.stem((views / 64 - 2).contiguous(memory_format=torch.channels_last))
+        if film is None:
+            return self._maps(features, None).log_softmax(-1)
+        looks = [self._maps(features, each)[:, keypoint] for keypoint, each in enumerate(film.unbind(1))]
+        return torch.stack(looks, dim=1).log_softmax(-1)
+
+    def _maps(self, features: Tensor, film: Tensor | None) -> Tensor:
         for layer, (norm, convolution) in enumerate(zip(self.norms, self.convolutions, strict=True)):
             change = norm(features)
             if film is not None:
@@ -72,7 +56,7 @@ class Eyes(nn.Module):
                 change = change * (1 + scale) + shift
             features = features + convolution(silu(change))
         maps: Tensor = self.maps(silu(features))
-        return maps.flatten(2).log_softmax(-1)
+        return maps.flatten(2)
 
 
 class Denoiser(nn.Module):
@@ -105,9 +89,9 @@ class Executor(nn.Module):
     def __init__(self, meaning_size: int, has_film: bool = True) -> None:
         super().__init__()
         self.has_film = has_film
-        keypoints = 2 if has_film else len(THINGS)
-        self.adapter, self.eyes = Adapter(meaning_size), Eyes(keypoints)
-        self.denoiser = Denoiser(keypoints * 2 * len(_RULERS) + len(_POSE_SCALE) + _MEANING)
+        keypoints = len(ROLES) if has_film else len(THINGS)
+        self.adapter, self.eyes = Adapter(meaning_size, _LAYERS * 2 * _CHANNELS), Eyes(keypoints)
+        self.denoiser = Denoiser(keypoints * 2 * len(_RULERS) + len(_POSE_SCALE) + SUMMARY)
         self.noise = DDIMScheduler(
             100,
             beta_schedule="squaredcos_cap_v2",
@@ -118,20 +102,20 @@ class Executor(nn.Module):
 
     def look(self, views: Tensor, meanings: Tensor) -> tuple[Tensor, Tensor]:
         """The keypoints' spots, and their maps."""
-        maps = self.eyes(views, self.adapter(meanings)[0] if self.has_film else None)
+        maps = self.eyes(views, self.adapter.film(meanings) if self.has_film else None)
         return maps.exp() @ places(maps), maps
 
-    def condition(self, spots: Tensor, poses: Tensor, meanings: Tensor) -> Tensor:
+    def condition(self, spots: Tensor, poses: Tensor, summaries: Tensor) -> Tensor:
         """How far each keypoint is from the wrist, the arm's pose, and the instruction's summary."""
         rays = pad(spots, (0, 1), value=1) @ torch.from_numpy(TO_TABLE).to(spots).T
         gaps = (rays[..., :2] / rays[..., 2:] - poses[:, None, :2]).flatten(1)
         pose = (poses - _POSE_CENTRE.to(poses)) / _POSE_SCALE.to(poses)
-        return torch.cat([*(2 * torch.tanh(gaps / each) for each in _RULERS), pose, self.adapter(meanings)[1]], dim=1)
+        return torch.cat([*(2 * torch.tanh(gaps / each) for each in _RULERS), pose, summaries], dim=1)
 
     @torch.no_grad()
     def act(self, views: Tensor, poses: Tensor, meanings: Tensor, generator: torch.Generator) -> Tensor:
         """The next `CHUNK` poses."""
-        condition = self.condition(self.look(views, meanings)[0], poses, meanings)
+        condition = self.condition(self.look(views, meanings)[0], poses, self.adapter.summary(meanings))
         moves = torch.randn(len(views), CHUNK, len(_MOVE_SCALE), generator=generator).to(condition)
         self.noise.set_timesteps(_SAMPLING_STEPS)
         for time in self.noise.timesteps:

@@ -1,6 +1,5 @@
 """The planner's network: a SmolVLM with a LoRA, fed with pictures that its vision tower has already read."""
 
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,24 +9,24 @@ import numpy as np
 import peft
 import torch
 import transformers
-from torch import Tensor
-from torch.nn.functional import avg_pool2d, interpolate, layer_norm
+from torch import Tensor, nn
+from torch.nn.functional import interpolate, layer_norm
 from torch.nn.utils.rnn import pad_sequence
 
 from askfirst.core.errors import InputError
 from askfirst.llm.model import Json
 from askfirst.llm.pretrained import loading
+from askfirst.robot import version_1
 from askfirst.robot.hardware import device
 from askfirst.robot.planner.shortcut import Shortcut
 from askfirst.robot.planner.signals import ENDINGS
 from askfirst.robot.tensors import load_tensors, save_tensors
-from askfirst.robot.world.camera import Image
+from askfirst.robot.world.camera import Image, exposed
 
-RANK = 12
+RANK = 16
 _FAMILIES = ("idefics3", "smolvlm")
-_TUNED = r".*text_model.*_proj"
 _SHORTCUT = "shortcut.safetensors"
-_MAX_REPLY_TOKENS = 40
+_MAX_REPLY_TOKENS = 64
 
 
 class Planner:
@@ -37,8 +36,9 @@ class Planner:
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name)
         self.model.to(device()).eval().requires_grad_(False)
         self.lora: Any = None
+        self.shortcut: Any = None
         config = self.model.config
-        self.shortcut = Shortcut(config.vision_config.hidden_size, config.text_config.hidden_size).to(device())
+        self.meaning_size: int = 2 * config.text_config.hidden_size
         self._token_pixels = config.vision_config.patch_size * config.scale_factor
 
     @staticmethod
@@ -51,8 +51,11 @@ class Planner:
     @classmethod
     def untrained(cls, name: str) -> Self:
         planner = cls(name)
+        # The lowest third is left alone, which spares its backward pass.
+        count = planner.model.config.text_config.num_hidden_layers
+        tuned = rf".*text_model\.layers\.({'|'.join(map(str, range(count // 3, count)))})\..*_proj"
         planner.lora = peft.get_peft_model(
-            planner.model, peft.LoraConfig(r=RANK, lora_alpha=RANK, target_modules=_TUNED)
+            planner.model, peft.LoraConfig(r=RANK, lora_alpha=RANK, target_modules=tuned)
         )
         return planner
 
@@ -63,7 +66,7 @@ class Planner:
         planner = cls(name)
         with loading(str(folder)):
             planner.lora = peft.PeftModel.from_pretrained(planner.model, folder)
-            planner.shortcut.load_state_dict(load_tensors(folder / _SHORTCUT))
+            planner.shortcut = _shortcut(load_tensors(folder / _SHORTCUT)).to(device())
         return planner
 
     def save(self, folder: Path) -> None:
@@ -76,15 +79,22 @@ class Planner:
         return {name: value for name, value in self.model.named_parameters() if "lora_" in name}
 
     @torch.no_grad()
-    def see(self, images: Sequence[Image]) -> Tensor:
-        """A row for each picture token: the token itself, then the early features that the shortcut reads."""
-        pixels = torch.from_numpy(np.stack(images)).to(device()).permute(0, 3, 1, 2) / 127.5 - 1
+    def see(self, images: Sequence[Image]) -> list[Tensor]:
+        """For each picture, the embeddings that stand for it in the talk."""
+        return [self.shortcut(*each, self.embed_words) for each in zip(*self.read(images), strict=True)]
+
+    @torch.no_grad()
+    def read(self, images: Sequence[Image]) -> tuple[Tensor, Tensor]:
+        """The vision tower's tokens for each picture, and the patches of an early layer."""
+        pixels = torch.from_numpy(np.stack([*map(exposed, images)])).to(device()).permute(0, 3, 1, 2) / 127.5 - 1
         side = round(pixels.shape[-1] / self._token_pixels) * self._token_pixels
         tower = self.model.model.vision_model(interpolate(pixels, side, mode="area"), output_hidden_states=True)
-        early = tower.hidden_states[len(tower.hidden_states) // 4]
-        grid = torch.unflatten(layer_norm(early, early.shape[-1:]).mT, 2, (math.isqrt(early.shape[1]), -1))
-        pooled = avg_pool2d(grid, self.model.config.scale_factor).flatten(2).mT
-        return torch.cat([self.model.model.connector(tower.last_hidden_state), pooled], dim=-1)
+        early = _early(tower.hidden_states)
+        return self.model.model.connector(tower.last_hidden_state), layer_norm(early, early.shape[-1:])
+
+    def embed_words(self, text: str) -> Tensor:
+        words: Tensor = self.model.get_input_embeddings()(self.ids_of(text))
+        return words
 
     def render(self, talk: Sequence[Json], tokens: int, prompting: bool = False) -> str:
         """The model's own chat form, with the picture ahead of the first words."""
@@ -96,8 +106,7 @@ class Planner:
 
     def embed(self, ids: Tensor, features: Tensor) -> Tensor:
         words: Tensor = self.model.get_input_embeddings()(ids)
-        picture = self.shortcut(features.to(words))
-        return words.masked_scatter((ids == self.model.config.image_token_id)[:, None], picture)
+        return words.masked_scatter((ids == self.model.config.image_token_id)[:, None], features)
 
     @torch.no_grad()
     def replies(self, features: Sequence[Tensor], talks: Sequence[Sequence[Json]]) -> list[str]:
@@ -118,19 +127,32 @@ class Planner:
         return [text.strip() for text in self.tokenizer.batch_decode(written, skip_special_tokens=True)]
 
     def represent(self, instructions: Sequence[str]) -> Tensor:
-        """What the executor is told: for each instruction, the mean of the last hidden states of its words."""
+        """What the executor is told. For each token of each instruction: its state in an early layer, where it is
+        still mostly itself, beside its state in the last. Rows of zeros pad the shorter instructions."""
         opening = self.tokenizer.bos_token
         ids = pad_sequence([self.ids_of(opening + each) for each in instructions], batch_first=True, padding_value=-1)
-        states = self.model.model.text_model(input_ids=ids.clamp(min=0), use_cache=False).last_hidden_state[:, 1:]
-        is_word = (ids >= 0)[:, 1:, None]
-        meanings: Tensor = (states * is_word).sum(1) / is_word.sum(1)
-        return meanings
+        read = self.model.model.text_model(input_ids=ids.clamp(min=0), use_cache=False, output_hidden_states=True)
+        early = _early(read.hidden_states)
+        states = torch.cat([layer_norm(early, early.shape[-1:]), read.last_hidden_state], dim=-1)
+        return (states * (ids >= 0)[..., None])[:, 1:]
 
     def ids_of(self, text: str) -> Tensor:
         return torch.tensor(self.tokenizer(text, add_special_tokens=False).input_ids, device=device())
 
     def _has_signalled(self, ids: Tensor, *_: object, **__: object) -> Tensor:
         return torch.tensor([text.endswith(ENDINGS) for text in self.tokenizer.batch_decode(ids)], device=ids.device)
+
+
+def _shortcut(tensors: dict[str, Tensor]) -> nn.Module:
+    if "finders" in tensors:
+        return version_1.Shortcut(**tensors)
+    shortcut = Shortcut(tensors["usual"])
+    shortcut.load_state_dict(tensors)
+    return shortcut
+
+
+def _early(layers: Sequence[Tensor]) -> Tensor:
+    return layers[len(layers) // 4]
 
 
 def _plain(message: Json) -> str:

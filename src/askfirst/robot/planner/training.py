@@ -9,29 +9,32 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from askfirst.llm.model import Json
-from askfirst.robot.catalogue import GOALS
+from askfirst.robot.catalogue import LOOSE
 from askfirst.robot.optimise import optimise
 from askfirst.robot.planner.dialogues import Playwright
 from askfirst.robot.planner.model import Planner
 from askfirst.robot.planner.scenes import Scenes
+from askfirst.robot.planner.shortcut import caption, fitted_shortcut
 
 RATE = 1.5e-3
-_SCENES_A_STEP = 2
+_SCENES_A_STEP, _DIALOGUES_A_SCENE = 2, 3
 _UNSCORED = -100
 
 
-def train_planner(planner: Planner, scenes: Scenes, steps: int, seed: int, checkpoint: Path) -> None:
+def train_planner(planner: Planner, scenes: Scenes, steps: int, seed: int, work: Path) -> None:
     def loss_at(step: int) -> Tensor:
-        draw = Random(f"dialogues {seed} {step}")
-        numbers = [(step * _SCENES_A_STEP + offset) % len(scenes.layouts) for offset in range(_SCENES_A_STEP)]
-        losses = [
-            token_losses(planner, scenes.features[number], Playwright(scenes.layouts[number], draw).dialogues())
-            for number in numbers
-        ]
+        draw, losses = Random(f"dialogues {seed} {step}"), []
+        for offset in range(_SCENES_A_STEP):
+            number = (step * _SCENES_A_STEP + offset) % len(scenes.layouts)
+            layout = scenes.layouts[number]
+            playwright, words = Playwright(layout, draw), planner.embed_words(caption(layout.loose))
+            picture = torch.cat([scenes.tokens[number].to(words), words])
+            losses.append(token_losses(planner, picture, [playwright.dialogue() for _ in range(_DIALOGUES_A_SCENE)]))
         return torch.cat(losses).mean()
 
-    planner.shortcut.fit(scenes.features, scenes.spots[:, : len(GOALS)], _names(planner))
-    optimise(planner.tunable(), loss_at, steps, RATE, checkpoint)
+    optimise(planner.tunable(), loss_at, steps, RATE, work / "planner.safetensors")
+    is_there = torch.tensor([[thing in layout.loose for thing in LOOSE] for layout in scenes.layouts])
+    planner.shortcut = fitted_shortcut(scenes.patches, is_there, seed, work / "shortcut.safetensors")
 
 
 def token_losses(planner: Planner, features: Tensor, dialogues: Sequence[Sequence[Json]]) -> Tensor:
@@ -50,11 +53,6 @@ def token_losses(planner: Planner, features: Tensor, dialogues: Sequence[Sequenc
     ).last_hidden_state[0]
     scored = targets != _UNSCORED
     return cross_entropy(planner.model.lm_head(states[scored]), targets[scored], reduction="none")
-
-
-def _names(planner: Planner) -> Tensor:
-    table = planner.model.get_input_embeddings().weight
-    return torch.stack([(table[planner.ids_of(f" {goal.thing}")] - table.mean(0)).sum(0) for goal in GOALS])
 
 
 def _encode(planner: Planner, dialogue: Sequence[Json], tokens: int) -> Tensor:

@@ -11,6 +11,8 @@ JOINTS = ("shoulder", "elbow", "lift", "turn", "tilt", "finger")
 BASE_Y, LINK = 0.36, 0.35
 OPEN = 0.046
 """How far each finger travels."""
+_REACH = 0.108
+"""From the wrist to the middle of a held thing."""
 
 # A pose is the wrist's x, y and z in metres, its tilt in radians, and the grip from 0 (open) to 1 (closed).
 LOWEST = np.array([-0.36, -0.24, 0.08, 0.0, 0.0])
@@ -31,3 +33,8 @@ def pose_of(joints: Vector) -> Vector:
     x = LINK * (math.sin(shoulder) + math.sin(shoulder + elbow))
     y = BASE_Y - LINK * (math.cos(shoulder) + math.cos(shoulder + elbow))
     return np.array([x, y, z, tilt, 1 - finger / OPEN])
+
+
+def between_fingers(poses: Vector) -> Vector:
+    x, y, z, tilt, _ = poses.T
+    return np.column_stack([x + _REACH * np.sin(tilt), y, z - _REACH * np.cos(tilt)])

@@ -16,10 +16,17 @@ from askfirst.core.errors import InputError
 
 Image = NDArray[np.uint8]
 
+_GREY = 140
+"""The mean of a picture in the usual light."""
 _CANNOT_DRAW = (
     "MuJoCo cannot draw with MUJOCO_GL={}; install OSMesa (on Debian and Ubuntu: apt install libosmesa6), "
     "and set MUJOCO_GL to osmesa, or to egl on a machine with a GPU"
 )
+
+
+def exposed(image: Image) -> Image:
+    """As a camera sets its gain: a dark picture is brightened, and a bright one darkened."""
+    return (image * np.float32(_GREY / max(image.mean(), 1))).round().clip(max=255).astype(np.uint8)
 
 
 def load_mujoco() -> Any:

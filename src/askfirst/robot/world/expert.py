@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from askfirst.robot.catalogue import Goal
 from askfirst.robot.world import arm, shapes
 from askfirst.robot.world.arm import Vector
 from askfirst.robot.world.env import Tabletop
 
 _CARRYING = 0.225
 """The wrist's height at which a held thing clears all the others."""
-_GRASPING = {"fruit": 0.134, "cup": 0.146, "block": 0.134}
-_LETTING_GO = {"fruit": 0.134 + shapes.PLATE_HEIGHT + 0.002, "block": 0.134 + shapes.BLOCK + 0.002}
+_GRASPING = {"put": 0.134, "pour": 0.146}
 _POURING = 2.0
 _SPOUT = 0.055
 """How far to the side of the wrist the beads come down."""
@@ -19,15 +19,15 @@ _STRIDE, _CLIMB, _TWIST = 0.035, 0.025, 0.22
 _NEAR = 0.008
 
 
-def expert_action(world: Tabletop) -> Vector:
-    pose, goal = arm.pose_of(world.joints), world.goal
-    thing, destination = world.place_of(goal.thing)[:2], world.place_of(goal.destination)[:2]
-    if world.fingers_on(goal.thing) < 2:
-        is_there = goal.family != "cup" and math.dist(thing, destination) < 0.03
-        return _towards(pose, pose[:2], _CARRYING) if is_there else _grasp(pose, thing, _GRASPING[goal.family])
-    if goal.family == "cup":
-        return _pour(pose, destination - (_SPOUT, 0))
-    return _set_down(pose, destination + pose[:2] - thing, _LETTING_GO[goal.family])
+def expert_action(world: Tabletop, goal: Goal) -> Vector:
+    pose, grasping = arm.pose_of(world.joints), _GRASPING[goal.action]
+    thing, place = world.place_of(goal.thing.name)[:2], world.place_of(goal.place.name)[:2]
+    if world.fingers_on(goal.thing.name) < 2:
+        is_there = goal.action == "put" and math.dist(thing, place) < 0.03
+        return _towards(pose, pose[:2], _CARRYING) if is_there else _grasp(pose, thing, grasping)
+    if goal.action == "pour":
+        return _pour(pose, place - (_SPOUT, 0))
+    return _set_down(pose, place + pose[:2] - thing, grasping + shapes.seat_of(goal.place)[1] + 0.002)
 
 
 def _grasp(pose: Vector, at: Vector, height: float) -> Vector:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from random import Random
 
-from askfirst.robot.catalogue import FAMILIES, FIXTURES, GOALS, Family, Goal, goals_of
+from askfirst.robot.catalogue import CLUTTER, DISHES, FAMILIES, LOOSE, Goal, Kind, Thing, things_of
+from askfirst.robot.world.looks import Look, random_look
 
 HALF_WIDTH, HALF_DEPTH = 0.27, 0.19
-_COUNTS: dict[Family, tuple[int, ...]] = {
-    "fruit": (0, 1, 1, 1, 2, 2, 2, 3, 3, 3),
+_COUNTS: dict[Kind, tuple[int, ...]] = {
+    "fruit": (0, 1, 1, 2, 2, 2, 3, 3, 3, 3),
     "cup": (0, 1, 1, 1, 2, 2, 2, 3),
-    "block": (0, 1, 1, 2, 2),
+    "block": (0, 1, 1, 2, 2, 2),
 }
 
 
@@ -19,33 +20,41 @@ _COUNTS: dict[Family, tuple[int, ...]] = {
 class Layout:
     places: Mapping[str, tuple[float, float, float]]
     """For each thing on the table: x and y in metres, and its turn about the vertical."""
-    light: float = 1.0
+    look: Look
 
-    def present(self, family: Family) -> list[Goal]:
-        return [goal for goal in goals_of(family) if goal.thing in self.places]
+    @property
+    def loose(self) -> list[Thing]:
+        return [each for each in LOOSE if each.name in self.places]
+
+    def present(self, wanted: Thing) -> list[Thing]:
+        return [each for each in things_of(wanted.kind) if wanted.covers(each) and each.name in self.places]
 
     def allows(self, goal: Goal) -> bool:
-        return goal.thing in self.places and goal.destination in self.places
+        return goal.thing.name in self.places and goal.place.name in self.places
 
 
-def random_things(draw: Random) -> list[Goal]:
-    return [goal for family in FAMILIES for goal in draw.sample(goals_of(family), draw.choice(_COUNTS[family]))]
+def random_things(draw: Random, *needed: Thing) -> list[Thing]:
+    """Those that are needed, and some others."""
+    things = []
+    for kind in FAMILIES:
+        others = [each for each in things_of(kind) if each not in needed]
+        given = [each for each in things_of(kind) if each in needed]
+        things += [*given, *draw.sample(others, max(draw.choice(_COUNTS[kind]) - len(given), 0))]
+    return things
 
 
-def things_for(goal: Goal, draw: Random, rivals: int) -> list[Goal]:
-    """The goal's thing, this many others of its family (a block always needs the other), and some of the rest."""
-    others = [each for each in goals_of(goal.family) if each != goal]
-    chosen = others if goal.family == "block" else draw.sample(others, rivals)
-    return [goal, *chosen, *(each for each in random_things(draw) if each.family != goal.family)]
-
-
-def arrange(things: Iterable[Goal], draw: Random, extras: Iterable[str] = ()) -> Layout:
+def arrange(things: Iterable[Thing], draw: Random, extras: Iterable[str] = ()) -> Layout:
     """Leaves room for the open gripper around everything."""
     wanted = set(things)
-    names = [*FIXTURES, *(goal.thing for goal in GOALS if goal in wanted), *extras]
+    names = [*(each.name for each in DISHES), *(each.name for each in LOOSE if each in wanted), *extras]
     while (places := _scatter(names, draw)) is None:
         pass
-    return Layout(places, light=draw.uniform(0.75, 1.1))
+    return Layout(places, Look(light=draw.uniform(0.75, 1.1)))
+
+
+def arrange_for_training(things: Iterable[Thing], draw: Random) -> Layout:
+    """With clutter, and with light and colours of its own."""
+    return Layout(arrange(things, draw, draw.sample(CLUTTER, draw.randint(0, len(CLUTTER)))).places, random_look(draw))
 
 
 def _scatter(names: list[str], draw: Random) -> dict[str, tuple[float, float, float]] | None:
@@ -62,4 +71,4 @@ def _scatter(names: list[str], draw: Random) -> dict[str, tuple[float, float, fl
 
 
 def _room(name: str) -> float:
-    return 0.082 if name in FIXTURES else 0.053
+    return 0.082 if any(name == each.name for each in DISHES) else 0.053

@@ -17,7 +17,7 @@
   </default>
   <worldbody>
     <light directional="true" dir=".3 .4 -1" diffuse=".45 .45 .45" specular="0 0 0" castshadow="false"/>
-    <geom name="table" type="plane" size="1 1 1" rgba=".66 .58 .47 1"/>
+    <body name="table"><geom type="plane" size="1 1 1" group="1"/></body>
     <geom class="shell" type="cylinder" fromto="0 .36 0 0 .36 .46" size=".03"/>
     <body pos="0 .36 .45" gravcomp="1">
       <joint name="shoulder" axis="0 0 1" armature="0.1"/>
