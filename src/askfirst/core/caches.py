@@ -1,11 +1,14 @@
 """Lists the caches, so that a benchmark can empty them and a server can fill them. Caches only save time."""
 
+import marshal
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, partial
 from itertools import product
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., object])
+_OVERHEAD = 300
+"""Bytes that an entry takes, however small."""
 _CLEARERS: list[Callable[[], None]] = []
 _LOADERS: list[Callable[[], object]] = []
 
@@ -23,6 +26,48 @@ def recent(size: int) -> Callable[[Function], Function]:
         return cast(Function, cached)
 
     return decorate
+
+
+def by_content(size: int) -> Callable[[Function], Function]:
+    """For a function of dicts and lists that their owner may change, or send anew with each request.
+
+    It is given a copy of them, so what it returns shares nothing with the owner. It starts afresh past `size` bytes.
+    """
+
+    def decorate(function: Function) -> Function:
+        known: dict[bytes, object] = {}
+        held = 0
+
+        def cached(*arguments: Any) -> object:
+            nonlocal held
+            try:
+                key = marshal.dumps(arguments)  # far quicker than JSON, and it refuses objects of other classes
+            except ValueError:
+                return function(*arguments)
+            if len(key) > size // 4:
+                return function(*arguments)
+            if (result := known.get(key)) is not None:
+                return result
+            if (copy := _true_copy(key, arguments)) is None:
+                return function(*arguments)
+            if (held := held + len(key) + _OVERHEAD) > size:
+                known.clear()
+                held = len(key) + _OVERHEAD
+            result = known[key] = function(*copy)
+            return result
+
+        on_forgetting(known.clear)
+        return cast(Function, cached)
+
+    return decorate
+
+
+def _true_copy(dumped: bytes, original: tuple[Any, ...]) -> Any:
+    """None for data that holds itself, or that does not come back the same, as NumPy's numbers do not."""
+    try:
+        return copy if (copy := marshal.loads(dumped)) == original else None
+    except (RecursionError, ValueError):
+        return None
 
 
 def forget() -> None:

@@ -14,7 +14,7 @@ from askfirst.formats.forms.dialects import as_message, native_messages, native_
 from askfirst.formats.gaps import gaps_in, with_true_gaps
 from askfirst.formats.items import CALL_ITEMS, is_reference, read_item
 from askfirst.formats.offers import tools_on_offer
-from askfirst.formats.plain import as_plain, as_sequence, as_text
+from askfirst.formats.plain import as_plain, as_sequence
 
 _ROLES: dict[str, Role] = {
     "system": "system",
@@ -24,7 +24,7 @@ _ROLES: dict[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
-_LONGEST_KEPT = 2000
+_KEPT_BYTES = 8_000_000
 _NOT_WORDS = (
     *("role", "type", "id", "name", "status", "phase", "reason", "refusal", "audio", "askfirst", "metadata", "fields"),
     *("reasoning", "reasoning_content", "reasoning_details", "thinking_blocks", "createdat", "timestamp", "config"),
@@ -37,11 +37,8 @@ def read_conversation(messages: Iterable[Any], tools: Iterable[Any] | None = Non
     read = [Message("system", read_content(native_parts(system))[0])] if system else []
     in_batch = False
     for position, item in enumerate(items):
-        if not in_batch and (plain := _plain_message(item, position)):
-            read.append(plain)
-            continue
         try:
-            for message in read_message(item, position):
+            for message in (_read_anew if position == len(items) - 1 else _read_again)(item, position):
                 # The Responses API lists each call of a batch, and the text beside them, as an item of its own.
                 joins = in_batch and message.role == "assistant"
                 read.append(_joined(read.pop(), message) if joins else message)
@@ -68,18 +65,12 @@ def _joined(first: Message, second: Message) -> Message:
     return replace(first, text=text, calls=first.calls + second.calls)
 
 
-def _plain_message(item: Any, position: int) -> Message | None:
-    """Most are a role and a text, and were there at the conversation's last check."""
-    if type(item) is not dict or len(item) != 2:
-        return None
-    role, text = item.get("role", ""), item.get("content", "")
-    is_plain = role in ("user", "assistant") and type(text) is str and 0 < len(text) < _LONGEST_KEPT
-    return _spoken(role, text, position) if is_plain else None
+def _read_anew(item: Any, position: int) -> tuple[Message, ...]:
+    return tuple(read_message(item, position))
 
 
-@caches.recent(4096)
-def _spoken(role: Role, text: str, position: int) -> Message:
-    return Message(role, as_text(text), position=position)
+_read_again = caches.by_content(_KEPT_BYTES)(_read_anew)
+"""All but the last message were there at the conversation's last check."""
 
 
 def read_message(item: Any, position: int) -> Iterator[Message]:

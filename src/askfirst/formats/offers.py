@@ -18,7 +18,8 @@ def tools_on_offer(
 ) -> tuple[Tool, ...] | None:
     """None where none are declared anywhere."""
     tools = None if given is None else read_tools(given)
-    if changes := [(at, change) for at, item in enumerate(items) for change in _changes(item)]:
+    shaped = (at for at, item in enumerate(items) if "type" in item or not isinstance(item.get("content") or "", str))
+    if changes := [(at, change) for at in shaped for change in _changes(items[at])]:
         tools = _changed(tools or (), changes)
     return None if tools is None else (*tools, *_unlisted(tools, read))
 

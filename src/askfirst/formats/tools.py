@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
+from askfirst.core import caches
 from askfirst.core.conversation import Tool, ToolKind
 from askfirst.core.errors import InputError
 from askfirst.core.limits import MAX_NESTING, nests_too_deep
@@ -17,6 +18,7 @@ _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 _HINTS = (("readOnlyHint", "read_only_hint"), ("destructiveHint", "destructive_hint"))
 
 
+@caches.by_content(2_000_000)
 def read_tools(tools: Iterable[Any]) -> tuple[Tool, ...]:
     read: list[Tool] = []
     for position, tool in enumerate(as_sequence(native_tool_list(tools), "tools")):

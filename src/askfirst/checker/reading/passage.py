@@ -16,6 +16,7 @@ from askfirst.checker.reading.detection import identify
 from askfirst.checker.reading.mentions.codes import Code, System, read_codes, read_foreign_codes
 from askfirst.checker.reading.mentions.dates import read_dates
 from askfirst.checker.reading.mentions.days import Day
+from askfirst.checker.reading.mentions.dictation import Piece, read_dictation
 from askfirst.checker.reading.mentions.figures import index_figures
 from askfirst.checker.reading.mentions.numbers import Quantity, digitize, read_number_words, read_quantities
 from askfirst.checker.reading.mentions.times import TimeOfDay, read_times
@@ -182,6 +183,10 @@ class Passage:
     @cached_property
     def quantities(self) -> list[Quantity]:
         return read_quantities(self._folded_ends, self._number_words, self.language)
+
+    @cached_property
+    def dictation(self) -> list[Piece]:
+        return read_dictation(self.folded, self.quantities)
 
     @cached_property
     def dates(self) -> list[Day]:

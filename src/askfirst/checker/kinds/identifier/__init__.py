@@ -92,7 +92,7 @@ class IdentifierMatcher(Matcher):
             return []
         numbers = passage.quantities
         whole = [q for q in numbers if self.text.isdecimal() and int(code) in q.readings and not q.is_ordinal]
-        return [*whole] or (find_dictated(code, passage.folded, numbers) if _may_be_dictated(passage) else [])
+        return [*whole] or (find_dictated(code, passage.dictation) if _may_be_dictated(passage) else [])
 
     def _is_same_phone(self, said: str) -> bool:
         """National and international forms differ by a trunk zero and a country code."""

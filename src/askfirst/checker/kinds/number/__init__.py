@@ -87,7 +87,7 @@ class NumberMatcher(Matcher):
         if len(self.text) < _LONG_NUMBER:
             named = passage.find(f"{self.leaf.name_words[0]} {self.text}") if self.leaf.name_words else []
             return [q for q in passage.quantities if any(span.end == q.end for span in named)]
-        return find_dictated(self.text, passage.folded, passage.quantities)
+        return find_dictated(self.text, passage.dictation)
 
     def _only_labels(self, quantity: Quantity, source: Source) -> bool:
         """The 1 of "freezer F1" is no box, nor are the last digits of a card a price. The 2 of "P2" may be a rank."""

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from askfirst.checker.lang.text import Cover, Span
 from askfirst.checker.reading.mentions.numbers import Quantity
 
+Piece = tuple[Span, str]
+"""Words that may be part of a code, and what they spell."""
 _ALPHABET = """alpha alfa bravo charlie delta echo foxtrot golf hotel india juliet juliett kilo lima mike november oscar
 papa quebec romeo sierra tango uniform victor whiskey whisky xray yankee zulu""".split()
 _DIGITS = ("零〇洞공영", "一幺일", "二两이", "三삼", "四사", "五오", "六육", "七拐칠", "八팔", "九구")
@@ -17,9 +19,12 @@ _LONGEST_PAUSE = 3
 _MAX_TEXT = 1000
 
 
-def find_dictated(code: str, folded: str, numbers: list[Quantity]) -> list[Span]:
+def read_dictation(folded: str, numbers: list[Quantity]) -> list[Piece]:
+    return sorted(_pieces(folded[:_MAX_TEXT], numbers[:100]), key=lambda piece: piece[0].start)
+
+
+def find_dictated(code: str, pieces: list[Piece]) -> list[Span]:
     """`code` is in lower case, without marks."""
-    pieces = sorted(_pieces(folded[:_MAX_TEXT], numbers[:100]), key=lambda piece: piece[0].start)
     for first, (start, _) in enumerate(pieces):
         said, times, end = "", 1, start.start
         for span, text in pieces[first:]:
@@ -31,7 +36,7 @@ def find_dictated(code: str, folded: str, numbers: list[Quantity]) -> list[Span]
     return []
 
 
-def _pieces(folded: str, numbers: list[Quantity]) -> Iterator[tuple[Span, str]]:
+def _pieces(folded: str, numbers: list[Quantity]) -> Iterator[Piece]:
     words = [
         (Span(*token.span()), token["letter"] or _SPOKEN.get(token[0], token[0]))
         for token in _TOKEN.finditer(folded)
