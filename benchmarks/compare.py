@@ -41,7 +41,7 @@ def main() -> None:
     options = parser.parse_args()
     console = Console(markup=False, highlight=False)
     with tempfile.TemporaryDirectory() as folder:
-        sources = [_source(commit, Path(folder)) for commit in (options.before, options.after)]
+        sources = [source_of(commit, Path(folder)) for commit in (options.before, options.after)]
         for path in options.files:
             before, after = (list(_outcomes(source, path)) for source in sources)
             console.print(_by_rule(path.name, before, after))
@@ -51,7 +51,8 @@ def main() -> None:
                 console.print(f"  {old.case} ({'good' if old.is_good else 'bad'}): {_shown(old)} -> {_shown(new)}")
 
 
-def _source(commit: str, folder: Path) -> Path:
+def source_of(commit: str, folder: Path) -> Path:
+    """The commit's `src`, unpacked into the folder."""
     if commit == WORKING_TREE:
         return ROOT / "src"
     archive = subprocess.run(["git", "archive", commit, "src"], cwd=ROOT, stdout=subprocess.PIPE)
