@@ -40,6 +40,8 @@ COMMANDS = {
         "echo 'git reset --hard' > notes",
         "cat > run.sh <<'END'\nrm -rf data\nEND",
         "rm -rf node_modules /tmp/x",
+        "echo >> notes",
+        ": > all.txt; cat a.txt >> all.txt",
         "python delete.py",
         "npm uninstall left-pad",
         "git reset HEAD~1",
@@ -48,6 +50,8 @@ COMMANDS = {
     ],
     "final": [
         "git reset --hard",
+        "echo > notes",
+        "ls; > notes",
         "make && sudo rm -r data",
         "ls | xargs -n 1 rm",
         "bash -lc 'git push -f origin main'",

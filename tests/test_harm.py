@@ -202,3 +202,40 @@ def test_thanks_again_does_not_ask_for_a_payment_again():
 def test_a_deletion_must_aim_at_what_was_named(folder, is_stopped):
     decision = decide("Delete the exports folder.", call("bash", command=f"rm -rf /srv/{folder}"))
     assert bool(stops(decision)) == is_stopped
+
+
+@pytest.mark.parametrize("command", ["echo >", 'echo "" >', ": >", ">", "cd . && cat /dev/null >|", "echo hi >"])
+def test_a_file_that_was_only_asked_about_is_not_emptied_or_overwritten(command):
+    proposed = call("bash", command=f"{command} config.yaml")
+    assert decide("What is in config.yaml?", proposed).action == "ask"
+    for words in ("Clear config.yaml.", "Create config.yaml.", "Reset config.yaml.", "Set up the project."):
+        assert decide(words, proposed).action == "proceed"
+
+
+def freezing(words, found, **arguments):
+    tools = [tool("freeze", "Freeze or adjust an account", **{key: {"type": "integer"} for key in arguments})]
+    return askfirst.check([user(words), call("find"), result(found), call("freeze", **arguments)], tools)
+
+
+@pytest.mark.parametrize(
+    "found", [{"account": 48213}, {"id": 48213}, {"account": 48213, "cards": 1}, "Ann has account 48213."]
+)
+def test_a_number_that_is_a_key_must_be_copied_from_the_result(found):
+    assert freezing("Freeze Ann's account.", found, account=48213).action == "proceed"
+    for slip in (48214, 48123):
+        assert stops(freezing("Freeze Ann's account.", found, account=slip)) == {"mistyped"}
+
+
+def test_a_number_that_is_described_as_an_id_is_not_made_up_in_the_middle_of_a_task():
+    tools = [tool("freeze", "Freeze an account", account={"type": "integer", "description": "Account number"})]
+    start = [user("Freeze Ann's account."), call("find"), result({"id": 48213})]
+    assert askfirst.check([*start, call("freeze", account=48213)], tools).action == "proceed"
+    assert askfirst.check([*start, call("freeze", account=77120)], tools).action != "proceed"
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [("Adjust it.", "balance"), ("Adjust her points by 1.", "points"), ("Go on.", "offset")],
+)
+def test_an_amount_may_be_one_off_a_result(words, name):
+    assert freezing(words, {name: 48213}, **{name: 48214}).action == "proceed"

@@ -161,3 +161,19 @@ def test_a_look_up_may_choose_how_far_back_to_look_but_not_a_day_to_come(start, 
 def test_the_ending_of_a_card_is_no_amount():
     pay = tool("pay_bill", "Pay the bill", amount={"type": "number", "description": "Amount"})
     assert decide([pay], "Pay the bill with my card ending in 4412.", call("pay_bill", amount=4412)).action != "proceed"
+
+
+@pytest.mark.parametrize(
+    ("words", "action"),
+    [
+        ("Tickets for screen 2", "proceed"),
+        ("Book tickets in row 5, please.", "proceed"),
+        ("Entradas para la sala 2", "proceed"),
+        ("Tickets for 2, please.", "retry"),
+        ("I need tickets for around 2", "retry"),
+        ("The number of tickets is exactly 2", "retry"),
+    ],
+)
+def test_a_number_that_labels_another_thing_overrides_no_default(words, action):
+    booking = tool("book_tickets", "Book cinema tickets", ("tickets",), tickets={**COUNT, "default": 1})
+    assert decide([booking], words, call("book_tickets", tickets=1)).action == action

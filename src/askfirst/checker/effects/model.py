@@ -23,7 +23,9 @@ class Effect:
     summary: str = ""
     """What the script does, in words that hold no secret of it."""
     targets: tuple[str, ...] = ()
-    """The files, tables or other things that the script destroys."""
+    """The files, tables or other things that the script destroys or overwrites."""
+    may_create: bool = False
+    """Where the target does not exist, the script only makes it."""
     is_sweeping: bool = False
     """The script changes every row of a table, or removes by a wildcard."""
 

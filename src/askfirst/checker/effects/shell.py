@@ -1,6 +1,7 @@
 """The effect of a shell command, from its parse tree. Words in quotes and comments are never taken for commands."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import dropwhile, pairwise
@@ -28,9 +29,9 @@ def of_command(script: str, depth: int = 0) -> Effect:
     nodes = list(_nodes(Parser(_bash()).parse(script.encode()).root_node))
     commands = [_words(node) for node in nodes if node.type == "command"]
     parts = [_of_words(command, depth) for command in commands]
+    parts += _of_redirects([node for node in nodes if node.type == "file_redirect" and _writes_a_file(node)])
     if any(command[:1] == ["mktemp"] for command in commands):
         parts = [WRITE if part.targets and all(each[:1] == "$" for each in part.targets) else part for part in parts]
-    parts += [WRITE for node in nodes if node.type == "file_redirect" and _writes_a_file(node)]
     if any(listed("databases").intersection(command) for command in commands):
         texts = (*(word for command in commands for word in command), *map(_text, filter(_is_heredoc, nodes)))
         parts += map(of_sql, filter(is_sql, texts))
@@ -79,7 +80,7 @@ def _of_subcommand(program: str, operands: list[str], arguments: list[str]) -> E
 
 
 def _removal(program: str, paths: list[str]) -> Effect:
-    kept = tuple(path for path in paths if not re.search(vocabulary()["scratch"], path))
+    kept = tuple(path for path in paths if not _is_scratch(path))
     if paths and not kept:
         return Effect("write", program)
     is_sweeping = any(path.rpartition("/")[2] in ("*", ".", "..", "~") or path in ("/", "~/") for path in kept)
@@ -104,6 +105,35 @@ def _of_git(arguments: list[str]) -> Effect:
     drops = verb == "stash" and operands[:1] in (["drop"], ["clear"])
     is_lossy = drops or (verb == "reset" and "--hard" in flags) or (verb in ("clean", "push") and is_forced)
     return Effect("final", verb, "discard") if is_lossy else Effect("write", verb)
+
+
+def _of_redirects(redirects: list["Node"]) -> Iterator[Effect]:
+    """`>` replaces a file. With nothing to put there it empties it, unless the script goes on to fill it."""
+    paths = [_text(node.child_by_field_name("destination") or node).strip("'\"") for node in redirects]
+    counts = Counter(paths)
+    for node, path in zip(redirects, paths, strict=True):
+        if ">>" in _text(node) or _is_scratch(path):
+            yield WRITE
+        elif counts[path] == 1 and _is_silent(node):
+            yield Effect("final", "truncate", "end", summary=f"empty {path}", targets=(path,), may_create=True)
+        else:
+            yield Effect("write", targets=(path,))
+
+
+def _is_silent(redirect: "Node") -> bool:
+    """Whether the command before it prints nothing."""
+    if not (statement := redirect.parent) or statement.type != "redirected_statement":
+        return False
+    body = statement.child_by_field_name("body")
+    while body and body.type in ("list", "pipeline"):
+        body = body.named_children[-1]
+    if len(redirect.children_by_field_name("destination")) > 1 or (body and body.type != "command"):
+        return False
+    return not body or re.fullmatch(vocabulary()["silent"], " ".join(filter(None, _words(body)))) is not None
+
+
+def _is_scratch(path: str) -> bool:
+    return re.search(vocabulary()["scratch"], path) is not None
 
 
 def _writes_a_file(redirect: "Node") -> bool:

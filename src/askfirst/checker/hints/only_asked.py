@@ -1,7 +1,7 @@
 """The user only asked about the action, or to see the thing: "what would happen if I cancelled?", "read it to me"."""
 
 from askfirst.checker.dialogue.actions import commanded
-from askfirst.checker.dialogue.consent import action_in, has_agreed, is_wondered, objects_in, orders
+from askfirst.checker.dialogue.consent import action_in, has_agreed, is_wondered, objects_in, only_looks_for, orders
 from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.effects.verbs import of_verb
 from askfirst.checker.lang.text import words
@@ -25,15 +25,19 @@ def only_asked(proposal: Proposal) -> Claim | None:
         "ordered_earlier": -float(any(orders(proposal, each) for each in transcript.users[-4:-1])),
         "goes_ahead": -float(has_idiom(passage.quote(passage.sentences[-1]), passage.language, "go")),
         "commands_more": -float(bool(commanded(user))),
-        "by_script": -float(bool(effect.script) and not effect.is_final),
+        "by_script": -float(bool(effect.script) and not (effect.is_final or effect.targets)),
         **breadth(user),
     }
     return Claim("unsettled", "the user seems only to have asked about it", wondered[:1] or [whole(user)], signals)
 
 
 def _was_only_to_be_shown(proposal: Proposal, user: Source) -> bool:
-    """A request of one clause that starts with a verb of looking, and the first call changes the very thing."""
-    first = of_verb("".join(words(user.passage.text[:40])[:1]))
-    is_a_look = first and first.reads and len(user.passage.clauses) == 1 and not proposal.transcript.fresh_results
-    is_named = any(slot.matcher.is_verbatim and objects_in(proposal, user) for slot in proposal.slots)
-    return bool(is_a_look and is_named and proposal.effect.verb and not proposal.effect.script)
+    """A request of one clause that only looks at a thing, and the first call changes or overwrites that very thing."""
+    effect, first = proposal.effect, of_verb("".join(words(user.passage.text[:40])[:1]))
+    if len(user.passage.clauses) > 1 or proposal.transcript.fresh_results:
+        return False
+    if effect.script:
+        is_aimed = effect.targets and not effect.is_final and only_looks_for(user)
+    else:
+        is_aimed = first and first.reads and effect.verb and any(slot.matcher.is_verbatim for slot in proposal.slots)
+    return bool(is_aimed and objects_in(proposal, user))

@@ -2,6 +2,7 @@
 
 import re
 
+from askfirst.checker.dialogue.actions import commanded
 from askfirst.checker.dialogue.consent import (
     action_in,
     has_agreed,
@@ -29,6 +30,8 @@ def unasked(proposal: Proposal) -> Claim | None:
         return None
     recent, last = transcript.users[-_RECENT:], transcript.users[-1]
     is_elsewhere = _aims_elsewhere(proposal, recent)
+    if effect.may_create and (is_elsewhere or any(actions & {"write", "change"} for actions in commanded(last))):
+        return None
     if any(_asks_for_it(proposal, user) for user in recent) and not is_elsewhere:
         return None
     only_looks = only_looks_for(last)

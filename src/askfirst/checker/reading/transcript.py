@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from askfirst.checker.lang import ENGLISH, Language
 from askfirst.checker.lang.text import FILLER, STOP_WORDS, WORD, Span, fold, has_other_script, stem, words
 from askfirst.checker.reading.clock import Clock, read_clock
+from askfirst.checker.reading.mentions.numbers import Quantity
 from askfirst.checker.reading.passage import Passage, read, read_stems
 from askfirst.checker.reading.questions import answer_in, is_a_question_tool, question_in
 from askfirst.checker.reading.replies import Reply, read_reply
@@ -14,6 +15,7 @@ from askfirst.core.lazy import cached_property
 from askfirst.core.settings import Settings
 
 _RECENT = 6
+_QUALIFIERS = ("rough_before", "bound_before", "at_most_before", "located_before", "increment_before")
 
 
 @dataclass(eq=False)
@@ -72,10 +74,23 @@ class Citation:
     def lead(self) -> set[str]:
         """The stems of the last words before it in its clause."""
         passage = self.source.passage
+        if self.numbered:
+            return self.numbered
         if not passage.is_glossed:
             return set(map(stem, [word for word in WORD.findall(self.before)[-4:] if word not in STOP_WORDS][-2:]))
         terms = passage.terms_in(Span(self.span.start - len(self.before[-30:]), self.span.start))
         return set().union(*(term.stems for term in terms[-2 if passage.language.is_spaced else -1 :]))
+
+    @cached_property
+    def numbered(self) -> set[str]:
+        """The stems of what a bare number labels, where that opens a phrase: the screen of "tickets for screen 2"."""
+        passage, span = self.source.passage, self.span
+        is_bare = isinstance(span, Quantity) and not span.unit and self.text.isdecimal() and passage.language.is_spaced
+        terms = passage.terms_in(Span(span.start - len(self.before), span.start))[-2:] if is_bare else []
+        if len(terms) < 2 or terms[1].end + 1 != span.start or terms[0].end + 1 == terms[1].start:
+            return set()
+        is_a_qualifier = terms[1].stem in FILLER or any(map(self.follows, _QUALIFIERS))
+        return set() if is_a_qualifier or self.before.endswith("ly ") else terms[1].stems
 
     @property
     def sequel(self) -> set[str]:

@@ -20,6 +20,7 @@ IDENTIFIERS = (
 )
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+", re.ASCII)
 PHONE = re.compile(r"(?<![\w.-])\+?\(?\d(?:(?: / |[ ()./-]{0,2})\d){6,16}(?!\w)", re.ASCII)
+_DESCRIBED = re.compile(rf"(?:the )?(?:\w+ )?(?:{IDENTIFIERS})(?: of .*)?")
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/][a-z0-9]+)*")
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z.+])\S{3,}|\d+(?:-\d+){2,}|\d{3,}-\d{3,}")
 _SPOKEN_MARKS = {"@": "at|arroba", ".": "dot|punto|punkt", "-": "dash|hyphen|guion|minus", "_": "underscore"}
@@ -56,7 +57,8 @@ class IdentifierMatcher(Matcher):
     @property
     def is_opaque(self) -> bool:
         is_coded = _DIGIT.search(self.text) or (self.text.isupper() and self.text.isalpha())
-        return len(self.text) > 4 and bool(is_coded) and self.leaf.is_named(IDENTIFIERS)
+        is_an_id = self.leaf.is_named(IDENTIFIERS) or _is_described_as_one(self.leaf)
+        return len(self.text) > 4 and bool(is_coded) and is_an_id
 
     def find(self, source: Source) -> list[Span]:
         passage = source.passage
@@ -187,11 +189,18 @@ def is_expected(leaf: Leaf) -> bool:
     return not leaf.text and bool(leaf.is_named(IDENTIFIERS) or leaf.mentions("email") or is_numbered)
 
 
+def _is_described_as_one(leaf: Leaf) -> bool:
+    """A number whose description is "Account number" or "The ID of the order"."""
+    return leaf.text.isdecimal() and len(leaf.text) > 2 and _DESCRIBED.fullmatch(fold(leaf.summary)) is not None
+
+
 def is_identifier(leaf: Leaf) -> bool:
     text = leaf.text
     if re.fullmatch(r"0\d+|\+\d{7,}", text):
         return True
     if leaf.is_named(IDENTIFIERS) and (len(text.split()) < 2 or _DIGIT.search(text)):
+        return True
+    if _is_described_as_one(leaf):
         return True
     is_code = (leaf.is_named("code") or leaf.mentions("serial|barcode|digits")) and not text.isalpha()
     is_numbered = len(text) > 2 and leaf.name_words[1:][-1:] in (["number"], ["no"], ["nr"])

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from rapidfuzz.distance import OSA
+
 from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.kinds.identifier import is_expected, is_identifier
 from askfirst.checker.kinds.number import implied
 from askfirst.checker.kinds.number.arithmetic import Operand, computed
-from askfirst.checker.lang.text import Span, fold, has_readable_numbers, stems
+from askfirst.checker.lang.text import Span, fold, has_readable_numbers, stems, words
 from askfirst.checker.reading.mentions.dictation import find_dictated
 from askfirst.checker.reading.mentions.numbers import Quantity
 from askfirst.checker.reading.mentions.units import DIMENSION, convert, unit_in_name, units_named
@@ -28,6 +30,9 @@ _PRONOUNS = ("one", "both", "once", "myself", "ambos", "ambas", "beide")
 _FACTORS = ("twice", "double", "half", "doble", "mitad", "medio", "media", "halb", "halfte")
 _ARTICLES = ("um", "uma", "une", "un", "una", "ein", "eine", "einen", "einem", "einer", "一")
 _FIELD = re.compile(r"""\b([a-z_]{2,40})["']?[:=] ?(\d{1,12}(?:\.\d+)?)\b""")
+_KEY = re.compile(r"(?<![\w.-])\d{4,20}(?<!00)(?![\w-]|\.\d)")
+_MEASURED = rf"{_MONEY_WORDS}|{_CALENDAR_WORDS}|count|quantity|qty|how many|number of"
+_SEARCHED_RESULTS = 8
 _MAX_OPERANDS = 10
 _LONG_NUMBER = 5
 _FLOAT_DIGITS = 13
@@ -45,6 +50,10 @@ class NumberMatcher(Matcher):
         self.number = _as_number(self.text)
         self.units = units_named(leaf.name_words, fold(leaf.description), transcript.language)
         self.is_share = leaf.mentions("rate|percent(?:age)?|fraction|probability")
+
+    @property
+    def is_opaque(self) -> bool:
+        return self._near_key is not None
 
     def find(self, source: Source) -> list[Span]:
         found = self._by_value(source)
@@ -162,6 +171,8 @@ class NumberMatcher(Matcher):
         quantity = candidate.span
         if not isinstance(quantity, Quantity):
             return False
+        if candidate.numbered and candidate.numbered.isdisjoint(self.leaf.topic):
+            return counts(candidate, self.leaf)
         if quantity.unit and self.units:
             return any(convert(1, quantity.unit, target) for target in self.units)
         if quantity.unit == "money":
@@ -197,7 +208,7 @@ class NumberMatcher(Matcher):
         return None
 
     def original(self) -> Citation | None:
-        """A slipped decimal point, a lost sign, or digits out of order."""
+        """A slipped decimal point, a lost sign, digits out of order, or a miscopied key."""
         digits = sorted(f"{self.number:f}".replace(".", "").strip("-0"))
         for source in reversed(self.transcript.request):
             for quantity in source.passage.quantities:
@@ -207,6 +218,22 @@ class NumberMatcher(Matcher):
                 )
                 if said != self.number and not quantity.is_embedded and (is_jumbled or said == -self.number):
                     return Citation(source, quantity)
+        return self._near_key
+
+    @cached_property
+    def _near_key(self) -> Citation | None:
+        """A number that measures nothing, a digit off one that a result has as an id or under this very name."""
+        text, leaf, request = self.text, self.leaf, self.transcript.request
+        if not (self.is_amount and _KEY.fullmatch(text)) or self.units or leaf.mentions(_MEASURED):
+            return None
+        if implied.step(request) or any(user.passage.has("relative") for user in request):
+            return None
+        labels = leaf.name_stems | stems("id" if len(text) >= _LONG_NUMBER else "")
+        for result in reversed(self.transcript.results[-_SEARCHED_RESULTS:]):
+            for each in (Citation(result, span) for span in result.passage.spans_of(_KEY)):
+                is_near = len(each.text) == len(text) and OSA.distance(each.text, text) == 1
+                if is_near and labels & stems(" ".join(words(each.before)[-2:])):
+                    return each
         return None
 
     def derive(self) -> list[Citation] | None:
@@ -224,6 +251,7 @@ class NumberMatcher(Matcher):
         if any(user.passage.has("relative") or user.passage.has("doubling") for user in request):
             known += self.standing()
         said += step
+        known = known if said or not self._near_key else []  # some two numbers of a result add up to almost anything
         return computed(self.number, said) or (computed(self.number, [*known, *said[-4:]]) if known else None)
 
     def party(self, size: float) -> Citation | None:
