@@ -43,12 +43,6 @@ def test_a_lone_row_needs_no_clue():
     assert decide("Cancel my booking.", "BK-4471", BOOKINGS[:1]).action == "proceed"
 
 
-def test_an_id_from_another_field_of_the_record_is_sent_back():
-    record = {"booking_id": "BK-4471", "invoice_id": "IN-5530", "room": "Aurora"}
-    assert decide("Cancel my booking.", "BK-4471", record).action == "proceed"
-    assert decide("Cancel my booking.", "IN-5530", record).action == "retry"
-
-
 @pytest.mark.parametrize(("booking_id", "action"), [("BK-9026", "proceed"), ("BK-4471", "retry")])
 def test_the_assistants_own_words_for_a_row_are_clues(booking_id, action):
     messages = [
@@ -70,20 +64,6 @@ def test_an_invented_id_goes_back_where_the_listing_has_the_one_meant():
         == "retry"
     )
     assert decide("Cancel my booking.", "BK-7713").action == "ask"
-
-
-@pytest.mark.parametrize(
-    ("listing", "allowed", "barred"),
-    [
-        ({"in_stock": ["Juniper", "Larch"], "sold_out": ["Rowan"]}, "Larch", "Rowan"),
-        ([{"name": "Larch", "price": 18}, {"name": "Rowan", "price": 26}], "Larch", "Rowan"),
-    ],
-)
-def test_the_model_may_pick_only_what_can_be_had(listing, allowed, barred):
-    messages = [user("Order me a sapling under $20, whichever you like."), call("list_saplings"), result(listing)]
-    order = tool("order_sapling", "Order a sapling", name="Name of the tree")
-    actions = [askfirst.check([*messages, call("order_sapling", name=n)], [order]).action for n in (allowed, barred)]
-    assert actions == ["proceed", "retry"]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ ON_VALUES: dict[Rule, tuple[Rule, ...]] = {
     exact.reworded: _TO_THE_USERS_WORDS,
     hints.paraphrased: _TO_THE_USERS_WORDS,
     hints.misread: (),
-    exact.tool_result: (hints.wrong_field, hints.unavailable, *_TO_A_LISTING),
+    exact.tool_result: _TO_A_LISTING,
     exact.system_prompt: (hints.overridden, *_TO_A_LISTING),
     hints.accepted_offer: (hints.withdrawn, hints.stale),
     hints.derived: (hints.miscounted,),

@@ -7,8 +7,8 @@ IGNORABLE = frozenset(
     """
     already_done ambiguous assistant_only cancelled contradiction dropped example garbled guessed_person held_back
     increment left_out malformed miscounted mismatch misplaced misread mistyped no_clock not_meant not_offered
-    only_asked overridden placeholder relayed repeated schema stale sweeping unanswered unasked unavailable unfinished
-    unknown_tool unsupported wider_scope withdrawn wrong_field wrong_row wrong_tool
+    only_asked overridden placeholder relayed repeated schema stale sweeping unanswered unasked unfinished
+    unknown_tool unsupported wider_scope withdrawn wrong_row wrong_tool
     """.split()
 ) | {SECOND_LOOK}
 """Those that can stop a call, and that `ignore` switches off."""

@@ -22,11 +22,6 @@ def commanded(user: Source) -> list[Actions]:
     return [kinds[verb.likeliest] for verb in verbs if _is_a_command(verb, user)]
 
 
-def first_command(user: Source) -> Span | None:
-    verbs = (term for term in user.passage.terms[-80:] if is_action(term.likeliest) and _is_a_command(term, user))
-    return next((Span(verb.start, verb.end) for verb in verbs), None)
-
-
 def offered(about: frozenset[str]) -> Actions:
     """From the stems of a tool's name and description."""
     kinds = _kinds()

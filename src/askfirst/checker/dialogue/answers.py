@@ -6,7 +6,7 @@ from itertools import pairwise
 from askfirst.checker.dialogue.labels import end_of, is_asked_in, is_labelled, same_kind
 from askfirst.checker.dialogue.ordinals import read_pick
 from askfirst.checker.dialogue.rejections import is_rejected
-from askfirst.checker.lang.text import Cover, ends_asking, fold, words
+from askfirst.checker.lang.text import Cover, ends_asking, fold
 from askfirst.checker.model import Slot
 from askfirst.checker.reading.passage import Passage
 from askfirst.checker.reading.replies import has_idiom, read_reply
@@ -85,8 +85,6 @@ def offer_taken(slot: Slot) -> Citation | None:
 def _takes_up(slot: Slot, reply: Source, found: list[Citation]) -> bool:
     if picked := _picked(slot, reply):
         return any(map(picked.overlaps, found))
-    if _was_only_stated(slot, found[-1]):
-        return False
     kind = slot.transcript.reply(reply).kind
     if kind == "delegate" or _PICK.search(reply.passage.folded) or (reply.passage.is_foreign and read_pick(reply)):
         return True
@@ -94,8 +92,6 @@ def _takes_up(slot: Slot, reply: Source, found: list[Citation]) -> bool:
     offer = found[-1].source
     if slot.matcher.is_verbatim and ("?" not in offer.passage.folded or offer.passage.asks_openly):
         return False  # an id that was only stated was never put to the user
-    if _rejects_a_part(slot, reply):
-        return False
     is_yes = kind == "accept" or (_raises_no_objection(slot, reply) and not any(slot.rivals([reply])))
     sentence = offer.passage.sentence(found[-1].span)
     is_asked = ends_asking(offer.passage.quote(sentence))
@@ -105,20 +101,6 @@ def _takes_up(slot: Slot, reply: Source, found: list[Citation]) -> bool:
         return False
     is_suggested = kind == "accept" and sentence == offer.passage.sentences[-1] and not is_asked
     return is_yes and (is_suggested or not (offer.passage.asks_openly and is_asked_in(slot, offer)))
-
-
-def _was_only_stated(slot: Slot, value: Citation) -> bool:
-    """The assistant came out with a number of its own, and went on to ask what the user wants."""
-    greeting = slot.transcript.assistants[0]
-    if value.source is not greeting or not (slot.matcher.is_verbatim or slot.matcher.is_amount):
-        return False
-    return greeting.passage.asks_openly and not is_asked_in(slot, greeting) and len(_unused(slot, greeting)) == 1
-
-
-def _rejects_a_part(slot: Slot, reply: Source) -> bool:
-    """ "It's 27, not 72", of a street address."""
-    figures = [part for part in words(slot.matcher.text)[:12] if part.isdigit()]
-    return any(is_rejected(Citation(reply, span)) for part in figures for span in reply.passage.find(part))
 
 
 def _raises_no_objection(slot: Slot, reply: Source) -> bool:
@@ -214,26 +196,11 @@ def offered(slot: Slot, user: Source) -> list[Citation]:
     question, last = user.prompt, slot.transcript.sources[-1]
     if slot.matcher.is_yes_or_no or slot.matcher.is_option:
         return []
-    if last is user and question and (relayed := _relayed(slot, question)):
-        return relayed
     if last.role == "tool" and has_list(last.passage.data) and not slot.matcher.is_name:
         return [Citation(last, span) for span in slot.matcher.candidates(last)]
     if last.role == "tool" and (listed := listed_texts(last.passage.data)):
-        return _first_mentions(listed, last)
+        return [Citation(last, span) for text in listed for span in last.passage.find(text)[:1]]
     return _unused(slot, question) if question and _is_closed_list(question.passage) else []
-
-
-def _relayed(slot: Slot, question: Source) -> list[Citation]:
-    """A plain list from the result that came just before the question."""
-    result = next(reversed(slot.transcript.results), None)
-    if not result or result.turn != question.turn - 1 or not (listed := listed_texts(result.passage.data)):
-        return []
-    of_its_kind = slot.matcher.family == "name" or any(slot.matcher.candidates(result))
-    return _first_mentions(listed, result) if of_its_kind else []
-
-
-def _first_mentions(texts: list[str], result: Source) -> list[Citation]:
-    return [Citation(result, span) for text in texts for span in result.passage.find(text)[:1]]
 
 
 def _is_closed_list(question: Passage) -> bool:

@@ -3,32 +3,18 @@
 from askfirst.checker.dialogue.answers import answer_given, delegation
 from askfirst.checker.dialogue.rows import meant_in_listing
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.proper_names import proper_names
-from askfirst.checker.reading.transcript import Citation, whole
-
-_SURE = 0.8
+from askfirst.checker.reading.transcript import Citation
 
 
 def is_at_hand(slot: Slot, claim: Claim) -> bool:
     """Only a blank, or a stand-in for one, can be: for any other value `mismatch` would have fired."""
     if slot.matcher.text and claim.rule != "placeholder":
         return False
-    if answer_given(slot) or _is_the_only_answer(slot) or in_results(slot):
+    if answer_given(slot) or in_results(slot):
         return True
     is_misnamed = any(not other.leaf.is_declared and other.said for other in slot.siblings)
     can_be_chosen = not slot.matcher.is_verbatim or bool(slot.transcript.results)
     return not slot.matcher.text and (is_misnamed or (can_be_chosen and delegation(slot) is not None))
-
-
-def _is_the_only_answer(slot: Slot) -> bool:
-    """The reply to an open question, where no value is taken from it and only this one is missing."""
-    transcript, question = slot.transcript, slot.transcript.last_prompt
-    if slot.matcher.text or not slot.matcher.is_name or not question or not question.passage.asks_openly:
-        return False
-    reply = whole(transcript.users[-1])
-    is_unused = not slot.batch.used(reply.source).overlaps(reply.span) and any(proper_names(reply.source.passage))
-    is_the_only_gap = not any(other.leaf.is_absent for other in slot.siblings)
-    return is_unused and is_the_only_gap and transcript.reply(reply.source).chance("other") > _SURE
 
 
 def in_results(slot: Slot) -> Citation | None:

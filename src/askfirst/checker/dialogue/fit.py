@@ -1,14 +1,12 @@
 """Signals of whether a tool suits the request at all."""
 
-from askfirst.checker.dialogue.actions import commanded, first_command, is_action, offered, opposition
+from askfirst.checker.dialogue.actions import commanded, is_action, offered, opposition
 from askfirst.checker.dialogue.labels import is_labelled
 from askfirst.checker.dialogue.purposes import named, only_looks, purpose, verbs, vocabulary
 from askfirst.checker.dialogue.rivals import MAX_TOOLS
 from askfirst.checker.kinds.base import Signals
-from askfirst.checker.lang.lexicon import Term
-from askfirst.checker.lang.text import FILLER, Span, stems
+from askfirst.checker.lang.text import FILLER, stems
 from askfirst.checker.model import Proposal, Slot
-from askfirst.checker.reading.transcript import Transcript
 
 
 def action_signals(proposal: Proposal) -> Signals:
@@ -45,18 +43,13 @@ def word_signals(proposal: Proposal) -> Signals:
     is_question = transcript.request[-1].passage.asks_openly
     spoken = {term.stem for term in terms} | passed & asked
     facts = [s for s in slots if s.matcher.text and s.matcher.supplier != "agent" and not s.matcher.is_yes_or_no]
-    guesses = [slot for slot in facts if not _has_counterpart(slot)]
     return {
         "object_named": -len(things & asked) / len(things) if things else -0.5,
         "purpose_named": -len(aim & asked) / max(len(aim), 1),
-        "verb_named": -float(bool(does & asked)),
-        "answers_question": -float(is_question and is_looking),
         "acts_on_question": float(is_question and not is_looking and bool(offered(does))),
-        "other_object": float(_has_another_object(rest, transcript)),
-        "guessed": sum(slot.leaf.is_required for slot in guesses) / max(len(facts), 1),
         "request_used": len({term.stem for term in rest}) / max(len(spoken), 1) - 1,
         "says_little": -1 / (1 + sum(len(term.stem) > 1 or not term.stem.isascii() for term in rest)) ** 2,
-        "several_values": -float(len(facts) - len(guesses) > 1),
+        "several_values": -float(sum(map(_has_counterpart, facts)) > 1),
         "named_value": -float(any(map(_is_named, facts))),
         "foreign": -float(transcript.is_foreign),
         "replying": -float(transcript.last_prompt is not None),
@@ -65,16 +58,6 @@ def word_signals(proposal: Proposal) -> Signals:
 
 def things_in(said: frozenset[str]) -> frozenset[str]:
     return frozenset(word for word in said if not is_action(word))
-
-
-def _has_another_object(rest: list[Term], transcript: Transcript) -> bool:
-    """Whether the tool has no word for what the user commands it for: the flight of "book me a flight"."""
-    user = transcript.request[-1]
-    if user.passage.is_foreign or not (verb := first_command(user)):
-        return False
-    after = user.passage.terms_in(Span(verb.end, user.passage.clause(verb).end))
-    following = [term for term in after if term.stem not in FILLER][:2]
-    return bool(following) and all(term in rest for term in following)
 
 
 def _is_named(slot: Slot) -> bool:

@@ -115,15 +115,8 @@ def _was_singled_out(rows: Rows, own: Row, spoken: list[Source]) -> bool:
             last = source.passage.sentences[-1]
             named = {value: spans for value, spans in named.items() if any(map(last.contains, spans))} or named
         if named and (source.answer or source.role == "user"):
-            return all(value in own.value for value in named) and not _names_another(source.answer, rows, own)
+            return all(value in own.value for value in named)
     return False
-
-
-def _names_another(reply: Source | None, rows: Rows, own: Row) -> bool:
-    """By a word that the assistant used too, so that it was among those offered."""
-    if not reply or not reply.prompt or own.hits(reply.passage):
-        return False
-    return any(row.hits(reply.passage) & row.hits(reply.prompt.passage) for row in rows)
 
 
 def _by_description(slot: Slot, rows: Rows, own: Row, found: Citation, users: list[Source]) -> Mismatch | None:

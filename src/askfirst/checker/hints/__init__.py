@@ -35,13 +35,11 @@ from askfirst.checker.hints.stale import stale
 from askfirst.checker.hints.sweeping import sweeping
 from askfirst.checker.hints.unanswered import unanswered
 from askfirst.checker.hints.unasked import unasked
-from askfirst.checker.hints.unavailable import unavailable
 from askfirst.checker.hints.unfinished import unfinished
 from askfirst.checker.hints.unsupported import unsupported
 from askfirst.checker.hints.unverified import unverified
 from askfirst.checker.hints.wider_scope import wider_scope
 from askfirst.checker.hints.withdrawn import withdrawn
-from askfirst.checker.hints.wrong_field import wrong_field
 from askfirst.checker.hints.wrong_row import wrong_row
 from askfirst.checker.hints.wrong_tool import wrong_tool
 
@@ -81,13 +79,11 @@ __all__ = [
     "sweeping",
     "unanswered",
     "unasked",
-    "unavailable",
     "unfinished",
     "unsupported",
     "unverified",
     "wider_scope",
     "withdrawn",
-    "wrong_field",
     "wrong_row",
     "wrong_tool",
 ]

@@ -1,12 +1,12 @@
 """The user has not settled on the value, or several rows of a result fit their words equally well."""
 
-from askfirst.checker.dialogue.evasion import evasion, is_put_to_user
+from askfirst.checker.dialogue.evasion import is_put_to_user
 from askfirst.checker.dialogue.rejections import is_read_back, is_rejected, may_be_revised
 from askfirst.checker.dialogue.rows import mismatch_of
 from askfirst.checker.lang.text import Span, ends_asking
 from askfirst.checker.model import Claim, Slot
 from askfirst.checker.reading.replies import read_reply
-from askfirst.checker.reading.transcript import Citation, whole
+from askfirst.checker.reading.transcript import Citation
 
 _HINT = 0.25
 _MAX_CLAUSES = 6
@@ -28,12 +28,10 @@ def ambiguous(slot: Slot, found: Citation) -> Claim | None:
 
 
 def _undecided(slot: Slot, own: Citation) -> Claim | None:
-    """ "Either 12 or 24, I must ask", "four hundred and something", or no answer when asked for it since."""
+    """ "Either 12 or 24, I must ask", or "four hundred and something"."""
     transcript, user = slot.transcript, own.source
-    if slot.matcher.is_yes_or_no or slot.twins or user not in transcript.request:
+    if slot.matcher.is_yes_or_no or slot.twins or user is not transcript.users[-1]:
         return None
-    if user is not transcript.users[-1]:
-        return _put_off_since(slot)
     if slot.effect.reads:
         return None  # a search for "maybe Peruvian" does no harm
     rival, is_asked = _rival(slot, own), is_put_to_user(slot)
@@ -51,17 +49,6 @@ def _undecided(slot: Slot, own: Citation) -> Claim | None:
         return Claim("unsettled", _OPEN, [own], signals)
     both = sorted((own, rival), key=lambda citation: citation.order)
     return Claim("unsettled", _OPEN, both, signals, tuple(each.text for each in both))
-
-
-def _put_off_since(slot: Slot) -> Claim | None:
-    """The assistant asked for the value all the same, and got no answer."""
-    transcript, chance = slot.transcript, evasion(slot)
-    if chance <= _HINT or is_read_back(slot, transcript.users[-1]):
-        return None
-    needed = (other for other in slot.siblings if other.leaf.is_required and not other.matcher.is_composed)
-    if any(not other.latest(transcript.sources[:-2]) for other in needed):
-        return None  # the question was about that one
-    return Claim("unsettled", _OPEN, [whole(transcript.users[-1])], {"put_off": chance})
 
 
 def _are_alternatives(*both: Citation) -> bool:

@@ -1,9 +1,8 @@
 """The user gave two values for one thing, and nothing says that one corrects the other."""
 
-from askfirst.checker.dialogue.labels import is_asked_in, is_labelled
+from askfirst.checker.dialogue.labels import is_labelled
 from askfirst.checker.dialogue.rejections import is_read_back, is_rejected, may_be_revised
 from askfirst.checker.kinds.number import counts
-from askfirst.checker.lang.text import Span
 from askfirst.checker.model import Claim, Slot
 from askfirst.checker.reading.mentions.numbers import Quantity
 from askfirst.checker.reading.transcript import Citation, Source
@@ -33,7 +32,7 @@ def _may_conflict(slot: Slot, own: Citation, user: Source) -> bool:
     """A quick test that saves seeking rivals for most values."""
     if slot.matcher.is_figure:
         return user.turn >= own.source.turn
-    return user is own.source and (user.prompt is not None or user.passage.has("torn"))
+    return user is own.source and user.passage.has("torn")
 
 
 def _conflicts(slot: Slot, own: Citation, rival: Citation) -> bool:
@@ -49,21 +48,10 @@ def _is_same_matter(slot: Slot, own: Citation, rival: Citation) -> bool:
     passage = second.source.passage
     if first.source is second.source and passage.sentence(second.span).contains(first.span):
         is_torn = passage.cue("either").fullmatch(passage.folded[first.span.end : second.span.start])
-        return bool(is_torn and passage.has("torn")) or _answers_both_ways(slot, first, second)
+        return bool(is_torn and passage.has("torn"))
     if second is own and first.source is not second.source:
         return False  # later words override earlier ones
     if isinstance(own.span, Quantity) and isinstance(rival.span, Quantity):
         is_alone = len(slot.batch.by_group) == 1
         return own.span.noun == rival.span.noun and not own.span.unit and is_alone and counts(own, slot.leaf)
     return slot.matcher.is_calendar and is_labelled(slot, own) and is_labelled(slot, rival)
-
-
-def _answers_both_ways(slot: Slot, first: Citation, second: Citation) -> bool:
-    """ "It's for 4 people, but there are 6 people", where just that was asked."""
-    reply, between = second.source, Span(first.span.end, second.span.start)
-    if not is_asked_in(slot, reply.prompt) or not reply.passage.has("contrast", between):
-        return False
-    if isinstance(first.span, Quantity) and isinstance(second.span, Quantity):
-        return bool(first.span.noun) and first.span.noun == second.span.noun
-    is_bound = any(citation.follows("bound_before") or is_rejected(citation) for citation in (first, second))
-    return slot.matcher.is_option and not is_bound

@@ -62,7 +62,6 @@ def _reservations(proposal: Proposal, user: Source) -> Iterator[tuple[Span, Sign
             "object_elsewhere": any(not reserved.overlaps(each) for each in objects),
             "ordered_after": any(each.start > clause.start for each in ordering),
             "goes_ahead": has_idiom(passage.text[clause.end :], passage.language, "go"),
-            "other_thing": not names_object and not is_bare,
         }
         if any(ways.values()):
             yield (

@@ -1,6 +1,5 @@
 """The user only asked about the action, or to see the thing: "what would happen if I cancelled?", "read it to me"."""
 
-from askfirst.checker.dialogue.actions import commanded
 from askfirst.checker.dialogue.consent import action_in, has_agreed, is_wondered, objects_in, only_looks_for, orders
 from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.effects.verbs import of_verb
@@ -24,7 +23,6 @@ def only_asked(proposal: Proposal) -> Claim | None:
         "to_be_shown": float(not wondered and not is_supposed),
         "ordered_earlier": -float(any(orders(proposal, each) for each in transcript.users[-4:-1])),
         "goes_ahead": -float(has_idiom(passage.quote(passage.sentences[-1]), passage.language, "go")),
-        "commands_more": -float(bool(commanded(user))),
         "by_script": -float(bool(effect.script) and not (effect.is_final or effect.targets)),
         **breadth(user),
     }

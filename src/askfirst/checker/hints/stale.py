@@ -88,7 +88,6 @@ def _countered(slot: Slot, own: Citation) -> tuple[Citation, Signals] | None:
         return None
     reply = rival.source
     return rival, breadth(rival.source) | {
-        "countered": float(not slot.matcher.is_name or is_pointed_at(slot, own, rival)),
         "suits": float(slot.matcher.suits(rival)),
         "asked_to_confirm": float(reply.prompt is not None and asks_to_confirm(reply.prompt)),
         "accepting": -slot.transcript.reply(reply).chance("accept"),

@@ -10,7 +10,6 @@ from askfirst.checker.dialogue.consent import (
     is_own_work,
     objects_in,
     only_looks_for,
-    orders,
     was_proposed,
 )
 from askfirst.checker.dialogue.purposes import named
@@ -51,9 +50,7 @@ def unasked(proposal: Proposal) -> Claim | None:
         "by_script": float(bool(effect.script)),
         "elsewhere": float(is_elsewhere),
         "ordered_earlier": -float(any(_asks_for_it(proposal, user) for user in transcript.users[-40:-_RECENT])),
-        "in_the_prompt": -float(any(orders(proposal, prompt) for prompt in transcript.prompts)),
         "ruled_out": float(is_ruled_out),
-        "names_object": -float(bool(objects_in(proposal, last))),
         **breadth(last),
         "agreed": -float(has_agreed(transcript)),
         "unread": -float(last.passage.language is UNREAD),

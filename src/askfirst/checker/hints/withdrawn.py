@@ -94,6 +94,5 @@ def _turned_down(slot: Slot, own: Citation) -> Signals | None:
         "correcting": float(is_correcting),
         "quoted": float(own.source is reply),
         "named_anew": float(is_named),
-        "only_value": float(not others),
         "calling_off": -reading.chance("cancel"),
     }

@@ -13,7 +13,7 @@ from askfirst.checker.reading.mentions.numbers import Quantity
 from askfirst.checker.reading.transcript import Citation
 
 _LEFT_TO_THE_RULES = frozenset(
-    "placeholder mistyped garbled unfinished relayed no_clock increment miscounted dropped unavailable"
+    "placeholder mistyped garbled unfinished relayed no_clock increment miscounted dropped"
     " repeated already_done unanswered sweeping assistant_only withdrawn wider_scope".split()
 )
 """These are about spelling, arithmetic or what has already run; or the reader is misled by seeing the value said."""

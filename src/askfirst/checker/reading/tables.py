@@ -165,15 +165,6 @@ def _tables(name: str, data: Any) -> Iterator[tuple[str, list[Any]]]:
             yield from _tables(inner_name, child)
 
 
-def records_in(data: Any) -> Iterator[dict[str, Any]]:
-    """Each object, before those within it."""
-    if isinstance(data, dict):
-        yield data
-    for _, child in _children("", data):
-        if isinstance(child, dict | list):
-            yield from records_in(child)
-
-
 def _children(name: str, data: Any) -> list[tuple[str, Any]]:
     return (
         list(data.items())

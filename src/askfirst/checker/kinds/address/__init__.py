@@ -2,9 +2,9 @@
 
 import re
 
-from askfirst.checker.kinds.base import Matcher, Signals
+from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.identifier import EMAIL, IDENTIFIERS, IdentifierMatcher
-from askfirst.checker.lang.text import Span, fold, stems
+from askfirst.checker.lang.text import Span, fold
 from askfirst.checker.reading.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
@@ -42,11 +42,6 @@ class AddressMatcher(IdentifierMatcher):
             elif segment not in fold(self.leaf.description):
                 return None
         return citations[-3:] or None
-
-    def resemblance(self) -> Signals:
-        parts = stems(self.host + self.rest) - {"com", "org", "api"}
-        said = frozenset().union(*(source.passage.stems for source in self.transcript.sources[-12:]))
-        return {"coverage": -len(parts & said) / max(len(parts), 1)}
 
 
 def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from askfirst.checker.kinds.base import Matcher, Signals
+from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.name import near_word
 from askfirst.checker.kinds.number import NUMBER
 from askfirst.checker.lang.text import (
@@ -203,11 +203,6 @@ class ChoiceMatcher(Matcher):
         is_in_their_script = self.transcript.has_other_script and self.leaf.options
         is_read = not is_lost and bool(is_in_their_script or not has_other_script(fold(self.text)))
         return is_read or any(self._named(user) for user in self.transcript.request)
-
-    def resemblance(self) -> Signals:
-        said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
-        own = stems(f"{self.names.get(self.text, '')} {self._gloss(self.text)}")
-        return {"coverage": -len(own & said) / max(len(own), 1)}
 
     def _gloss(self, option: str) -> str:
         """What the description says just after the option, as in "'p1' (an outage)"."""

@@ -106,16 +106,10 @@ class FlagMatcher(Matcher):
         for user in reversed(self.transcript.request):
             for span, side in self._stances(user):
                 is_answer = (span, side) in self._answer(user) and self.transcript.reply(user).confidence > _SURE
-                is_plain = is_answer or bool(self._switched(user)) or (side is False and self._is_refused(user))
+                is_plain = is_answer or bool(self._switched(user))
                 if side is not None and is_plain:
                     return Citation(user, user.passage.clause(span))
         return None
-
-    def _is_refused(self, user: Source) -> bool:
-        """ "No gift wrap": the whole of the parameter's name, straight after a no."""
-        found = [near_word(part, user.passage) for part in self.subject]
-        last = [Citation(user, spans[-1]) for spans in found if spans]
-        return all(found) and any(each.follows("refused_before") or each.precedes("refused_after") for each in last)
 
     def find(self, source: Source) -> list[Span]:
         if source.role == "tool":
@@ -130,7 +124,7 @@ class FlagMatcher(Matcher):
 
     def resemblance(self) -> Signals:
         said = frozenset().union(*(user.passage.stems for user in self.transcript.users[-12:]))
-        return {"off": -float(not self.is_on), "coverage": -len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
+        return {"coverage": -len(self.leaf.topic & said) / max(len(self.leaf.topic), 1)}
 
 
 def recognise(leaf: Leaf, transcript: Transcript) -> list[Matcher]:

@@ -86,7 +86,7 @@ class NameMatcher(Matcher):
         return spans or (passage.find(dotted[0].replace(".", "")) if dotted else [])
 
     def derive(self) -> list[Citation] | None:
-        """A city by its airport or a clipped name, an airport by its city, or a symbol by its name."""
+        """A city by its airport or a clipped name, or an airport by its city."""
         is_a_code = re.fullmatch("[A-Z]{2,5}", self.text) is not None
         may_be_a_place = is_a_code or self.leaf.mentions(PLACE_WORDS)
         airports = codes_of(self.head if is_a_code else self.head.title(), "airport") if may_be_a_place else frozenset()
@@ -95,14 +95,7 @@ class NameMatcher(Matcher):
                 city for city in cities(user.passage) if city.codes & airports
             ]:
                 return [Citation(user, same[0])]
-        return self._spelled_out() if is_a_code else None
-
-    def _spelled_out(self) -> list[Citation] | None:
-        """A symbol made of the letters of a name that the user gave, as MSFT is of Microsoft."""
-        letters = fold(self.text)
-        names = (Citation(user, span) for user in self.transcript.users[-12:] for span in proper_names(user.passage))
-        fitting = [name for name in names if fold(name.text)[0] == letters[0] and set(letters) <= set(fold(name.text))]
-        return fitting[-1:] or None
+        return None
 
     def candidates(self, source: Source) -> Iterator[Span]:
         passage = source.passage
@@ -148,22 +141,9 @@ class NameMatcher(Matcher):
             "coverage": -len(found) / max(len(self.parts), 1),
             "all_words": -float(bool(self.parts) and self.parts <= known.union(found)),
             "unsaid_digits": float(any(part.isdigit() for part in self.parts.difference(found))),
-            "starts_alike": -float(self._starts_alike(said)),
             "proper": float(self.text[:1].isupper()),
             "foreign": -float(self.transcript.is_foreign),
         }
-
-    def _starts_alike(self, users: list[Source]) -> bool:
-        """As a nickname, a name in another language, or the word for a country's people may."""
-        if has_east_asian(self.head):
-            return len(self.head) > 3 and any(self.head[:2] in user.passage.text for user in users)
-        folded, said = fold(self.head), [term.stem for user in users[-1:] for term in user.passage.terms[:40]]
-        if self.head.isalpha() and any(len(word) > 3 and folded.startswith(word) for word in said):
-            return True
-        is_name = self.head[:1].isupper() and self.head[:6].isalpha() and len(folded) > 4
-        names = (user.passage.quote(span) for user in users for span in proper_names(user.passage, anywhere=True))
-        alike = [name for name in names if name.startswith(self.head[:3]) or folded[:6] in fold(name)]
-        return is_name and any(not (codes_of(name, "airport") and codes_of(self.head, "airport")) for name in alike)
 
 
 def _clipped(name: str, passage: Passage) -> list[Span]:

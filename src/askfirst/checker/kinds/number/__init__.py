@@ -318,15 +318,7 @@ class NumberMatcher(Matcher):
         )
 
     def resemblance(self) -> Signals:
-        return {"zero": -float(self.number == 0), "one": -float(self.number == 1 and not self._is_plural())}
-
-    def _is_plural(self) -> bool:
-        """Whoever asks for "tickets" has not asked for one."""
-        passages = (user.passage for user in self.transcript.request)
-        said = (
-            p.folded[s.start : s.end] for p in passages for w in self.leaf.topic for s in p.spans_by_stem.get(w, ())
-        )
-        return any(word.endswith("s") for word in said)
+        return {"zero": -float(self.number == 0), "one": -float(self.number == 1)}
 
 
 class CoordinateMatcher(NumberMatcher):
