@@ -17,8 +17,7 @@ lint: .venv/.dev
 
 weights: .venv/.dev
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[fitting]"
-	$(BIN)/python -m fitting.reader $(or $(DATA),$(error give the folder of public data, as in: make weights DATA=../data)) build/reader
-	$(BIN)/python -m fitting $(DATA)
+	$(BIN)/python -m fitting.weights $(or $(DATA),build/data) $(if $(TRIAL),--trial $(TRIAL))
 
 # Run .ci/run first, so that ALFWorld is installed and stays pinned.
 constraints: .venv/.dev

@@ -16,7 +16,7 @@ from askfirst.formats.bfcl import Task, read_bfcl
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import Dialogue
 from askfirst.synth.split import side_of
-from fitting.heads import DATA, sgd_dialogues
+from fitting.heads import DATA, at_most, sgd_dialogues
 
 GIVEN = ("real-calls", "long-runs", "dialogues")
 WRITTEN = ("field", "written", "hard", "languages")
@@ -81,16 +81,16 @@ def given_and_twins(data: Path) -> list[Case]:
         *(data / "cases" / f"{name}.jsonl.gz" for name in GIVEN),
         *(TEST_DATA / f"{name}.jsonl" for name in WRITTEN),
         *(DATA / f"{name}.jsonl" for name in ("everyday", "tricky", "harm", "consent", "slips", "hard-pairs")),
-        *(data / "cases" / name for name in ("agents.jsonl.gz", "reports.jsonl")),
+        *(DATA / name for name in ("agents.jsonl.gz", "reports.jsonl")),
     ]
-    dialogues = draw.sample(sgd_dialogues(data), _SGD_DIALOGUES)
+    dialogues = at_most(_SGD_DIALOGUES, sgd_dialogues(data), draw)
     tasks = [task for name in BFCL_SETS for task in _training_tasks(data, name)]
     return [
         *(case for path in paths if path.exists() for case in labelled(path)),
         *(case for path in sorted((data / "traffic").glob("*.jsonl.gz")) for case in recorded(path)),
         *(case for path in (data / "traffic").glob("*.json.gz") for case in whole_runs("traffic", path)),
         *(case for path in sorted(DATA.glob("runs*.jsonl")) for case in whole_runs("runs", path)),
-        *(case for dialogue in dialogues for case in _from_dialogue(dialogue, draw)),
+        *(case for dialogue in dialogues for case in from_dialogue(dialogue, draw)),
         *(case for pair in pairwise(dialogues) for case in _out_of_place(*pair)),
         *(case for task in tasks for case in _from_task(task, tasks, draw)),
         *(case for task in _training_tasks(data, "irrelevance") for case in _unfit(task, draw)),
@@ -108,7 +108,7 @@ def proposal(calls: list[tuple[str, dict[str, Any]]]) -> dict[str, Any]:
     return {"role": "assistant", "tool_calls": [{"id": f"c{n}", "function": f} for n, f in enumerate(functions)]}
 
 
-def _from_dialogue(dialogue: Dialogue, draw: random.Random) -> Iterator[Case]:
+def from_dialogue(dialogue: Dialogue, draw: random.Random) -> Iterator[Case]:
     """Each real call, and the same call made when the assistant in fact asked for one of its values."""
     since = 0
     for index, message in enumerate(dialogue.messages):

@@ -16,7 +16,7 @@ def data_folder(name: str) -> Path:
     for needed in ("sgd/train", "bfcl", "in3"):
         if not (folder / needed).is_dir():
             raise argparse.ArgumentTypeError(
-                f"{folder / needed} is not a folder; docs/results.md says what belongs there"
+                f"{folder / needed} is not a folder; python -m fitting.sources {folder} builds it"
             )
     for wanted in ("cases", "traffic"):
         if not (folder / wanted).is_dir():

@@ -1,12 +1,13 @@
 """Fits one linear head, and guesses each row from the folds that do not hold it."""
 
+import random
 import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
@@ -17,6 +18,7 @@ from askfirst.checker.reading.heads import Features
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import Dialogue, read_sgd
 
+T = TypeVar("T")
 FOLDS = 5
 DATA = Path(__file__).parent / "data"
 _NEGLIGIBLE = 0.02
@@ -29,6 +31,10 @@ class Row:
     group: str
     """Rows of one group, such as the replies to one question, share a fold."""
     weight: float = 1.0
+
+
+def at_most(count: int, rows: Sequence[T], draw: random.Random) -> list[T]:
+    return draw.sample(rows, min(count, len(rows)))
 
 
 @cache

@@ -12,7 +12,7 @@ from askfirst.synth.sources import read_tasks
 from askfirst.synth.spoken import spoken_in_sgd
 from askfirst.synth.tasks import on_side
 from fitting.cases import BFCL_SETS, Case
-from fitting.heads import sgd_dialogues
+from fitting.heads import at_most, sgd_dialogues
 
 _DIALOGUES = 1500
 # The scarcest fault comes first, since a request serves only one.
@@ -30,7 +30,8 @@ def hard_pairs(data: Path) -> Iterator[Case]:
 def pair_rows(data: Path) -> Iterator[Json]:
     """Only with the tools that `synth` keeps for training."""
     draw = random.Random(0)
-    spoken = [task for dialogue in draw.sample(sgd_dialogues(data), _DIALOGUES) for task in spoken_in_sgd(dialogue)]
+    dialogues = at_most(_DIALOGUES, sgd_dialogues(data), draw)
+    spoken = [task for dialogue in dialogues for task in spoken_in_sgd(dialogue)]
     written = [task for name in BFCL_SETS for task in read_tasks(data / "bfcl" / f"BFCL_v4_{name}.json")]
     for tasks, counts in ((spoken, _FROM_SGD), (written, _FROM_BFCL)):
         sided = (on_side(task, "train") for task in tasks if isinstance(task, Task))

@@ -17,7 +17,7 @@ from askfirst.checker.reader.questions import on_reply
 from askfirst.checker.reading.replies import act_features, persona_features
 from askfirst.policies.requests import SETTLING, signals_of
 from fitting.folds import is_held_out
-from fitting.heads import DATA, Row, fit_blend, fit_head, sgd_dialogues, written_dialogues
+from fitting.heads import DATA, Row, at_most, fit_blend, fit_head, sgd_dialogues, written_dialogues
 
 PERSONAS = {name: name for name in ("precise", "refusal", "vague", "off_focus", "contradictory")} | {
     "wrong": "factually_wrong"
@@ -90,7 +90,7 @@ def answers(data: Path) -> list[Answer]:
         for dialogue in written_dialogues()
         for persona, text in dialogue["replies"].items()
     ]
-    spoken = random.Random(0).sample(sorted(set(_answers_from_sgd(data))), _PRECISE_FROM_SGD)
+    spoken = at_most(_PRECISE_FROM_SGD, sorted(set(_answers_from_sgd(data))), random.Random(0))
     return [*written, *(Answer(*each, "precise") for each in (*_bare_options(), *spoken))]
 
 
@@ -119,11 +119,7 @@ def _acts_from_sgd(data: Path) -> list[tuple[str, str]]:
             if dialogue.messages[index]["role"] == "user" and (kind := _kind(acts)):
                 by_kind[kind].add(dialogue.messages[index]["content"])
     draw = random.Random(0)
-    return [
-        (text, kind)
-        for kind, n in _FROM_SGD.items()
-        for text in draw.sample(sorted(by_kind[kind]), min(n, len(by_kind[kind])))
-    ]
+    return [(text, kind) for kind, n in _FROM_SGD.items() for text in at_most(n, sorted(by_kind[kind]), draw)]
 
 
 def _kind(acts: list[dict[str, Any]]) -> str | None:

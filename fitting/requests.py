@@ -15,7 +15,7 @@ from askfirst.formats.logs import read_strictly
 from askfirst.policies.requests import request_features, signals_of
 from fitting.cases import BFCL_SETS, labelled
 from fitting.folds import family, is_held_out
-from fitting.heads import DATA, Row, fit_blend, fit_head, sgd_dialogues, written_dialogues
+from fitting.heads import DATA, Row, at_most, fit_blend, fit_head, sgd_dialogues, written_dialogues
 
 _NEEDLESS = 0.045
 """The share of complete requests that may draw a question, leaving a margin under 5%."""
@@ -100,7 +100,7 @@ def _requests(data: Path) -> Iterator[Request]:
     for case in (case for path in data.glob("cases/real-calls.*") for case in labelled(path)):
         if case.action == "proceed":
             yield Request("real-calls", case.messages[-2]["content"], False, family(case))
-    for talk in random.Random(0).sample(sgd_dialogues(data), _FROM_SGD):
+    for talk in at_most(_FROM_SGD, sgd_dialogues(data), random.Random(0)):
         has_detail = any(act["act"] == "INFORM" for act in talk.acts[1])
         is_enough, service = "tool_calls" in talk.messages[2], talk.tools[0]["function"]["name"].partition("_")[0]
         if is_enough or not has_detail:

@@ -139,7 +139,8 @@ def fit(examples: list[Example], recipe: Recipe) -> Weights:
     bounds = [bound for subject in subjects for bound in subject.bounds]
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
     fitted = zip(names, subjects, np.split(best, ends[:-1]), strict=True)
-    models: Weights = {name: subject.named(own) for name, subject, own in fitted}
+    models: Weights = {name: {"bias": 0.0} for name in SUBJECTS}  # a small sample may raise no doubt of some subject
+    models |= {name: subject.named(own) for name, subject, own in fitted}
     for name, model in models.items():
         model["bias"] = round(model["bias"] + recipe.caution.get(name, 0), 3)
     return models

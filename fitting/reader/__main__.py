@@ -9,7 +9,7 @@ import torch
 
 from askfirst.checker.reader.model import FOLDER
 from fitting.corpus import all_cases, data_folder
-from fitting.heads import DATA, sgd_dialogues
+from fitting.heads import DATA, at_most, sgd_dialogues
 from fitting.reader.export import export
 from fitting.reader.labelled import labelled_pairs
 from fitting.reader.network import BASE, Network
@@ -30,19 +30,22 @@ def main() -> None:
     parser.add_argument("data", type=data_folder, help="a folder with sgd/train/, bfcl/ and in3/")
     parser.add_argument("work", type=Path, help="a folder for the checkpoint; a run that finds one resumes")
     parser.add_argument("--base", default=BASE, help="another model to start from")
-    parser.add_argument("--pairs", type=int, metavar="N", help="a trial on so many pairs, which writes no reader")
+    parser.add_argument("--pairs", type=int, metavar="N", help="a trial on so many pairs")
     parser.add_argument("--claims-only", action="store_true", help="a trial with the conversation hidden")
+    parser.add_argument("--write", action="store_true", help="write the reader even after a trial")
     options = parser.parse_args()
     pairs, tests = ordered(plain_pairs(options.data), hard_pairs(options.data))
     if options.claims_only:
         pairs, tests = ([replace(pair, lines=("User:",), deciding=None) for pair in own] for own in (pairs, tests))
     torch.manual_seed(0)
     network = Network(options.base)
-    if options.pairs or options.claims_only:
-        train(network, random.Random(0).sample(pairs, options.pairs or len(pairs)), tests, options.work)
-        return
+    is_a_trial = options.pairs or options.claims_only
+    if is_a_trial:
+        pairs = at_most(options.pairs or len(pairs), pairs, random.Random(0))
+        tests = tests[: len(pairs)]
     train(network, pairs, tests, options.work)
-    export(network, texts_of(pairs))
+    if options.write or not is_a_trial:
+        export(network, texts_of(pairs))
 
 
 def texts_of(pairs: list[Pair]) -> set[str]:
@@ -71,7 +74,7 @@ def ordered(plain: list[Pair], hard: list[Pair]) -> tuple[list[Pair], list[Pair]
     again = [pair for pair in hard if pair.topic in ("value", "action")]
     rounds = ([*rest[::2], *hard], [*rest[1::2], *again])
     pairs = [*plain[:_FIRST], *(pair for each in rounds for pair in draw.sample(each, len(each)))]
-    tests = draw.sample([pair for pair in dict.fromkeys(pairs) if pair.is_held_out], _TESTS)
+    tests = at_most(_TESTS, [pair for pair in dict.fromkeys(pairs) if pair.is_held_out], draw)
     return [pair for pair in pairs if not pair.is_held_out], tests
 
 
