@@ -1,5 +1,6 @@
 """Every labelled development case, with the shipped weights and the default settings."""
 
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -20,21 +21,25 @@ KNOWN_MISSES = set(
 )
 
 
+@cache
+def decided(number):
+    return askfirst.check(CASES[number].messages, CASES[number].tools)
+
+
 @pytest.mark.parametrize(
-    "case", [pytest.param(case, id=case.id, marks=[MISS] if case.id in KNOWN_MISSES else []) for case in CASES]
+    "number", [pytest.param(n, id=c.id, marks=[MISS] if c.id in KNOWN_MISSES else []) for n, c in enumerate(CASES)]
 )
-def test_the_decision_is_the_labelled_one(case):
-    decision = askfirst.check(case.messages, case.tools)
+def test_the_decision_is_the_labelled_one(number):
+    case, decision = CASES[number], decided(number)
     assert decision.checked
     assert case.is_met_by(decision), decision
 
 
 def test_evidence_quotes_the_characters_that_it_points_at():
-    clarifier = askfirst.Clarifier(askfirst.Settings(encoder=False))
     cited = [
         (case.messages[evidence.message], evidence)
-        for case in CASES
-        for finding in clarifier.check(case.messages, case.tools).findings
+        for number, case in enumerate(CASES)
+        for finding in decided(number).findings
         for evidence in finding.evidence
         if "•" not in evidence.text
     ]
