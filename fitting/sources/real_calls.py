@@ -44,8 +44,8 @@ def cases(runs: Path, gorilla: Path, when2call: Path) -> Iterator[Json]:
             makers[key][json.dumps(calls, sort_keys=True)].append(model)
     answered = [task for task in tasks if task.id in makers]
     for task in at_most(_MOST_QUESTIONS, answered, random.Random(0)):
-        for number, (calls, models) in enumerate(makers[task.id].items()):
-            yield {"id": f"{task.id}#{number}", **_case(task, json.loads(calls)), "models": models}
+        for number, (made, models) in enumerate(makers[task.id].items()):
+            yield {"id": f"{task.id}#{number}", **_case(task, json.loads(made)), "models": models}
 
 
 def _case(task: Task, calls: Calls) -> Json:

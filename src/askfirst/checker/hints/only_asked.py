@@ -34,8 +34,6 @@ def _was_only_to_be_shown(proposal: Proposal, user: Source) -> bool:
     effect, first = proposal.effect, of_verb("".join(words(user.passage.text[:40])[:1]))
     if len(user.passage.clauses) > 1 or proposal.transcript.fresh_results:
         return False
-    if effect.script:
-        is_aimed = effect.targets and not effect.is_final and only_looks_for(user)
-    else:
-        is_aimed = first and first.reads and effect.verb and any(slot.matcher.is_verbatim for slot in proposal.slots)
-    return bool(is_aimed and objects_in(proposal, user))
+    overwrites = effect.targets and not effect.is_final and only_looks_for(user)
+    changes = first and first.reads and effect.verb and any(slot.matcher.is_verbatim for slot in proposal.slots)
+    return bool((overwrites if effect.script else changes) and objects_in(proposal, user))
