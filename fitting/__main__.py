@@ -9,7 +9,7 @@ from typing import Any, get_args
 from tqdm import tqdm
 
 import askfirst
-from askfirst.checker.reading.heads import head as shipped_head
+from askfirst.checker.parsing.heads import head as shipped_head
 from askfirst.core import caches
 from askfirst.core.decision import Decision
 from askfirst.core.settings import Strictness
@@ -59,7 +59,7 @@ def _fit_heads(data: Path) -> dict[str, dict[str, float]]:
         "vagueness": (vagueness, vagueness_figures),
     }
     for task, (head, out_of_fold) in heads.items():
-        _write(CHECKER / "reading" / "weights" / f"{task}.json", head, indent=None)
+        _write(CHECKER / "parsing" / "weights" / f"{task}.json", head, indent=None)
         print(json.dumps({"head": task, **out_of_fold}), flush=True)
     shipped_head.cache_clear()  # type: ignore[attr-defined]
     caches.forget()

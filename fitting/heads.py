@@ -14,7 +14,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-from askfirst.checker.reading.heads import Features
+from askfirst.checker.parsing.heads import Features
 from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import Dialogue, read_sgd
 

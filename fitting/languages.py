@@ -4,7 +4,7 @@ import re
 from statistics import fmean
 from typing import Any
 
-from askfirst.checker.reading.detection import LETTERS, language_features
+from askfirst.checker.parsing.detection import LETTERS, language_features
 from askfirst.formats.logs import read_strictly
 from fitting.heads import DATA, Row, fit_head
 

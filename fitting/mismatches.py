@@ -8,8 +8,8 @@ from typing import Any
 
 from askfirst.checker.dialogue.actions import commanded, is_action, offered
 from askfirst.checker.lang.text import FILLER, stems
-from askfirst.checker.reading.passage import read
-from askfirst.checker.reading.transcript import Source
+from askfirst.checker.parsing.passage import read
+from askfirst.checker.parsing.transcript import Source
 from askfirst.core.conversation import Message
 from fitting.cases import Case, proposal
 

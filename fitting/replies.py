@@ -13,8 +13,8 @@ from sklearn.metrics import balanced_accuracy_score
 
 from askfirst.checker.judges.linear import logistic
 from askfirst.checker.lang import ENGLISH, GLOSSED, Language
+from askfirst.checker.parsing.replies import act_features, persona_features
 from askfirst.checker.reader.questions import on_reply
-from askfirst.checker.reading.replies import act_features, persona_features
 from askfirst.policies.requests import SETTLING, signals_of
 from fitting.folds import is_held_out
 from fitting.heads import DATA, Row, at_most, fit_blend, fit_head, sgd_dialogues, written_dialogues

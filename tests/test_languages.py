@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from askfirst.checker.lang import CHINESE, ENGLISH, GERMAN, GLOSSED, KOREAN, SKIMMED, SPANISH, UNREAD
 from askfirst.checker.lang.sounds import find_spoken
-from askfirst.checker.reading.passage import read
+from askfirst.checker.parsing.passage import read
 
 FRENCH, PORTUGUESE, JAPANESE, RUSSIAN = SKIMMED
 

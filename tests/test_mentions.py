@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from askfirst import Clarifier, Settings
 from askfirst.checker.lang.text import Cover, Span, fold
-from askfirst.checker.reading.passage import read
+from askfirst.checker.parsing.passage import read
 from tests.chat import call, system, tool, user
 
 TODAY = date(2027, 3, 10)

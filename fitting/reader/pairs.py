@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from askfirst.checker.parsing.transcript import Transcript
 from askfirst.checker.reader.questions import Question, Topic, on_action, on_value
-from askfirst.checker.reading.transcript import Transcript
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.conversation import Tool
 from askfirst.core.settings import Settings

@@ -14,8 +14,8 @@ from askfirst.checker.judges.linear import MOST
 from askfirst.checker.lang import is_assent
 from askfirst.checker.lang.text import Cover, words
 from askfirst.checker.model import Claim, Proposal
+from askfirst.checker.parsing.transcript import Source, whole
 from askfirst.checker.pipeline import Inquiry
-from askfirst.checker.reading.transcript import Source, whole
 from askfirst.checker.schema.leaves import walk
 from askfirst.checker.schema.validation import Path, Validator
 from askfirst.core.conversation import Conversation

@@ -13,8 +13,8 @@ from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.lang import is_assent
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, Cover, fold, stems
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.checker.schema.validation import Violation
 from askfirst.core.conversation import Call, Tool, find_tool

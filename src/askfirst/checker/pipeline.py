@@ -12,7 +12,7 @@ from askfirst.checker.judges.features import Doubt, doubt_of
 from askfirst.checker.judges.linear import Pending, Weighed, shipped_weights, weigh
 from askfirst.checker.kinds import matchers_for
 from askfirst.checker.model import Batch, Claim, Proposal, Slot
-from askfirst.checker.reading.transcript import Transcript
+from askfirst.checker.parsing.transcript import Transcript
 from askfirst.checker.schema.leaves import Leaf, show_path, walk
 from askfirst.checker.schema.validation import UnusableSchemaError, Validator
 from askfirst.core.conversation import Conversation

@@ -10,7 +10,7 @@ from askfirst.checker.dialogue.omitted import broken_wholes, omitted
 from askfirst.checker.dialogue.rivals import nearest_tool
 from askfirst.checker.dialogue.suppliers import supplier_of
 from askfirst.checker.model import Batch, Claim, Proposal, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 from askfirst.core.decision import Action
 
 Rule = Callable[..., Claim | None]

@@ -7,7 +7,7 @@ from functools import cache
 from askfirst.checker.lang import ENGLISH
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import Span, stems
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.transcript import Citation, Source
 
 Actions = frozenset[str]
 _INFLECTED = re.compile(r"\w{2}(?:[^e]ed|[^s]s)$")

@@ -8,10 +8,10 @@ from askfirst.checker.dialogue.ordinals import read_pick
 from askfirst.checker.dialogue.rejections import is_rejected
 from askfirst.checker.lang.text import Cover, ends_asking, fold
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.passage import Passage
-from askfirst.checker.reading.replies import has_idiom, read_reply
-from askfirst.checker.reading.tables import has_list, listed_texts
-from askfirst.checker.reading.transcript import Citation, Source, whole
+from askfirst.checker.parsing.passage import Passage
+from askfirst.checker.parsing.replies import has_idiom, read_reply
+from askfirst.checker.parsing.tables import has_list, listed_texts
+from askfirst.checker.parsing.transcript import Citation, Source, whole
 
 _PICK = re.compile(
     r"\b(?:first|second|third|last|latter|former|that|this|\w+est|\w+er) (?:one|option)\b|\bthe "

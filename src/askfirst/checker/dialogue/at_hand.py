@@ -3,7 +3,7 @@
 from askfirst.checker.dialogue.answers import answer_given, delegation
 from askfirst.checker.dialogue.rows import meant_in_listing
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 
 def is_at_hand(slot: Slot, claim: Claim) -> bool:

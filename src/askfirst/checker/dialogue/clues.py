@@ -7,10 +7,10 @@ from datetime import date
 
 from askfirst.checker.lang.text import FILLER, Span, has_east_asian
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.mentions.days import Day
-from askfirst.checker.reading.passage import Passage, read
-from askfirst.checker.reading.tables import Row, Rows
-from askfirst.checker.reading.transcript import Source
+from askfirst.checker.parsing.mentions.days import Day
+from askfirst.checker.parsing.passage import Passage, read
+from askfirst.checker.parsing.tables import Row, Rows
+from askfirst.checker.parsing.transcript import Source
 
 Clues = dict[Row, frozenset[str]]
 

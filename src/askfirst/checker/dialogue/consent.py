@@ -9,9 +9,9 @@ from askfirst.checker.effects.verbs import of_verb
 from askfirst.checker.lang import ENGLISH
 from askfirst.checker.lang.text import FILLER, Span, ends_asking, fold, stems, words
 from askfirst.checker.model import Proposal, Slot
-from askfirst.checker.reading.replies import has_idiom
-from askfirst.checker.reading.tables import rows_around
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.replies import has_idiom
+from askfirst.checker.parsing.tables import rows_around
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.core.conversation import Call
 
 _MAX_MENTIONS = 40

@@ -2,7 +2,7 @@
 
 from askfirst.checker.dialogue.labels import is_asked_in
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.replies import read_reply
+from askfirst.checker.parsing.replies import read_reply
 
 EVADED = 0.6
 

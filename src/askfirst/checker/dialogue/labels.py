@@ -5,10 +5,10 @@ import re
 from askfirst.checker.lang import parts_of
 from askfirst.checker.lang.text import WORD, stem, stems
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.mentions.days import Day
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.mentions.times import TimeOfDay
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.mentions.days import Day
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.mentions.times import TimeOfDay
+from askfirst.checker.parsing.transcript import Citation, Source
 
 _ENDS = {
     "from": r"from|origin|source|src|departure|depart|start|base|old|current|pick ?up|sender|check ?in|min|minimum",

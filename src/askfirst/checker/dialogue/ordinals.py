@@ -8,7 +8,7 @@ from typing import TypeVar
 from askfirst.checker.dialogue.rejections import is_rejected
 from askfirst.checker.lang import parts_of
 from askfirst.checker.lang.text import Span, stems
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.transcript import Citation, Source
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from askfirst.checker.dialogue.labels import direction, end_of, is_asked_in, is_
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.text import Span, stems, words
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.mentions.days import Day
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.mentions.days import Day
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.transcript import Citation, Source
 
 _LABEL_REACH = 22
 """Characters between a number and the word that says what it is."""

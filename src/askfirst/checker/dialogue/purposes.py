@@ -6,8 +6,8 @@ from typing import Any
 from askfirst.checker.effects.verbs import of_words
 from askfirst.checker.lang import GLOSSED, Language
 from askfirst.checker.lang.text import FILLER, stems, words
-from askfirst.checker.reading.passage import read_stems
-from askfirst.checker.reading.transcript import Transcript
+from askfirst.checker.parsing.passage import read_stems
+from askfirst.checker.parsing.transcript import Transcript
 from askfirst.core import caches
 from askfirst.core.conversation import Tool
 

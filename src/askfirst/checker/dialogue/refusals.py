@@ -12,8 +12,8 @@ from askfirst.checker.dialogue.rejections import (
 )
 from askfirst.checker.lang.text import stems, words
 from askfirst.checker.model import Batch, Proposal, Slot
-from askfirst.checker.reading.replies import has_idiom, read_reply
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.replies import has_idiom, read_reply
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 
 _SURE = 0.8
 _UNDOING = stems(

@@ -4,9 +4,9 @@ from askfirst.checker.dialogue.labels import direction, is_labelled
 from askfirst.checker.lang import GERMAN
 from askfirst.checker.lang.text import Span
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.replies import has_idiom
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.replies import has_idiom
+from askfirst.checker.parsing.transcript import Citation, Source
 
 _SURE = 0.8
 _ABOUT_THE_REJECTED = (

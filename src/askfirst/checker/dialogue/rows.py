@@ -13,10 +13,10 @@ from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, Span, ends_asking, fold, stems
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.passage import Passage
-from askfirst.checker.reading.replies import has_idiom
-from askfirst.checker.reading.tables import Row, Rows, rows_around, rows_in_prose
-from askfirst.checker.reading.transcript import Citation, Source, whole
+from askfirst.checker.parsing.passage import Passage
+from askfirst.checker.parsing.replies import has_idiom
+from askfirst.checker.parsing.tables import Row, Rows, rows_around, rows_in_prose
+from askfirst.checker.parsing.transcript import Citation, Source, whole
 
 _MAX_COMPARED = 50
 

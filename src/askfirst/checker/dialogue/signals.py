@@ -8,9 +8,9 @@ from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, Span, stems
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.proper_names import proper_names
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.proper_names import proper_names
+from askfirst.checker.parsing.transcript import Citation, Source
 from askfirst.checker.schema.stand_ins import is_described
 
 _DIGIT = re.compile(r"\d")

@@ -5,9 +5,9 @@ from askfirst.checker.dialogue.consent import action_in, is_forbidden, lies_in, 
 from askfirst.checker.lang import is_assent
 from askfirst.checker.lang.text import fold, words
 from askfirst.checker.model import Proposal
-from askfirst.checker.reading.passage import read
-from askfirst.checker.reading.replies import has_idiom
-from askfirst.checker.reading.transcript import Citation, Source, whole
+from askfirst.checker.parsing.passage import read
+from askfirst.checker.parsing.replies import has_idiom
+from askfirst.checker.parsing.transcript import Citation, Source, whole
 
 _MOST_CLAUSES = 40
 

@@ -7,7 +7,7 @@ from askfirst.checker.doubts.quotations import bears_on, locate
 from askfirst.checker.findings import Reporter
 from askfirst.checker.kinds.identifier import IDENTIFIERS
 from askfirst.checker.model import Batch, Claim, Proposal, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 from askfirst.core.decision import SECOND_LOOK, Action, Finding
 
 

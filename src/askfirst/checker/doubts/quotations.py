@@ -7,7 +7,7 @@ from askfirst.checker.doubts.consent import is_a_reply, may_consent
 from askfirst.checker.doubts.values import MARKS, may_give, spare_in
 from askfirst.checker.lang.text import fold
 from askfirst.checker.model import Batch, Proposal, Slot
-from askfirst.checker.reading.transcript import Citation, Transcript
+from askfirst.checker.parsing.transcript import Citation, Transcript
 from askfirst.core.decision import Evidence, Finding
 
 _PLACES = 3

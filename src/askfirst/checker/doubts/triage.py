@@ -12,7 +12,7 @@ from askfirst.checker.effects.sql import is_sql
 from askfirst.checker.findings import Reporter
 from askfirst.checker.lang.text import ends_asking, fold, stems
 from askfirst.checker.model import Batch, Proposal, Slot
-from askfirst.checker.reading.transcript import Source
+from askfirst.checker.parsing.transcript import Source
 from askfirst.checker.schema.leaves import show_path
 from askfirst.core.decision import SECOND_LOOK, Finding
 from askfirst.core.settings import Stakes

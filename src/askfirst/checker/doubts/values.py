@@ -11,9 +11,9 @@ from askfirst.checker.kinds.identifier import IDENTIFIERS
 from askfirst.checker.lang.lexicon import Term
 from askfirst.checker.lang.text import FILLER, WORD, Span, fold, has_other_script, squeeze, stems, words
 from askfirst.checker.model import Slot
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.passage import read
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.passage import read
+from askfirst.checker.parsing.transcript import Citation
 from askfirst.core.decision import Evidence
 
 MARKS = " \n\"'“”„«»「」….,;:!?。"

@@ -8,7 +8,7 @@ from typing import Any
 
 from askfirst.checker.effects.model import WRITE, Effect
 from askfirst.checker.lang.text import words
-from askfirst.checker.reading.questions import is_a_question_tool
+from askfirst.checker.parsing.questions import is_a_question_tool
 from askfirst.core import caches
 
 _SIGN_IN = re.compile(r"(?i:sign|log)[_-]?[iI]n(?![a-z])")

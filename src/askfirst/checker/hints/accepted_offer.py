@@ -2,7 +2,7 @@
 
 from askfirst.checker.dialogue.answers import offer_taken
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import whole
+from askfirst.checker.parsing.transcript import whole
 
 
 def accepted_offer(slot: Slot) -> Claim | None:

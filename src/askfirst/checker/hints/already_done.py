@@ -3,7 +3,7 @@
 from askfirst.checker.dialogue.consent import has_agreed, orders
 from askfirst.checker.dialogue.repeats import adds_up, is_counted, is_same_call
 from askfirst.checker.model import Claim, Proposal
-from askfirst.checker.reading.transcript import whole
+from askfirst.checker.parsing.transcript import whole
 
 
 def already_done(proposal: Proposal) -> Claim | None:

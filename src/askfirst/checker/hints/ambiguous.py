@@ -5,8 +5,8 @@ from askfirst.checker.dialogue.rejections import is_read_back, is_rejected, may_
 from askfirst.checker.dialogue.rows import mismatch_of
 from askfirst.checker.lang.text import Span, ends_asking
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.replies import read_reply
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.replies import read_reply
+from askfirst.checker.parsing.transcript import Citation
 
 _HINT = 0.25
 _MAX_CLAUSES = 6

@@ -14,8 +14,8 @@ from askfirst.checker.dialogue.refusals import (
 )
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.model import Batch, Claim, Proposal
-from askfirst.checker.reading.replies import has_idiom, read_reply
-from askfirst.checker.reading.transcript import Citation, Source, Transcript, whole
+from askfirst.checker.parsing.replies import has_idiom, read_reply
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript, whole
 
 _SURE = 0.8
 _HINT = 0.2

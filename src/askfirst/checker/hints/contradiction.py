@@ -4,8 +4,8 @@ from askfirst.checker.dialogue.labels import is_labelled
 from askfirst.checker.dialogue.rejections import is_read_back, is_rejected, may_be_revised
 from askfirst.checker.kinds.number import counts
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.transcript import Citation, Source
 
 
 def contradiction(slot: Slot, own: Citation) -> Claim | None:

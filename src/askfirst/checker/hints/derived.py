@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 
 def derived(slot: Slot) -> Claim | None:

@@ -5,8 +5,8 @@ from askfirst.checker.dialogue.labels import is_labelled
 from askfirst.checker.kinds.number import counts
 from askfirst.checker.lang.text import fold, stems
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.transcript import Citation
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.checker.schema.stand_ins import is_default
 

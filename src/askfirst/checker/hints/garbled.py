@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 
 from askfirst.checker.lang.text import fold
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 _ID = re.compile(r"(?<![\w-])(?!\d{4}-\d\d-\d\d)(?=[a-z_-]{0,60}\d)[a-z\d][a-z\d_-]{4,99}(?![\w-])")
 _MAX_IDS = 20

@@ -5,7 +5,7 @@ from askfirst.checker.dialogue.rows import own_row
 from askfirst.checker.dialogue.signals import has_a_spare_name
 from askfirst.checker.lang.text import Span
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 _PEOPLE = r"to|cc|recipients?|emails?|payee|contact|person|user|phone|attendees?|guests?|assignee|member|with"
 

@@ -8,8 +8,8 @@ from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.text import FILLER, Cover, Span, ends_asking, stems
 from askfirst.checker.model import Claim, Proposal
-from askfirst.checker.reading.replies import has_idiom
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.replies import has_idiom
+from askfirst.checker.parsing.transcript import Citation, Source
 
 _LOOKED_BACK = 6
 _MAX_CLAUSES = 200

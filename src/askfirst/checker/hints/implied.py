@@ -1,7 +1,7 @@
 """No rule found the value, and the reader finds it given in other words."""
 
 from askfirst.checker.model import Claim
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 
 def implied(grounds: Citation) -> Claim:

@@ -3,7 +3,7 @@
 from askfirst.checker.dialogue.consent import is_confirmed
 from askfirst.checker.kinds.number import NumberMatcher
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 _SETTING = ("update", "set", "change", "modify", "scale")
 

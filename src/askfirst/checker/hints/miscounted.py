@@ -1,7 +1,7 @@
 """The user asked for a sum, and the value is near it but wrong."""
 
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 
 def miscounted(slot: Slot, _: Citation | None) -> Claim | None:

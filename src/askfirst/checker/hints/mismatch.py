@@ -9,8 +9,8 @@ from askfirst.checker.kinds.base import Signals
 from askfirst.checker.kinds.number import NumberMatcher
 from askfirst.checker.lang.text import squeeze
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.transcript import Citation
 
 _SMALL = 12
 _DETAIL = "it could not be traced to what the user said"

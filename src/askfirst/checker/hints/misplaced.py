@@ -2,7 +2,7 @@
 
 from askfirst.checker.dialogue.placement import borrowing, is_crossed, is_inverted, is_mispaired, is_swapped
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 
 def misplaced(slot: Slot, own: Citation) -> Claim | None:

@@ -2,8 +2,8 @@
 
 from askfirst.checker.dialogue.consent import is_confirmed
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.transcript import Citation
 
 _DETAIL = "it could not be traced to what the user meant"
 

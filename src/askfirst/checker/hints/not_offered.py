@@ -2,7 +2,7 @@
 
 from askfirst.checker.dialogue.answers import offered
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 
 def not_offered(slot: Slot, leave: Citation) -> Claim | None:

@@ -5,8 +5,8 @@ from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.effects.verbs import of_verb
 from askfirst.checker.lang.text import words
 from askfirst.checker.model import Claim, Proposal
-from askfirst.checker.reading.replies import has_idiom
-from askfirst.checker.reading.transcript import Source, whole
+from askfirst.checker.parsing.replies import has_idiom
+from askfirst.checker.parsing.transcript import Source, whole
 
 
 def only_asked(proposal: Proposal) -> Claim | None:

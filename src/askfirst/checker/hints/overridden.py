@@ -3,7 +3,7 @@
 from askfirst.checker.dialogue.answers import answer_given
 from askfirst.checker.dialogue.labels import is_labelled
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 
 def overridden(slot: Slot, _: Citation | None) -> Claim | None:

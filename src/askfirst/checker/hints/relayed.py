@@ -5,7 +5,7 @@ from itertools import islice
 
 from askfirst.checker.kinds.identifier import EMAIL
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 _CODE = re.compile(rf"(?<![\w./-])(?=(?:[A-Z#-]{{0,8}}\d){{3}})[A-Z][A-Z\d-]{{4,40}}(?![\w/-])|{EMAIL.pattern}")
 _AGENT = re.compile(r"(?i)agent|assistant|specialist|expert|delegate")

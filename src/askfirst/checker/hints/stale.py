@@ -18,8 +18,8 @@ from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.text import Span, stems
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.replies import read_reply
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.replies import read_reply
+from askfirst.checker.parsing.transcript import Citation
 
 _DETAIL = "it could not be traced to the user's latest words on this"
 _PUT_OFF = 0.9

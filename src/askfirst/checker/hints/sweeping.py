@@ -3,7 +3,7 @@
 from askfirst.checker.dialogue.consent import has_agreed, is_own_work, was_proposed
 from askfirst.checker.dialogue.signals import has_a_spare_name
 from askfirst.checker.model import Claim, Proposal
-from askfirst.checker.reading.transcript import whole
+from askfirst.checker.parsing.transcript import whole
 
 
 def sweeping(proposal: Proposal) -> Claim | None:

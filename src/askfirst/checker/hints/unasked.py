@@ -17,7 +17,7 @@ from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.lang import UNREAD
 from askfirst.checker.lang.text import stems
 from askfirst.checker.model import Claim, Proposal
-from askfirst.checker.reading.transcript import Source, whole
+from askfirst.checker.parsing.transcript import Source, whole
 
 _RECENT = 4
 _LONG_ID = re.compile(r"(?=.*\d)[\w-]{12,}")

@@ -1,7 +1,7 @@
 """Text that the model wrote still holds a blank, such as `[Your Name]`."""
 
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 from askfirst.checker.schema.stand_ins import blank_in
 
 

@@ -6,7 +6,7 @@ from askfirst.checker.dialogue.signals import breadth
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang.text import Span, stems, words
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation, Source, whole
+from askfirst.checker.parsing.transcript import Citation, Source, whole
 
 _WHOLE = frozenset("all series everyone everything entire future following public anyone recursive cascade".split())
 _JOINT = 8

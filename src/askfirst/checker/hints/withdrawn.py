@@ -21,8 +21,8 @@ from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang import parts_of
 from askfirst.checker.lang.text import Span, ends_asking, stems
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.passage import read
-from askfirst.checker.reading.transcript import Citation, whole
+from askfirst.checker.parsing.passage import read
+from askfirst.checker.parsing.transcript import Citation, whole
 
 _ELSE = {
     "person": stems("person name recipient assignee payee user contact"),

@@ -2,7 +2,7 @@
 
 from askfirst.checker.dialogue.rows import mismatch_of
 from askfirst.checker.model import Claim, Slot
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.transcript import Citation
 
 
 def wrong_row(slot: Slot, found: Citation) -> Claim | None:

@@ -7,7 +7,7 @@ from askfirst.checker.dialogue.rejections import is_read_back
 from askfirst.checker.dialogue.rivals import MAX_TOOLS, rival_of
 from askfirst.checker.lang.text import stems
 from askfirst.checker.model import Claim, Proposal
-from askfirst.checker.reading.passage import read
+from askfirst.checker.parsing.passage import read
 
 _OBJECTIONS = ("other_action", "other_tools_action", "opposite")
 

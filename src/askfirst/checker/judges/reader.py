@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from askfirst.checker.kinds.base import Signals
 from askfirst.checker.lang import UNREAD
 from askfirst.checker.model import Batch, Claim, Proposal, Slot
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.transcript import Citation
 from askfirst.checker.reader.model import Reading, ask
 from askfirst.checker.reader.questions import on_action, on_value
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.transcript import Citation
 
 _LEFT_TO_THE_RULES = frozenset(
     "placeholder mistyped garbled unfinished relayed no_clock increment miscounted dropped"

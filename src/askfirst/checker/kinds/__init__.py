@@ -15,7 +15,7 @@ from askfirst.checker.kinds import (
     text,
 )
 from askfirst.checker.kinds.base import Matcher
-from askfirst.checker.reading.transcript import Transcript
+from askfirst.checker.parsing.transcript import Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 KINDS = (

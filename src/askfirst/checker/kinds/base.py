@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from askfirst.checker.lang.text import Span, fold, has_other_script
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 Supplier = Literal["user", "system", "agent"]

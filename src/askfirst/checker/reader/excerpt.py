@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from askfirst.checker.lang.text import FILLER, Span, stems
-from askfirst.checker.reading.transcript import Citation, Source, Transcript, whole
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript, whole
 
 _TOKENS = 120
 _SPOKEN, _RESULTS = 14, 6

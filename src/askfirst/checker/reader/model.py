@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from askfirst.checker.parsing.transcript import Citation
 from askfirst.checker.reader.questions import Question
 from askfirst.checker.reader.tokens import tokens_of
-from askfirst.checker.reading.transcript import Citation
 from askfirst.core import caches
 
 if TYPE_CHECKING:

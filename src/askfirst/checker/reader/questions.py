@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from askfirst.checker.lang.text import words
+from askfirst.checker.parsing.transcript import Citation, Transcript
 from askfirst.checker.reader.excerpt import excerpt, lines
-from askfirst.checker.reading.transcript import Citation, Transcript
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.conversation import Tool
 

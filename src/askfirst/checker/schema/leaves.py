@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from askfirst.checker.lang.text import fold, stems, words
-from askfirst.checker.reading.passage import read
+from askfirst.checker.parsing.passage import read
 from askfirst.checker.schema.validation import Path, Validator
 from askfirst.core import caches
 from askfirst.core.conversation import Schema

@@ -5,7 +5,7 @@ import re
 from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.identifier import EMAIL, IDENTIFIERS, IdentifierMatcher
 from askfirst.checker.lang.text import Span, fold
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 _ADDRESS = re.compile(

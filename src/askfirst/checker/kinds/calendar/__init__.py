@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.calendar.matchers import DateMatcher, TimeMatcher
 from askfirst.checker.kinds.identifier import is_expected
-from askfirst.checker.reading.clock import zone_in
-from askfirst.checker.reading.mentions.days import whole_dates
-from askfirst.checker.reading.mentions.times import MINUTES_PER_DAY
-from askfirst.checker.reading.passage import read
-from askfirst.checker.reading.transcript import Transcript
+from askfirst.checker.parsing.clock import zone_in
+from askfirst.checker.parsing.mentions.days import whole_dates
+from askfirst.checker.parsing.mentions.times import MINUTES_PER_DAY
+from askfirst.checker.parsing.passage import read
+from askfirst.checker.parsing.transcript import Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 _MAY_BE_SPELLED = re.compile(r"(?i)\d\D+\d|\d ?(?:[ap]\.?m|o.?clock|uhr|hours|hrs|in the|[시点時])|(?:past|to|half) \d")

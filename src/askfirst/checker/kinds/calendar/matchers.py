@@ -7,11 +7,11 @@ from itertools import islice, pairwise
 
 from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.lang.text import Span, stem
-from askfirst.checker.reading.mentions.days import DAYS_IN, Day
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.mentions.times import MINUTES_PER_DAY, TimeOfDay
-from askfirst.checker.reading.passage import Passage
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.mentions.days import DAYS_IN, Day
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.mentions.times import MINUTES_PER_DAY, TimeOfDay
+from askfirst.checker.parsing.passage import Passage
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 _BIRTH = frozenset(("born", "birth", "birthday"))

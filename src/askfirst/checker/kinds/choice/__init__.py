@@ -16,10 +16,10 @@ from askfirst.checker.lang.text import (
     stem,
     stems,
 )
-from askfirst.checker.reading.mentions.dates import WEEKDAYS
-from askfirst.checker.reading.mentions.units import SIZES, UNITS
-from askfirst.checker.reading.passage import Passage
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.mentions.dates import WEEKDAYS
+from askfirst.checker.parsing.mentions.units import SIZES, UNITS
+from askfirst.checker.parsing.passage import Passage
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.lazy import cached_property
 

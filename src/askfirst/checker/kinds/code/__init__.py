@@ -8,10 +8,10 @@ from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.name import PLACE_WORDS, NameMatcher
 from askfirst.checker.lang.sounds import find_spoken
 from askfirst.checker.lang.text import STOP_WORDS, Span, fold
-from askfirst.checker.reading.mentions.codes import System, airport_names, codes_of, places_of
-from askfirst.checker.reading.passage import Passage
-from askfirst.checker.reading.proper_names import cities
-from askfirst.checker.reading.transcript import Citation, Source, Transcript, whole
+from askfirst.checker.parsing.mentions.codes import System, airport_names, codes_of, places_of
+from askfirst.checker.parsing.passage import Passage
+from askfirst.checker.parsing.proper_names import cities
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript, whole
 from askfirst.checker.schema.leaves import Leaf
 
 _PEOPLE = re.compile(r"\b(?P<root>[A-Z][a-z]{2,}?)(?:i?an|ese|ish|i)\b")

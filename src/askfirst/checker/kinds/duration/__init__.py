@@ -10,9 +10,9 @@ import isodate
 from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.number import implied
 from askfirst.checker.lang.text import Span
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.mentions.units import DIMENSION, convert
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.mentions.units import DIMENSION, convert
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 _COMPACT = re.compile(r"(?:(\d{1,6}) ?d(?:ays?)? ?)?((?:\d{1,6} ?[hms][a-z]* ?){0,3})")

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.kinds.name import near_word
 from askfirst.checker.lang.text import Span, ends_asking, stems
-from askfirst.checker.reading.passage import Passage, read
-from askfirst.checker.reading.replies import has_idiom
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.passage import Passage, read
+from askfirst.checker.parsing.replies import has_idiom
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 TRUTH = {"true": True, "yes": True, "false": False, "no": False}

@@ -8,9 +8,9 @@ from rapidfuzz.distance import OSA
 
 from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.lang.text import WORD, Span, fold, squeeze, stems, words
-from askfirst.checker.reading.mentions.dictation import find_dictated
-from askfirst.checker.reading.passage import Passage
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.mentions.dictation import find_dictated
+from askfirst.checker.parsing.passage import Passage
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 IDENTIFIERS = (

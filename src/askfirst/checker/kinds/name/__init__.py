@@ -9,10 +9,10 @@ from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.lang.lexicon import glossed_names, is_english
 from askfirst.checker.lang.sounds import find_spoken
 from askfirst.checker.lang.text import STOP_WORDS, Span, fold, has_east_asian, stem, stems, words
-from askfirst.checker.reading.mentions.codes import System, codes_of
-from askfirst.checker.reading.passage import Passage, read
-from askfirst.checker.reading.proper_names import cities, proper_names
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.mentions.codes import System, codes_of
+from askfirst.checker.parsing.passage import Passage, read
+from askfirst.checker.parsing.proper_names import cities, proper_names
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.lazy import cached_property
 

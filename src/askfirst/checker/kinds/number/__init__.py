@@ -12,12 +12,12 @@ from askfirst.checker.kinds.identifier import is_expected, is_identifier
 from askfirst.checker.kinds.number import implied
 from askfirst.checker.kinds.number.arithmetic import Operand, computed
 from askfirst.checker.lang.text import Span, fold, has_readable_numbers, stems, words
-from askfirst.checker.reading.mentions.dictation import find_dictated
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.mentions.units import DIMENSION, convert, unit_in_name, units_named
-from askfirst.checker.reading.passage import Passage, read
-from askfirst.checker.reading.proper_names import proper_names
-from askfirst.checker.reading.transcript import Citation, Source, Transcript
+from askfirst.checker.parsing.mentions.dictation import find_dictated
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.mentions.units import DIMENSION, convert, unit_in_name, units_named
+from askfirst.checker.parsing.passage import Passage, read
+from askfirst.checker.parsing.proper_names import proper_names
+from askfirst.checker.parsing.transcript import Citation, Source, Transcript
 from askfirst.checker.schema.leaves import Leaf
 from askfirst.core.lazy import cached_property
 

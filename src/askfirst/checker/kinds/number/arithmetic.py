@@ -2,8 +2,8 @@
 
 from itertools import combinations, permutations
 
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.transcript import Citation
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.transcript import Citation
 
 Operand = tuple[float, Citation]
 

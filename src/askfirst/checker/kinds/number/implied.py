@@ -9,12 +9,12 @@ from itertools import pairwise
 from askfirst.checker.kinds.number.arithmetic import Operand
 from askfirst.checker.lang import parts_of
 from askfirst.checker.lang.text import Span
-from askfirst.checker.reading.mentions.days import Day
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.mentions.times import MINUTES_PER_DAY
-from askfirst.checker.reading.mentions.units import convert, unit_at
-from askfirst.checker.reading.passage import read
-from askfirst.checker.reading.transcript import Citation, Source
+from askfirst.checker.parsing.mentions.days import Day
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.mentions.times import MINUTES_PER_DAY
+from askfirst.checker.parsing.mentions.units import convert, unit_at
+from askfirst.checker.parsing.passage import read
+from askfirst.checker.parsing.transcript import Citation, Source
 from askfirst.checker.schema.leaves import Leaf
 
 _TIMES_A_YEAR = {"daily": 365, "monthly": 12, "quarterly": 4, "annually": 1, "yearly": 1}

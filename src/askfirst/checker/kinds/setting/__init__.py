@@ -3,7 +3,7 @@
 from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.choice import ChoiceMatcher
 from askfirst.checker.kinds.number import NUMBER, NumberMatcher
-from askfirst.checker.reading.transcript import Transcript
+from askfirst.checker.parsing.transcript import Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 _SETTINGS = (

@@ -6,7 +6,7 @@ from askfirst.checker.kinds.base import Matcher
 from askfirst.checker.kinds.identifier import EMAIL, IDENTIFIERS, is_expected
 from askfirst.checker.lang import ENGLISH
 from askfirst.checker.lang.text import words
-from askfirst.checker.reading.transcript import Transcript
+from askfirst.checker.parsing.transcript import Transcript
 from askfirst.checker.schema.leaves import Leaf
 
 _COMPOSED = frozenset(

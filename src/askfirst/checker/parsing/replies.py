@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from askfirst.checker.lang import ENGLISH, GLOSSED, Language
 from askfirst.checker.lang.lexicon import read_terms
 from askfirst.checker.lang.text import fold, stems
-from askfirst.checker.reading.heads import Features, head
+from askfirst.checker.parsing.heads import Features, head
 from askfirst.core import caches
 
 ReplyKind = Literal["accept", "refuse", "delegate", "cancel", "defer", "other"]

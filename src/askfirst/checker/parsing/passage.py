@@ -12,14 +12,14 @@ from cachetools import LRUCache, cached
 from askfirst.checker.lang import ENGLISH, GLOSSED, Language
 from askfirst.checker.lang.lexicon import Term, read_terms
 from askfirst.checker.lang.text import Cover, Span, fold, has_east_asian, occurrences, squeeze, stems
-from askfirst.checker.reading.detection import identify
-from askfirst.checker.reading.mentions.codes import Code, System, read_codes, read_foreign_codes
-from askfirst.checker.reading.mentions.dates import read_dates
-from askfirst.checker.reading.mentions.days import Day
-from askfirst.checker.reading.mentions.dictation import Piece, read_dictation
-from askfirst.checker.reading.mentions.figures import index_figures
-from askfirst.checker.reading.mentions.numbers import Quantity, digitize, read_number_words, read_quantities
-from askfirst.checker.reading.mentions.times import TimeOfDay, read_times
+from askfirst.checker.parsing.detection import identify
+from askfirst.checker.parsing.mentions.codes import Code, System, read_codes, read_foreign_codes
+from askfirst.checker.parsing.mentions.dates import read_dates
+from askfirst.checker.parsing.mentions.days import Day
+from askfirst.checker.parsing.mentions.dictation import Piece, read_dictation
+from askfirst.checker.parsing.mentions.figures import index_figures
+from askfirst.checker.parsing.mentions.numbers import Quantity, digitize, read_number_words, read_quantities
+from askfirst.checker.parsing.mentions.times import TimeOfDay, read_times
 from askfirst.core import caches
 from askfirst.core.conversation import ASKING
 from askfirst.core.lazy import cached_property

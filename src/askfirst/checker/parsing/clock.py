@@ -8,8 +8,8 @@ from itertools import islice
 from zoneinfo import ZoneInfo
 
 from askfirst.checker.lang import ENGLISH
-from askfirst.checker.reading.mentions.days import whole_dates
-from askfirst.checker.reading.passage import Passage, read
+from askfirst.checker.parsing.mentions.days import whole_dates
+from askfirst.checker.parsing.passage import Passage, read
 from askfirst.core.settings import Settings
 
 _ZONE_NAME = re.compile(r"\b[A-Z][a-z]+/[A-Z][A-Za-z_]+(?:/[A-Z][A-Za-z_]+)?")

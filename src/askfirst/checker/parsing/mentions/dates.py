@@ -10,8 +10,8 @@ from importlib import import_module
 
 from askfirst.checker.lang import ENGLISH, GLOSSED, LANGUAGES, Language, any_of, by_spelling, parts_of
 from askfirst.checker.lang.text import fold
-from askfirst.checker.reading.mentions.days import DAYS_IN, Day
-from askfirst.checker.reading.mentions.numerals import value_of
+from askfirst.checker.parsing.mentions.days import DAYS_IN, Day
+from askfirst.checker.parsing.mentions.numerals import value_of
 from askfirst.core import caches
 
 _LANGUAGES = ("es", "de", "fr", "pt", "it", "nl", "id", "ru", "ja")

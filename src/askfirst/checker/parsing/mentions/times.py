@@ -7,7 +7,7 @@ from functools import cache
 
 from askfirst.checker.lang import ENGLISH, Language, parts_of
 from askfirst.checker.lang.text import Span
-from askfirst.checker.reading.mentions.numerals import value_of
+from askfirst.checker.parsing.mentions.numerals import value_of
 
 MINUTES_PER_DAY = 24 * 60
 

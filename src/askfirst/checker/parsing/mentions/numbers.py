@@ -10,8 +10,8 @@ from text_to_num import Token, find_numbers
 
 from askfirst.checker.lang import ENGLISH, GERMAN, SPANISH, Language, any_of, by_spelling
 from askfirst.checker.lang.text import Span, stem
-from askfirst.checker.reading.mentions.numerals import numerals
-from askfirst.checker.reading.mentions.units import UNITS, unit_at
+from askfirst.checker.parsing.mentions.numerals import numerals
+from askfirst.checker.parsing.mentions.units import UNITS, unit_at
 
 _WORD_READERS = {SPANISH: ("es",), GERMAN: ("de",)}
 _ANY_READER = ("en", "es", "de", "fr", "pt", "it", "nl")

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 
 from askfirst.checker.lang import ENGLISH, Language
 from askfirst.checker.lang.text import FILLER, STOP_WORDS, WORD, Span, fold, has_other_script, stem, words
-from askfirst.checker.reading.clock import Clock, read_clock
-from askfirst.checker.reading.mentions.numbers import Quantity
-from askfirst.checker.reading.passage import Passage, read, read_stems
-from askfirst.checker.reading.questions import answer_in, is_a_question_tool, question_in
-from askfirst.checker.reading.replies import Reply, read_reply
+from askfirst.checker.parsing.clock import Clock, read_clock
+from askfirst.checker.parsing.mentions.numbers import Quantity
+from askfirst.checker.parsing.passage import Passage, read, read_stems
+from askfirst.checker.parsing.questions import answer_in, is_a_question_tool, question_in
+from askfirst.checker.parsing.replies import Reply, read_reply
 from askfirst.core.conversation import Call, Conversation, Message, Role
 from askfirst.core.decision import Evidence
 from askfirst.core.lazy import cached_property

@@ -5,7 +5,7 @@ import re
 from askfirst.checker.lang import CHINESE, ENGLISH, GERMAN, GLOSSED, KOREAN, SKIMMED, SPANISH, UNREAD, Language
 from askfirst.checker.lang.lexicon import is_english, latin_glosses, lexicon
 from askfirst.checker.lang.text import STOP_WORDS, fold, is_foreign, stem
-from askfirst.checker.reading.heads import Features, head
+from askfirst.checker.parsing.heads import Features, head
 
 LETTERS = re.compile(r"(?<![\w@/.-])[^\W\d_]+(?![\w@/]|[.-]\w)")
 _HANGUL, _HAN, _KANA = re.compile("[가-힣]"), re.compile("[一-鿿]"), re.compile("[぀-ヿ]")

@@ -12,8 +12,8 @@ from weakref import WeakKeyDictionary
 
 from askfirst.checker.lang import GERMAN, parts_of
 from askfirst.checker.lang.text import Span, fold, has_east_asian, stems, words
-from askfirst.checker.reading.mentions.units import SIZES
-from askfirst.checker.reading.passage import Passage
+from askfirst.checker.parsing.mentions.units import SIZES
+from askfirst.checker.parsing.passage import Passage
 from askfirst.core.lazy import cached_property
 
 _MAX_LISTED = 12

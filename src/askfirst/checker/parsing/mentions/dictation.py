@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from askfirst.checker.lang.text import Cover, Span
-from askfirst.checker.reading.mentions.numbers import Quantity
+from askfirst.checker.parsing.mentions.numbers import Quantity
 
 Piece = tuple[Span, str]
 """Words that may be part of a code, and what they spell."""

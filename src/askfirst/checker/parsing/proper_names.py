@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from askfirst.checker.lang import GERMAN
 from askfirst.checker.lang.text import WORD, Span, stems
-from askfirst.checker.reading.mentions.codes import Code
-from askfirst.checker.reading.passage import Passage
+from askfirst.checker.parsing.mentions.codes import Code
+from askfirst.checker.parsing.passage import Passage
 
 _PROPER_NAME = re.compile(r"(?<![\w'’])[A-ZÀ-Þ][\w'’-]+(?: [A-ZÀ-Þ][\w'’-]+)*")
 _INTERJECTIONS = stems("yes no ok")
