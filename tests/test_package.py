@@ -46,7 +46,7 @@ def test_the_wheel_holds_its_types_and_weights(tmp_path):
         "askfirst/py.typed",
         "askfirst/checker/reader/reader.onnx",
         "askfirst/checker/reader/tokenizer.json.gz",
-        "askfirst/checker/reading/weights/act.json",
+        "askfirst/checker/parsing/weights/act.json",
         "askfirst/llm/prompts/repair.md",
         "askfirst/cli/reproduce/recipes/asktoact.toml",
         "askfirst/proxy/page/index.html",

@@ -11,7 +11,7 @@ from askfirst.core.decision import Finding
 def times_asked(conversation: Conversation, gaps: list[Finding], wording: Wording) -> int:
     """Questions count since the tool last ran or was given up on, so that each new request has a full budget."""
     from askfirst.checker.lang.text import stems
-    from askfirst.checker.reading.passage import read
+    from askfirst.checker.parsing.passage import read
 
     if not all(gap.tool for gap in gaps):
         return _questions_in_a_row(conversation)

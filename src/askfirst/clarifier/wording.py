@@ -123,7 +123,7 @@ class Wording:
 
 
 def _language(conversation: Conversation) -> str:
-    from askfirst.checker.reading.transcript import language_of
+    from askfirst.checker.parsing.transcript import language_of
 
     return language_of(conversation).code or "en"
 

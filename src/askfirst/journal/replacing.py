@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Any
 
 from askfirst.checker.lang.text import Span
-from askfirst.checker.reading.passage import Passage, read
+from askfirst.checker.parsing.passage import Passage, read
 from askfirst.journal.content import in_speech
 from askfirst.journal.finding import JSON_TEXT, Secret
 from askfirst.journal.spoken import SPOKEN_DIGITS, as_digits, respoken

@@ -5,12 +5,12 @@ import re
 from askfirst.checker.judges.linear import logistic, shipped_weights
 from askfirst.checker.judges.reader import log_odds
 from askfirst.checker.kinds.base import Signals
+from askfirst.checker.parsing.heads import Features, head
+from askfirst.checker.parsing.passage import read
+from askfirst.checker.parsing.proper_names import proper_names
+from askfirst.checker.parsing.replies import persona_features, read_reply, word_features
 from askfirst.checker.reader.model import ask
 from askfirst.checker.reader.questions import Question, on_reply, on_request
-from askfirst.checker.reading.heads import Features, head
-from askfirst.checker.reading.passage import read
-from askfirst.checker.reading.proper_names import proper_names
-from askfirst.checker.reading.replies import persona_features, read_reply, word_features
 from askfirst.core.conversation import Conversation, Message
 from askfirst.policies.base import Assessment, about_request
 

@@ -76,7 +76,7 @@ def _only_report(conversation: Conversation, settings: Settings) -> bool:
 
 
 def _question_tools(conversation: Conversation) -> Iterator[str]:
-    from askfirst.checker.reading.questions import is_a_question_tool
+    from askfirst.checker.parsing.questions import is_a_question_tool
 
     return (tool.name for tool in conversation.tools or () if is_a_question_tool(tool.own_name))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from askfirst.checker.lang.text import fold, occurrences, squeeze, stems
-from askfirst.checker.reading.passage import read
+from askfirst.checker.parsing.passage import read
 from askfirst.episodes.tasks import Task
 from askfirst.synth.naming import label_of
 from askfirst.synth.phrases import Phrase
