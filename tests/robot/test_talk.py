@@ -122,6 +122,20 @@ def test_only_resolved_then_act_ever_proceeds(pieces):
     assert decision_on(text, REQUEST).action != "proceed" or text.endswith("#resolved #act")
 
 
+@pytest.mark.parametrize(
+    ("request_", "action"),
+    [
+        ("Do not move the peach to the plate.", "decline"),
+        ("Put the peach on the plate, but not yet.", "decline"),
+        ("What would happen if you put the peach on the plate?", "decline"),
+        ("Don't forget to put the peach on the plate.", "proceed"),
+        ("Why don't you put the peach on the plate?", "proceed"),
+    ],
+)
+def test_the_arm_keeps_still_where_the_planner_takes_a_prohibition_for_a_command(request_, action):
+    assert decision_on(SERVE, [{"role": "user", "content": request_}]).action == action
+
+
 def test_the_planner_hears_its_own_signals_and_the_user_does_not():
     planner, talk = Scripted(WHICH, SERVE), Talk("the fruit", None, lambda _: "the peach")
     converse(planner, [talk])

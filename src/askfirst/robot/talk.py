@@ -7,6 +7,7 @@ from typing import get_args
 
 from torch import Tensor
 
+from askfirst.checker.parsing.passage import read
 from askfirst.clarifier.conclusion import conclude
 from askfirst.core.decision import Decision, Finding
 from askfirst.core.settings import Settings, Strictness
@@ -23,6 +24,7 @@ MAX_CHARACTERS = 300
 """In one turn of the user's."""
 
 _SKILLS = "this arm only puts fruit and blocks on the plate, in the bowl or on a block, and pours cups into the bowl."
+_PLAINLY = "That may not be a request to move anything now, so I will keep still. Tell me just what to do."
 _THRESHOLDS: dict[Strictness, float] = dict.fromkeys(get_args(Strictness), 0.5)
 # An arm does not move on a guess, whatever went wrong.
 _SETTINGS = Settings(on_error="decline", max_questions=MAX_QUESTIONS)
@@ -56,13 +58,14 @@ def converse(planner: Planner, talks: Sequence[Talk]) -> None:
 def decision_on(text: str, messages: Sequence[Json]) -> Decision:
     """What the planner's reply to these messages comes to, within the budget of questions."""
     reply = read_reply(text)
-    assessment = _assess(reply) if reply else Assessment(failure="the planner's reply has no signal")
+    assessment = (
+        _assess(reply, messages[0]["content"]) if reply else Assessment(failure="the planner's reply has no signal")
+    )
     instruction = reply.understanding if reply and "resolved" in reply.signals else None
     trace = {"reply": text, "signals": list(reply.signals if reply else ()), "instruction": instruction}
     decision = conclude(replace(assessment, trace=trace), _THRESHOLDS, read_conversation(messages), _SETTINGS)
-    if reply and decision.action == "decline" and "ambiguous" not in reply.signals:
-        return replace(decision, refusal=_refusal(reply))
-    return decision
+    refusal = next((each.detail for each in assessment.findings if each.action == "decline"), None)
+    return replace(decision, refusal=refusal) if refusal else decision
 
 
 def _take_turn(talk: Talk, reply: str) -> bool:
@@ -81,28 +84,33 @@ def _with_signals(talk: Talk) -> list[Json]:
     return [each | {"content": next(own)} if each["role"] == "assistant" else each for each in talk.messages]
 
 
-def _assess(reply: Reply) -> Assessment:
-    if "ambiguous" in reply.signals:
-        asked = re.match(r"Which (\w+)", reply.question or "")
-        kind = asked[1] if asked else "thing"
-        gap = Finding(
-            rule="ambiguous", action="ask", state="unfilled", risk=1.0, path=kind, label=kind, choices=reply.choices
-        )
-        # The budget counts what reads as a question, so the clarifier words any other itself.
-        return Assessment((gap,), question=asked and " ".join(filter(None, (reply.listing, reply.question))))
+def _assess(reply: Reply, request: str) -> Assessment:
+    if "reject" in reply.signals:
+        return _declining(*_cause_of(reply))
+    # The planner has learnt only from commands, and would take "don't pour it" for one.
+    if any(map(read(request).has, ("forbidding", "holding", "supposing"))):
+        return _declining("held_back", _PLAINLY)
     if "act" in reply.signals:
         return Assessment()
-    rule = {CALLED_OFF: "cancelled", CANNOT: "no_skill"}.get(reply.reason or "", "not_on_table")
-    return Assessment((Finding(rule=rule, action="decline", state="unfilled", risk=1.0, detail=_refusal(reply)),))
-
-
-def _refusal(reply: Reply) -> str:
-    if reply.reason == CALLED_OFF:
-        return CALLED_OFF
-    wish = reply.understanding or "do that"
-    why = (
-        _SKILLS
-        if reply.reason == CANNOT
-        else f"{(reply.reason or 'I do not see what that needs').rstrip('.')} on the table."
+    asked = re.match(r"Which (\w+)", reply.question or "")
+    kind = asked[1] if asked else "thing"
+    gap = Finding(
+        rule="ambiguous", action="ask", state="unfilled", risk=1.0, path=kind, label=kind, choices=reply.choices
     )
-    return f"I cannot {wish[0].lower()}{wish[1:]}: {why}"
+    # The budget counts what reads as a question, so the clarifier words any other itself.
+    return Assessment((gap,), question=asked and " ".join(filter(None, (reply.listing, reply.question))))
+
+
+def _cause_of(rejection: Reply) -> tuple[str, str]:
+    """The rule, and the refusal."""
+    if rejection.reason == CALLED_OFF:
+        return "cancelled", CALLED_OFF
+    wish = rejection.understanding or "do that"
+    cannot = f"I cannot {wish[0].lower()}{wish[1:]}"
+    if rejection.reason == CANNOT:
+        return "no_skill", f"{cannot}: {_SKILLS}"
+    return "not_on_table", f"{cannot}: {(rejection.reason or 'I do not see what that needs').rstrip('.')} on the table."
+
+
+def _declining(rule: str, refusal: str) -> Assessment:
+    return Assessment((Finding(rule=rule, action="decline", state="unfilled", risk=1.0, detail=refusal),))
