@@ -66,8 +66,8 @@ def test_to_act_is_to_proceed_with_the_full_instruction():
 
 
 def test_the_executor_gets_whatever_words_the_planner_settles_on():
-    decision = decision_on("Drop the pink fruit into the bowl. #resolved #act", REQUEST)
-    assert (decision.action, decision.trace["instruction"]) == ("proceed", "Drop the pink fruit into the bowl")
+    decision = decision_on("Drop the peach into the bowl. #resolved #act", REQUEST)
+    assert (decision.action, decision.trace["instruction"]) == ("proceed", "Drop the peach into the bowl")
 
 
 @pytest.mark.parametrize(
@@ -101,6 +101,16 @@ def test_what_the_planner_is_taught_to_say_reaches_the_user(wish, action, said):
         ("Cups here: none. #reject", "not_on_table", "I cannot do that: I do not see what that needs on the table."),
         ("Pour from the red cup. #resolved #reject", "not_on_table", "I cannot pour from the red cup: I do not see"),
         ("I cannot do that. #reject", "no_skill", "I cannot do that: this arm only"),
+        (
+            "Pour from the blue cup. #resolved #act",
+            "not_on_table",
+            "I cannot pour from the blue cup: I see no blue cup",
+        ),
+        (
+            "Put the apple on the shelf. #resolved #act",
+            "not_on_table",
+            "I cannot put the apple on the shelf: I see no shelf",
+        ),
         ("I will leave it. #reject", "cancelled", "I will leave it."),
     ],
 )
@@ -134,6 +144,12 @@ def test_only_resolved_then_act_ever_proceeds(pieces):
 )
 def test_the_arm_keeps_still_where_the_planner_takes_a_prohibition_for_a_command(request_, action):
     assert decision_on(SERVE, [{"role": "user", "content": request_}]).action == action
+
+
+@pytest.mark.parametrize(("answer", "action"), [("The peach, but not yet.", "decline"), ("Not the apple.", "proceed")])
+def test_an_answer_can_put_the_task_off(answer, action):
+    converse(Scripted(WHICH, SERVE), [talk := Talk("serve the fruit", None, lambda _: answer)])
+    assert talk.decisions[-1].action == action
 
 
 def test_the_planner_hears_its_own_signals_and_the_user_does_not():

@@ -173,6 +173,12 @@ def test_eval_prints_one_object_and_resumes_from_its_record(trained, tmp_path, c
     assert (capsys.readouterr().out, record.read_bytes()) == (first, written)
     assert main([*run, "--seed", "1"]) == 2
     assert "trials.jsonl:1: not the record of this run" in capsys.readouterr().err
+    header, good = written.decode().splitlines()
+    trial = json.loads(good)["trials"][0]
+    for trials in (None, [], [{}], [trial | {"task": "Fly"}], [trial | {"success": 7}], [trial | {"questions": "2"}]):
+        record.write_text(f"{header}\n{json.dumps({'trials': trials, 'probes': []})}\n")
+        assert main(run) == 2
+        assert "trials.jsonl:2: not a round of trials" in capsys.readouterr().err
     record.write_text("my notes")
     assert (main(run), record.read_text()) == (2, "my notes")
 
@@ -198,7 +204,7 @@ def test_a_model_of_another_family_is_refused_before_anything_is_written(recipe,
         ("robot.json", None, "it has no robot.json"),
         ("robot.json", "[", "robot.json: damaged"),
         ("robot.json", '{"version": 3}', "robot.json is at version 3"),
-        ("robot.json", '{"version": 2, "recipe": {}, "tasks": ["Fly"]}', "robot.json: damaged"),
+        ("robot.json", '{"version": 2, "recipe": {}, "tasks": []}', "robot.json: damaged"),
         ("executor.safetensors", "version https://git-lfs", "executor.safetensors: not a whole safetensors file"),
         ("planner/adapter_model.safetensors", "", "cannot load the model"),
         ("planner/shortcut.safetensors", None, "shortcut.safetensors: no such file"),
@@ -222,6 +228,11 @@ def version_1_weights(trained, tmp_path_factory):
     for file, shapes in (("adapter", adapter), ("planner/shortcut", {"finders": [16, 11], "names": [11, 16]})):
         save_tensors({name: torch.randn(shape) for name, shape in shapes.items()}, folder / f"{file}.safetensors")
     return Weights.trained(folder)
+
+
+def test_a_run_is_not_resumed_with_another_planner(recipe, trained, version_1_weights, capsys):
+    assert command(recipe, trained, "--planner", version_1_weights.path) == 2
+    assert "holds a run with another planner" in capsys.readouterr().err
 
 
 def test_an_adapter_of_version_1_computes_what_it_did(version_1_weights):

@@ -95,7 +95,7 @@ HELD_OUT = (
 TRAINED = tuple(goal for goal in GOALS if goal not in HELD_OUT)
 
 CLUTTER = ("rod", "egg", "coaster")
-"""On the table in training only, and in any colour."""
+"""On the table in training only, in colours of their own."""
 DISTRACTORS = ("can", "sponge", "ball")
 """Never on the table in training."""
 

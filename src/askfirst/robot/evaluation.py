@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from tqdm import tqdm
 
@@ -22,6 +24,7 @@ from askfirst.robot.weights import Weights
 from askfirst.robot.world.env import Tabletop
 
 VERSION = 1
+_KIND_OF = {goal.instruction: goal.thing.kind for goal in GOALS}
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,10 @@ def evaluate(weights: Weights, setup: Setup, count: int, record: Path | None) ->
 def summarise(setup: Setup, rounds: Sequence[Json]) -> Json:
     trials = [trial for each in rounds for trial in each["trials"]]
     probes = [probe["right"] for each in rounds for probe in each["probes"]]
-    family_of = {goal.instruction: goal.thing.kind for goal in GOALS}
     tasks = dict.fromkeys(trial["task"] for trial in trials)
     outcomes = {
         "success_rate": [trial["success"] for trial in trials],
-        **{f"success_rate/{f}": [t["success"] for t in trials if family_of[t["task"]] == f] for f in FAMILIES},
+        **{f"success_rate/{f}": [t["success"] for t in trials if _KIND_OF[t["task"]] == f] for f in FAMILIES},
         "understood": [trial["understood"] for trial in trials if "understood" in trial],
         "success_if_understood": [trial["success"] for trial in trials if trial.get("understood")],
         **{f"signal/{signal}": [probe[signal] for probe in probes if signal in probe] for signal in SIGNALS},
@@ -103,7 +105,20 @@ def _recorded(path: Path, header: Json) -> list[Json]:
         raise InputError(f"{path}:1: not the record of this run, with these weights; choose another file")
     rounds = []
     for line, record in records:
-        if not (isinstance(record, dict) and record.keys() == {"trials", "probes"}):
+        if not _is_a_round(record):
             raise InputError(f"{path}:{line}: not a round of trials")
         rounds.append(record)
     return rounds
+
+
+def _is_a_round(record: Any) -> bool:
+    try:
+        trials, rights = record["trials"], [probe["right"] for probe in record["probes"]]
+        marks = [each for t in trials for each in (t["success"], t.get("understood", False))]
+        return (
+            bool(trials)
+            and all(t["task"] in _KIND_OF and type(t.get("questions", 0)) is int for t in trials)
+            and all(type(each) is bool for each in chain(marks, *(right.values() for right in rights)))
+        )
+    except (TypeError, KeyError, AttributeError):
+        return False

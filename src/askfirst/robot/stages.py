@@ -2,12 +2,14 @@
 
 import shutil
 from dataclasses import replace
+from filecmp import dircmp
 from functools import cache
 from pathlib import Path
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
+from askfirst.core.errors import InputError
 from askfirst.formats.files import replacing
 from askfirst.robot.executor.demonstrations import demonstrations
 from askfirst.robot.executor.network import Executor
@@ -34,6 +36,8 @@ def train(weights: Weights, recipe: Recipe, donor: Weights | None = None) -> Non
             planner = learn_to_talk(recipe, weights.work)
             with replacing(weights.planner) as draft:
                 planner.save(draft)
+    elif donor and recipe.is_insulated and dircmp(donor.planner, weights.planner).diff_files:
+        raise InputError(f"{weights.path} holds a run with another planner; choose another folder")
     if not weights.is_finished:
         weights.save_executor(learn_to_move(weights, recipe))
     shutil.rmtree(weights.work, ignore_errors=True)

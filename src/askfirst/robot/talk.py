@@ -14,8 +14,9 @@ from askfirst.core.settings import Settings, Strictness
 from askfirst.formats.messages import read_conversation
 from askfirst.llm.model import Json
 from askfirst.policies import Assessment
+from askfirst.robot.catalogue import THINGS
 from askfirst.robot.planner.model import Planner
-from askfirst.robot.planner.signals import CALLED_OFF, CANNOT, MAX_QUESTIONS, Reply, read_reply
+from askfirst.robot.planner.signals import ABSENT, CALLED_OFF, CANNOT, MAX_QUESTIONS, Reply, read_reply
 
 User = Callable[[Sequence[Json]], str | None]
 """Answers the question in the last message, or gives None to leave."""
@@ -25,6 +26,8 @@ MAX_CHARACTERS = 300
 
 _SKILLS = "this arm only puts fruit and blocks on the plate, in the bowl or on a block, and pours cups into the bowl."
 _PLAINLY = "That may not be a request to move anything now, so I will keep still. Tell me just what to do."
+_UNKNOWN = re.compile(rf"\bthe (?!(?:{'|'.join(each.name for each in THINGS)})\b)(\w+(?: cup| block)?)")
+"""What the robot has no way to see. Shown a blue block and a red cup, the planner may believe in a blue cup."""
 _THRESHOLDS: dict[Strictness, float] = dict.fromkeys(get_args(Strictness), 0.5)
 # An arm does not move on a guess, whatever went wrong.
 _SETTINGS = Settings(on_error="decline", max_questions=MAX_QUESTIONS)
@@ -58,9 +61,7 @@ def converse(planner: Planner, talks: Sequence[Talk]) -> None:
 def decision_on(text: str, messages: Sequence[Json]) -> Decision:
     """What the planner's reply to these messages comes to, within the budget of questions."""
     reply = read_reply(text)
-    assessment = (
-        _assess(reply, messages[0]["content"]) if reply else Assessment(failure="the planner's reply has no signal")
-    )
+    assessment = _assess(reply, messages) if reply else Assessment(failure="the planner's reply has no signal")
     instruction = reply.understanding if reply and "resolved" in reply.signals else None
     trace = {"reply": text, "signals": list(reply.signals if reply else ()), "instruction": instruction}
     decision = conclude(replace(assessment, trace=trace), _THRESHOLDS, read_conversation(messages), _SETTINGS)
@@ -84,11 +85,12 @@ def _with_signals(talk: Talk) -> list[Json]:
     return [each | {"content": next(own)} if each["role"] == "assistant" else each for each in talk.messages]
 
 
-def _assess(reply: Reply, request: str) -> Assessment:
+def _assess(reply: Reply, messages: Sequence[Json]) -> Assessment:
+    if "act" in reply.signals and (unknown := _UNKNOWN.search(reply.understanding or "")):
+        return _declining(*_cause_of(replace(reply, reason=f"{ABSENT}{unknown[1]}")))
     if "reject" in reply.signals:
         return _declining(*_cause_of(reply))
-    # The planner has learnt only from commands, and would take "don't pour it" for one.
-    if any(map(read(request).has, ("forbidding", "holding", "supposing"))):
+    if _is_held_back(reply, messages):
         return _declining("held_back", _PLAINLY)
     if "act" in reply.signals:
         return Assessment()
@@ -99,6 +101,16 @@ def _assess(reply: Reply, request: str) -> Assessment:
     )
     # The budget counts what reads as a question, so the clarifier words any other itself.
     return Assessment((gap,), question=asked and " ".join(filter(None, (reply.listing, reply.question))))
+
+
+def _is_held_back(reply: Reply, messages: Sequence[Json]) -> bool:
+    """The planner has learnt only from commands, and would take "don't pour it" for one.
+
+    An answer may rule out one of the choices, or ask for time to think, so less is made of it than of the request.
+    """
+    request, last = (read(messages[at]["content"]) for at in (0, -1))
+    is_put_off = "act" in reply.signals and last.has("holding")
+    return is_put_off or any(map(request.has, ("forbidding", "holding", "supposing")))
 
 
 def _cause_of(rejection: Reply) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from typing import Self
 
 from askfirst.core.errors import InputError
 from askfirst.robot import version_1
-from askfirst.robot.catalogue import GOALS, TRAINED, Goal
+from askfirst.robot.catalogue import TRAINED, Goal
 from askfirst.robot.executor.network import Executor
 from askfirst.robot.hardware import device
 from askfirst.robot.recipe import Recipe
@@ -17,6 +17,8 @@ from askfirst.robot.tensors import load_tensors, save_tensors
 VERSION = 2
 _SHIPPED = Path("weights", "robot")
 _ADAPTER = "adapter."
+_TASKS = [goal.instruction for goal in TRAINED]
+"""Part of the version: other tasks need another."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,9 @@ class Weights:
         try:
             stored = json.loads(self._record.read_bytes())
             if (version := stored["version"]) in (1, VERSION):
-                known = {goal.instruction: goal for goal in GOALS}
-                tasks = version_1.TASKS if version == 1 else tuple(known[each] for each in stored["tasks"])
-                return Record(version, Recipe(**stored["recipe"]), tasks)
+                if version == VERSION and stored["tasks"] != _TASKS:
+                    raise ValueError
+                return Record(version, Recipe(**stored["recipe"]), version_1.TASKS if version == 1 else TRAINED)
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"{self.path}: not a folder of the robot's weights, since it has no robot.json") from None
         except (ValueError, TypeError, KeyError, RecursionError):
@@ -84,7 +86,7 @@ class Weights:
             raise InputError(f"{self.path} holds other files; choose an empty or a new folder")
         else:
             self.path.mkdir(parents=True, exist_ok=True)
-            stored = {"version": VERSION, "recipe": asdict(recipe), "tasks": [goal.instruction for goal in TRAINED]}
+            stored = {"version": VERSION, "recipe": asdict(recipe), "tasks": _TASKS}
             self._record.write_text(json.dumps(stored, indent=2) + "\n")
 
     def save_executor(self, executor: Executor) -> None:
