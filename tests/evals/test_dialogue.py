@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -16,6 +17,7 @@ from askfirst.episodes.speech import speech_of
 from askfirst.episodes.tasks import Hidden, Task
 from askfirst.episodes.users import ModelUser, ScriptedUser
 from askfirst.evals.benchmarks.dialogue import is_invented
+from askfirst.evals.listening import Paraphrases, ScriptedListener
 from askfirst.llm import load_model
 from tests.chat import assistant, tool
 from tests.proxy.upstream import Raw, Say
@@ -63,6 +65,39 @@ def test_the_scripted_user_reveals_only_what_was_asked_for(question, told):
     reply = user.reply([assistant(question)])
     assert [hidden.name for hidden in HIDDEN if hidden.words in reply] == told
     assert [hidden.name for hidden in HIDDEN if hidden not in user.unsaid] == told
+
+
+FLAT = tool(
+    "find_flat",
+    "Find a flat in a city",
+    area="City where the flat is",
+    beds={"type": "integer", "description": "Number of bed rooms"},
+)
+FLAT_HUNT = Task("t", [FLAT], "Find a flat.", (Call("find_flat", {"area": "Leeds", "beds": 2}),))
+
+
+@pytest.mark.parametrize(
+    ("task", "question", "asked"),
+    [
+        (FLAT_HUNT, "What is the city?", {"area"}),
+        (FLAT_HUNT, "What is the number of bedrooms?", {"beds"}),
+        (FLAT_HUNT, "What is the number of your phone?", set()),
+        (FLAT_HUNT, "Can you say more about the flat?", set()),
+        (TASK, "What is the starting port?", {"origin"}),
+        (TASK, "Which port do you end at?", {"destination"}),
+        (TASK, "Which port?", set()),
+        (TASK, "Could you tell me more about the ferry?", set()),
+    ],
+)
+def test_a_question_in_other_words_is_understood_if_it_fits_one_parameter(task, question, asked):
+    assert Paraphrases(task).asked_in(question) == asked
+
+
+def test_a_model_is_not_blamed_for_a_fair_question_that_the_user_dodged():
+    task = replace(FLAT_HUNT, hidden=(Hidden(0, "area", "city where the flat is", "Leeds", "Leeds"),))
+    user = ScriptedListener(task, "reluctant", ["York"], Random(0))
+    replies = [user.reply([assistant("What is the city?")]) for _ in range(2)]
+    assert "Leeds" in replies[1] and user.repeats == 0
 
 
 @given(st.text(max_size=80), st.sampled_from(PERSONAS + TEMPERAMENTS))

@@ -11,8 +11,9 @@ from askfirst.episodes.guesser import Guesser, Inventions
 from askfirst.episodes.personas import PERSONAS
 from askfirst.episodes.rollout import Episode, Executed, roll_out
 from askfirst.episodes.tasks import Task
-from askfirst.episodes.users import ModelUser, ScriptedUser, User
+from askfirst.episodes.users import User
 from askfirst.evals.benchmark import Benchmark, Case, Played
+from askfirst.evals.listening import ModelListener, ScriptedListener
 from askfirst.evals.metrics import Metric, harmonic_mean, ratio, share
 from askfirst.evals.run import Row
 from askfirst.evals.subject import Subject, transcript
@@ -59,9 +60,9 @@ class Dialogue(Benchmark):
 
     def play(self, case: Case, subject: Subject) -> Played:
         (task, guesses), persona = case.detail, case.gold["persona"]
-        user: User = ScriptedUser(task, persona, guesses, Random(case.id))
+        user: User = ScriptedListener(task, persona, guesses, Random(case.id))
         if subject.user_model:
-            user = ModelUser(task, persona, subject.user_model)
+            user = ModelListener(task, persona, subject.user_model)
         agent = subject.agent(subject.model or Guesser(user, guesses))
         episode = roll_out(agent, user, case.messages, self.setup.turns)
         outcome = {
