@@ -84,8 +84,9 @@ def test_mistakes_come_in_their_mix_are_masked_and_change_nothing_else(jobs):
         if "mask" in messages[at]:
             fix, [(start, end)], text = at, messages[at]["mask"], messages[at]["content"]
             wrong, correction = text[start:end], text[end + 1 :]
-            assert right[at]["content"].startswith(text[:start].strip()) and kind not in ("imprecise", "irrelevant")
+            assert right[at]["content"].startswith(text[:start].strip())
         else:
+            assert kind in ("redundant", "clearly stated")
             fix, wrong, correction = at + 2, messages[at]["content"], messages[at + 2]["content"]
         assert messages[:at] + messages[fix + 1 :] == right[:at] + right[at + 1 :]
         assert messages[fix].get("tool_calls") == right[at].get("tool_calls")

@@ -12,17 +12,11 @@ from askfirst.synth.script import Script, spaced
 from askfirst.synth.slots import Slot
 from askfirst.synth.voice import question
 
-_PUZZLED = ("What do you need to know?", "I'm not sure what you're asking.", "More about what?", "Such as?")
-_PUT_OUT = (
-    "Why does that matter?",
-    "I don't see why you need that.",
-    "I'd rather not say.",
-    "That's beside the point.",
-)
 _WEIGHTS = {"clearly stated": 12, "imprecise": 14, "irrelevant": 6, "redundant": 38, "incomplete": 31}
 """Two kinds fit rows with no question too, so they weigh less here than their share of all mistakes."""
 _NOTICED_BY_THE_USER = 0.35
-"""Of the questions for a value that the assistant has."""
+"""Of the questions for a value that the assistant has. Other mistakes are corrected at once: were a puzzled user
+the cue, a model would apologise for good questions too, and put them again."""
 
 
 @dataclass(frozen=True)
@@ -101,12 +95,12 @@ def _redundant(script: Script, rng: Random) -> Mistake:
 def _imprecise(script: Script, rng: Random) -> Mistake:
     step = _asking_step(script, rng)
     text = script.voice.imprecise_question(script.task, script.exchanges[step].asked[0], rng)
-    return Mistake(step, text, "Sorry, that was too vague.", rng.choice(_PUZZLED))
+    return Mistake(step, text, "Sorry, that was too vague.")
 
 
 def _irrelevant(script: Script, rng: Random) -> Mistake:
     text = script.voice.irrelevant_question(script.task, rng)
-    return Mistake(rng.choice(_steps(script)), text, "Sorry, that isn't needed.", rng.choice(_PUT_OUT))
+    return Mistake(rng.choice(_steps(script)), text, "Sorry, that isn't needed.")
 
 
 def _incomplete(script: Script, rng: Random) -> Mistake:
