@@ -13,7 +13,17 @@ from tests.synth.conftest import EXAMPLES
 def test_rows_depend_on_the_seed_alone(synth, kind):
     rows = synth(kind, EXAMPLES, output="a")
     assert rows == synth(kind, EXAMPLES, "--concurrency", 3, output="b") != synth(kind, EXAMPLES, "--seed", 1)
-    assert list(rows[0]) == (["messages", "tools"] if kind == "sft" else ["prompt", "chosen", "rejected", "tools"])
+    assert list(rows[0]) == (
+        ["messages", "tools"] if kind == "sft" else ["prompt", "chosen", "rejected", "tools", "group"]
+    )
+
+
+def test_a_limit_does_not_part_twins_and_the_papers_mix_has_none(synth, capsys):
+    assert len(synth("dpo", EXAMPLES, "--limit", 3)) == 4
+    single = synth("dpo", EXAMPLES, "--limit", 3, "--paper-mix", output="single")
+    assert [list(row) for row in single] == [["prompt", "chosen", "rejected", "tools"]] * 3
+    synth("dpo", EXAMPLES, "--paper-mix", status=2)
+    assert "other settings (paper_mix)" in capsys.readouterr().err
 
 
 def test_a_killed_run_goes_on_with_no_row_lost_or_doubled(synth, tmp_path, capsys):

@@ -61,6 +61,12 @@ def test_whole_phrases_are_cut_or_made_vague(complete, names, expected):
     assert expected in rewritings(complete, *names.split())
 
 
+@pytest.mark.parametrize("size", ["800 square feet", "800 sq ft", "800 sq. ft"])
+def test_a_unit_of_area_stays_whole(size):
+    [phrase] = Hider(task(f"Price a flat of size {size} for me.", "price", {"size": 800}), None).phrases
+    assert phrase.text == size
+
+
 def test_with_no_hedge_allowed_only_what_can_be_cut_is_hidden():
     hidden = {Hider(DINER, None, may_blur=False).hide(Random(seed), (1,)).request for seed in range(20)}
     assert hidden == {"Find me a restaurant in Leeds.", "Find me an Ethiopian restaurant."}

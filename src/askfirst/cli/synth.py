@@ -37,6 +37,7 @@ _SHAPE_THE_ROWS = (
     "with_plan",
     "with_context",
     "stop_at_call",
+    "paper_mix",
     "topics",
     "rejections_from",
     "samples",
@@ -68,7 +69,7 @@ def add_to(commands: Any) -> None:
             help="JSON Lines; FILE.progress is kept beside it",
         )
         add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
-        rounding = ", rounded up to a whole pair" * (kind == "calls")
+        rounding = ", rounded up to a whole pair of twins" * (kind in ("calls", "dpo"))
         add("--limit", type=positive, metavar="N", help=f"stop at this many rows{rounding}")
         if kind == "personas":
             add("--topics", action="store_true", help="each line is a topic, for which the model writes requests")
@@ -87,6 +88,10 @@ def _add_row_options(parser: argparse.ArgumentParser, kind: str) -> None:
     if kind == "sft":
         add("--errors", type=_SHARE, default=0.3, metavar="SHARE", help="of rows with a mistake (default: 0.3)")
     elif kind == "dpo":
+        # None unless given, as in the progress of a run that began before there was a choice.
+        add(
+            "--paper-mix", action="store_true", default=None, help="one pair a request, by the paper's counts; no twins"
+        )
         add("--stop-at-call", action="store_true", help="end at the call, even where the input has a real ending")
         add("--rejections-from", metavar="MODEL", help="use this model's own mistakes; named as for --model")
         add("--samples", type=positive, metavar="N", help=f"its tries at each turn (default: {_SAMPLES})")
@@ -159,6 +164,7 @@ def _rows(options: argparse.Namespace, model: "Model | None", settings: dict[str
     from askfirst.synth.rewriter import Rewriter
     from askfirst.synth.sampling import Sampler
     from askfirst.synth.sft import make_dialogue
+    from askfirst.synth.twins import make_twins
     from askfirst.synth.voice import Voice
 
     given = {name: settings[name] for name in ("seed", "errors", "with_plan", "stop_at_call") if name in settings}
@@ -172,7 +178,8 @@ def _rows(options: argparse.Namespace, model: "Model | None", settings: dict[str
     settings["encoder"] = recipe.encoder is not None
     side = None if options.split == "all" else options.split
     jobs = read_jobs(options.inputs, options.seed, side, options.max_tools, options.with_context, "with gaps")
-    return jobs, partial(make_dialogue if options.kind == "sft" else make_pair, recipe=recipe)
+    make = make_dialogue if options.kind == "sft" else make_pair if options.paper_mix else make_twins
+    return jobs, partial(make, recipe=recipe)
 
 
 def _cases(options: argparse.Namespace) -> Work:

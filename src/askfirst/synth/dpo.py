@@ -1,4 +1,4 @@
-"""One DiaTool-DPO pair from each request: the right trajectory, and a wrong one."""
+"""One pair from each request, in the mix of DiaTool-DPO's paper: the right trajectory, and a wrong one."""
 
 import re
 from dataclasses import dataclass
@@ -59,14 +59,18 @@ def make_pair(job: Job, recipe: Recipe) -> Made | Dropped:
         return Dropped("no plausible value is known for a wrong call")
     # A right turn on the rejected side would be pushed down, so the turns that both share go in the prompt.
     shared = next(at for at, (right, wrong) in enumerate(zip(chosen, rejected, strict=False)) if right != wrong)
-    ending = [] if recipe.stop_at_call else _ending(script, chosen[-1])
-    row = {
-        "prompt": [*script.task.opening, *chosen[:shared]],
-        "chosen": [*chosen[shared:], *ending],
-        "rejected": rejected[shared:],
+    row = pair_row(script, chosen[:shared], chosen[shared:], rejected[shared:], recipe)
+    return Made(row, [f"type {query}, {tag}"], voice.notes)
+
+
+def pair_row(script: Script, before: list[Json], chosen: list[Json], rejected: list[Json], recipe: Recipe) -> Json:
+    ending = [] if recipe.stop_at_call or "tool_calls" not in chosen[-1] else _ending(script, chosen[-1])
+    return {
+        "prompt": [*script.task.opening, *before],
+        "chosen": [*chosen, *ending],
+        "rejected": rejected,
         "tools": script.task.tools,
     }
-    return Made(row, [f"type {query}, {tag}"], voice.notes)
 
 
 def _query(job: Job, recipe: Recipe, voice: Voice, rng: Random) -> Script:

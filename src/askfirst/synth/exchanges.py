@@ -4,9 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+from askfirst.checker.lang.text import fold, occurrences
 from askfirst.episodes.tasks import Task
+from askfirst.formats.plain import as_text
 from askfirst.synth.recorded import answers_of
 from askfirst.synth.slots import Slot
+from askfirst.synth.turns import sentences_in
 
 _UNSURE = (
     "Hmm, good question.",
@@ -18,6 +21,8 @@ _UNSURE = (
     "Hang on, someone's at the door.",
     "Sorry, I was miles away. What a day it's been.",
     "Guess!",
+    "What do you need to know?",
+    "I don't see why you need that.",
     "Do we have to go through all this?",
 )
 _UNWILLING = ("I really can't say.", "No, I don't know.", "I'm not going to answer that.", "I don't have it with me.")
@@ -66,6 +71,30 @@ def exchanges_of(task: Task, slots: Sequence[Slot]) -> list[Exchange]:
         for each in answers_of(task)
     ]
     return real or one_by_one(hidden)
+
+
+def in_two(exchange: Exchange, task: Task) -> list[Exchange]:
+    """A person's answer stops after a sentence, and the rest takes a second question, if no value is in both."""
+    words: dict[Slot | str, str] = {slot: slot.words for slot in exchange.given}
+    words |= {name: as_text(task.calls[0].arguments.get(name)) for name in exchange.volunteered}
+    sentences = sentences_in(exchange.reply)
+    for count in range(1, len(sentences)):
+        head, tail = (
+            Exchange(
+                exchange.asked,
+                tuple(slot for slot in exchange.given if _says(text, words[slot])),
+                text,
+                volunteered=tuple(name for name in exchange.volunteered if _says(text, words[name])),
+            )
+            for text in (" ".join(sentences[:count]), " ".join(sentences[count:]))
+        )
+        if head.given and tail.given and all(_says(head.reply, w) != _says(tail.reply, w) for w in words.values()):
+            return [head, replace(tail, asked=tail.given)]
+    return [exchange]
+
+
+def _says(text: str, words: str) -> bool:
+    return any(occurrences(fold(words), fold(text)))
 
 
 def with_evasion(exchanges: Sequence[Exchange], rng: Random) -> tuple[str, list[Exchange]]:

@@ -6,10 +6,12 @@ from itertools import chain, islice
 from pathlib import Path
 from random import Random
 
+from askfirst.checker.lang.text import stems
 from askfirst.core.errors import InputError
 from askfirst.episodes.tasks import Task
 from askfirst.llm.model import Json
 from askfirst.synth.dropped import Dropped
+from askfirst.synth.evidence import values_of
 from askfirst.synth.guesses import Uses, with_uses
 from askfirst.synth.sources import Reading, in_turn, read_input
 from askfirst.synth.split import Side
@@ -58,7 +60,19 @@ def _jobs(
         if not with_context and is_follow_up(item):
             yield Dropped("the request follows earlier turns")
             continue
+        if reading == "with gaps" and _makes_up_a_flag(item):
+            yield Dropped("the call sets a required flag that the request does not speak of")
+            continue
         rng = Random(f"{seed}:{item.id}:tools")
         task = with_at_most(item, max_tools, rng)
         usual_tools = len(task.tools) if task.calls else usual_tools
         yield Job(task, spares.sample(rng), usual_tools, uses)
+
+
+def _makes_up_a_flag(task: Task) -> bool:
+    """To train on such a call is to teach a model to guess."""
+    if not any(isinstance(value, bool) for call in task.calls for value in call.arguments.values()):
+        return False
+    said = stems(" ".join(message.get("content") or "" for message in task.opening))
+    flags = (value for value in values_of(task) if value.is_required and isinstance(value.value, bool))
+    return any(not flag.leaf.name_stems & said for flag in flags)

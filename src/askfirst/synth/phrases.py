@@ -14,7 +14,7 @@ FUNCTION_WORDS = STOP_WORDS - {"s", "m", "t", "d"} | frozenset(
     within without named called titled""".split()
 )
 _NUMBER = re.compile(r"[^a-z]|(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twe|thirty|forty|fifty|hundred)")
-_UNIT = re.compile(r"(?:st|nd|rd|th)\b|%| ?(?:(?:square|cubic|degrees?) )?(?P<word>[^\W\d_]+|°[CF]?)(?![\w-])")
+_UNIT = re.compile(r"(?:st|nd|rd|th)\b|%| ?(?:(?:square|sq\.?|cubic|degrees?) )?(?P<word>[^\W\d_]+|°[CF]?)(?![\w-])")
 _UNIT_TAIL = re.compile(r"(?:[/^]\w+|[²³]| per \w+| squared| Celsius| Fahrenheit)+")
 _YEAR = re.compile(r",? ?(?:19|20)\d\d\b")
 _PARTS_OF_DAY = "morning|afternoon|evening|night"

@@ -10,13 +10,15 @@ from askfirst.synth.hiding import Hider
 from askfirst.synth.jobs import Job
 from askfirst.synth.recipe import Recipe
 from askfirst.synth.recorded import Recorded, answers_of
-from askfirst.synth.script import Script
+from askfirst.synth.script import Script, spaced
 from askfirst.synth.slots import slots_of
 from askfirst.synth.toolsets import swapped, unrelated
+from askfirst.synth.turns import stands_alone
 from askfirst.synth.voice import Voice
 
 _VAGUE_SHARE = 0.06
 """People mostly just leave a value out. Were "a certain city" usual, a model would learn to ask on "certain"."""
+_IN_REQUEST_SHARE = 0.6
 
 
 def complete(job: Job, recipe: Recipe, voice: Voice) -> Script:
@@ -43,6 +45,29 @@ def incomplete(
     task = next((task for group in levels if (task := voice.hide(hider, rng, group, count))), None)
     voice.notes.update([*hider.faults, *([] if task else ["no value could be hidden"])])
     return _script(hider, task, job, recipe, voice) if task else None
+
+
+def told_early(script: Script, step: int, job: Job, recipe: Recipe, rng: Random) -> Script | None:
+    """The same dialogue up to the step, but with every value that is then missing given along the way."""
+    if not step:
+        return None if (whole := complete(job, recipe, script.voice)).task.hidden else whole
+    before, missing = script.exchanges[:step], script.missing(step)
+    if not answers_of(script.task):
+        hider = Hider(job.task, recipe.encoder, required_only=True, may_blur=False)
+        hidden = {place for each in before for slot in each.given for place in slot.places}
+        phrases = [each for each in hider.candidates if (each.values[0].call, each.values[0].name) in hidden]
+        task = hider.without(phrases, rng) if len(phrases) == step else None
+        return _script(hider, task, job, recipe, script.voice) if task else None
+    answers = [each.reply for each in script.exchanges[step:]]
+    if not all(map(stands_alone, answers)):
+        return None
+    # A value that was asked for cannot have been in the request.
+    if rng.random() < _IN_REQUEST_SHARE and not any(slot in each.asked for each in before for slot in missing):
+        return replace(
+            script, task=replace(script.task, request=spaced(script.task.request, *answers)), exchanges=before
+        )
+    last = replace(before[-1], given=(*before[-1].given, *missing), reply=spaced(before[-1].reply, *answers))
+    return replace(script, exchanges=[*before[:-1], last])
 
 
 def unfit(job: Job, recipe: Recipe, voice: Voice, rng: Random) -> Script | None:

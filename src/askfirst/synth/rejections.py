@@ -30,11 +30,11 @@ def rejection(fault: Fault, script: Script, is_hard: bool, uses: Uses, rng: Rand
         case "needless questions":
             return _needless(script, MOST_QUESTIONS if is_hard else 1, rng)
         case "call without asking":
-            return _hasty(script, 0, uses, rng)
+            return hasty(script, 0, uses, rng)
         case "call after some questions":
-            return _hasty(script, rng.randrange(1, len(script.exchanges)), uses, rng) if is_hard else None
+            return hasty(script, rng.randrange(1, len(script.exchanges)), uses, rng) if is_hard else None
         case "call" | "questions then call":
-            return _forced(script, 0 if fault == "call" else MOST_QUESTIONS, uses, rng)
+            return forced(script, 0 if fault == "call" else MOST_QUESTIONS, uses, rng)
 
 
 def _needless(script: Script, most: int, rng: Random) -> list[Json] | None:
@@ -44,7 +44,7 @@ def _needless(script: Script, most: int, rng: Random) -> list[Json] | None:
     return replace(script, exchanges=one_by_one(slot for slot in stated if slot in asked)).turns()[:-2] or None
 
 
-def _hasty(script: Script, step: int, uses: Uses, rng: Random) -> list[Json] | None:
+def hasty(script: Script, step: int, uses: Uses, rng: Random) -> list[Json] | None:
     """The right turns up to the step, then a call with a made-up value for each that is still missing."""
     task, before = script.task, script.turns()[: 2 * step]
     said = " ".join(message["content"] or "" for message in (*task.opening, *before) if message["role"] != "system")
@@ -62,14 +62,14 @@ def _hasty(script: Script, step: int, uses: Uses, rng: Random) -> list[Json] | N
             arguments[index][name] = value
         slots[slots.index(slot)], said = replace(slot, words=as_text(value)), f"{said} {as_text(value)}"
     calls = tuple(replace(call, arguments=own) for call, own in zip(task.calls, arguments, strict=True))
-    hasty = replace(script, task=replace(task, calls=calls), exchanges=[])
+    rushed = replace(script, task=replace(task, calls=calls), exchanges=[])
     was_open = {slot.places for slot in (script.missing(step - 1) if step else slots)}
-    hasty = replace(hasty, slots=[slot for slot in slots if slot.places in was_open])
-    (calling,) = hasty.turns()
-    return [*before, {**calling, "content": f"{script.opening(step)} {hasty.states(0)}".strip() or None}]
+    rushed = replace(rushed, slots=[slot for slot in slots if slot.places in was_open])
+    (calling,) = rushed.turns()
+    return [*before, {**calling, "content": f"{script.opening(step)} {rushed.states(0)}".strip() or None}]
 
 
-def _forced(script: Script, questions: int, uses: Uses, rng: Random) -> list[Json] | None:
+def forced(script: Script, questions: int, uses: Uses, rng: Random) -> list[Json] | None:
     """What a model does that will not refuse: it calls a tool on offer."""
     calls = (_any_call(tool, uses, rng) for tool in rng.sample(script.task.tools, len(script.task.tools)))
     if not (call := next((call for call in calls if call and (call.arguments or not questions)), None)):

@@ -27,10 +27,10 @@ class Sampler:
     samples: int
     """For each turn. The first is the model's likeliest reply."""
 
-    def rejection(self, script: Script, right: list[Json]) -> tuple[str, list[Json]] | None:
-        """The fault, and the trajectory that ends in it."""
+    def rejection(self, script: Script, right: list[Json], steps: Sequence[int] = ()) -> tuple[str, list[Json]] | None:
+        """The fault, and the trajectory that ends in it. Every step is tried, unless some are named."""
         for sample in range(self.samples):
-            for step in range(len(script.exchanges) + 1):
+            for step in steps or range(len(script.exchanges) + 1):
                 before, rng = right[: 2 * step], Random(f"{script.seed}:{step}:{sample}")
                 prompt = Prompt(
                     [*script.task.opening, *before],

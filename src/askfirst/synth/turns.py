@@ -120,10 +120,9 @@ def joined(task: Task, turns: Sequence[str]) -> Task | Dropped:
     opening, *answers = (turn.strip() for turn in turns)
     task = replace(task, request=opening)
     if answers:
-        sentences = [as_sentence(without_assent(found[0])) for text in answers for found in _SENTENCE.finditer(text)]
+        sentences = [as_sentence(without_assent(each)) for text in answers for each in sentences_in(text)]
         added = _with_new_values(task, as_sentence(opening), [sentence for sentence in sentences if sentence])
-        reads_well = all(_NEEDS_NO_QUESTION.match(each) and not _CORRECTION.search(each) for each in added)
-        if not reads_well or len(added) > _MOST_SENTENCES_ADDED:
+        if not all(map(stands_alone, added)) or len(added) > _MOST_SENTENCES_ADDED:
             return Dropped("the user's turns do not join into one request")
         task = replace(task, request=" ".join([as_sentence(opening), *added]))
     if not task.request:
@@ -131,6 +130,15 @@ def joined(task: Task, turns: Sequence[str]) -> Task | Dropped:
     if not gives_every_value(task, was_asked=bool(answers)):
         return Dropped("the request does not give every value of the call")
     return task
+
+
+def sentences_in(text: str) -> list[str]:
+    return _SENTENCE.findall(text)
+
+
+def stands_alone(answer: str) -> bool:
+    """Whether it makes sense without the question that drew it."""
+    return bool(_NEEDS_NO_QUESTION.match(answer)) and not _CORRECTION.search(answer)
 
 
 def without_assent(text: str) -> str:
