@@ -39,7 +39,7 @@ def test_full_tuning_moves_every_weight_and_the_model_says_what_it_was_taught(tr
 def test_dpo_goes_on_with_sfts_adapter_and_the_result_loads_from_elsewhere(train, base, tmp_path, monkeypatch):
     monkeypatch.chdir(base.parent)
     train("sft", "--lora-rank", 2, model=f"hf:{base.name}", output="sft")
-    losses = train("dpo", model=tmp_path / "sft", output="dpo")
+    losses = train("dpo", "--likelihood", 0, model=tmp_path / "sft", output="dpo")
     # The policy starts as its own reference, so only the margin counts.
     assert losses[-1] < losses[0] == pytest.approx(math.log1p(math.exp(0.5 * 2)), abs=1e-4)
     before, after = weights(tmp_path / "sft"), weights(tmp_path / "dpo")
@@ -54,7 +54,31 @@ def test_dpo_goes_on_with_sfts_adapter_and_the_result_loads_from_elsewhere(train
 def test_plain_dpo_is_the_three_switches(train):
     plain = train("dpo", "--plain", output="plain")
     assert plain[0] == pytest.approx(math.log(2), abs=1e-4)
-    assert plain == train("dpo", "--no-phi", "--no-psi", "--no-rho", output="switched")
+    assert plain == train("dpo", "--no-phi", "--no-psi", "--no-rho", "--likelihood", 0, output="switched")
+
+
+def test_twins_share_a_step_wherever_they_stand_and_score_as_they_would_apart(train, tmp_path):
+    grouped = [row | {"group": at % 2} for at, row in enumerate(PAIRS[:4])]
+    apart = train("dpo", "--accumulate", 4, rows=PAIRS[:4], output="apart")
+    assert train("dpo", rows=grouped) == pytest.approx(apart, abs=1e-4)
+    assert json.loads((tmp_path / "out" / "askfirst-run.json").read_text())["result"]["rows"] == 4
+
+
+def test_the_likelihood_term_is_sfts_loss_on_the_chosen_side(train):
+    once, (_, *chosen) = ("--max-steps", 1, "--accumulate", 1), DIALOGUES[0]["messages"][:2]
+    [per_token] = train("sft", *once, rows=[DIALOGUES[0] | {"messages": DIALOGUES[0]["messages"][:2]}], output="sft")
+    [loss] = train("dpo", *once, "--plain", "--likelihood", 0.25, rows=[PAIRS[0] | {"chosen": chosen}])
+    assert loss == pytest.approx(math.log(2) + 0.25 * per_token * 6, abs=1e-4)  # "Whom?" and the end of the turn
+
+
+def test_a_folder_from_before_the_likelihood_term_is_a_run_without_it(command, train, tmp_path, capsys):
+    losses, file = train("dpo", "--likelihood", 0, "--max-steps", 1), tmp_path / "out" / "askfirst-run.json"
+    record = json.loads(file.read_text())
+    del record["run"]["likelihood"]
+    file.write_text(json.dumps(record))
+    assert train("dpo", "--likelihood", 0, "--max-steps", 1) == losses
+    assert main(command("dpo", "--max-steps", 1)) == 2
+    assert "likelihood was 0.0, not 0.5" in capsys.readouterr().err
 
 
 def test_how_a_step_is_cut_up_changes_nothing(train):
@@ -93,15 +117,18 @@ def test_the_reference_is_computed_once_for_each_row(train, monkeypatch):
 
 def test_two_processes_equal_one(command, train, tmp_path):
     both = [command(method, output=f"two-{method}") for method in ("sft", "dpo")]
-    # One launch serves both methods, since starting is the slow part. The process group must outlive the first.
+    # Importing is the slow part, so one launch serves both methods, and torchrun forks once all is imported.
+    # The process group must outlive the first method.
     script = tmp_path / "both.py"
     script.write_text(
         "import accelerate\nfrom askfirst.cli import main\n"
-        f"accelerate.Accelerator.end_training = lambda _: None\nraise SystemExit(sum(map(main, {both!r})))"
+        f"accelerate.Accelerator.end_training = lambda _: None\nassert not any(map(main, {both!r}))"
     )
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    launch = ["-c", "import askfirst.train.run, torch.distributed.run as torchrun; torchrun.main()"]
+    launch += ["--start-method=fork", "--run-path", "--nproc-per-node=2"]
+    launch += ["--master-addr=127.0.0.1", f"--master-port={port}"]
     loopback = {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1), "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run(
         [sys.executable, *launch, script], env=os.environ | loopback, capture_output=True, text=True, timeout=300
@@ -170,6 +197,7 @@ BROKEN_CALL = says(None, tool_calls=[{"function": {"name": "pay", "arguments": '
         ("sft", DIALOGUES[0] | {"tools": "[{"}, "tools must be a list"),
         ("sft", DIALOGUES[0] | {"tools": [{"function": {"name": "a", "parameters": 5}}]}, "the model's chat template"),
         ("dpo", DIALOGUES[0], "a row for dpo is an object with prompt, chosen, rejected"),
+        ("dpo", PAIRS[0] | {"group": []}, "group must be text or a whole number"),
         ("dpo", PAIRS[0] | {"rejected": PAIRS[0]["chosen"]}, "chosen and rejected are the same"),
     ],
 )

@@ -70,10 +70,12 @@ def _add_preference(parser: Any) -> None:
     _add_number(loss, "--beta", _ABOVE_ZERO, Preference.beta, "how closely to keep to the starting model")
     _add_number(loss, "--gamma", _SHARE, Preference.gamma, "the discount in phi")
     _add_number(loss, "--rho", _MARGIN, Preference.rho, "the margin by which chosen should lead")
+    weights = f"(default: {Preference.likelihood:g}, or 0 with --plain)"
+    _add_number(loss, "--likelihood", _MARGIN, None, f"the weight of SFT's loss on the chosen side {weights}")
     loss.add_argument("--no-phi", action="store_true", help="weigh all turns alike")
     loss.add_argument("--no-psi", action="store_true", help="sum over turns, not average")
     loss.add_argument("--no-rho", action="store_true", help="ask for no margin")
-    loss.add_argument("--plain", action="store_true", help="plain DPO: all three off")
+    loss.add_argument("--plain", action="store_true", help="plain DPO: all three off, and no likelihood term")
 
 
 def _add_number(group: Any, flag: str, read: Callable[[str], float], default: float | None, meaning: str) -> None:
@@ -119,4 +121,6 @@ def _recipe(options: argparse.Namespace) -> Recipe:
 
 def _preference(options: argparse.Namespace) -> Preference:
     phi, psi, rho = (not (options.plain or off) for off in (options.no_phi, options.no_psi, options.no_rho))
-    return Preference(options.beta, options.gamma, options.rho if rho else 0.0, phi, psi)
+    usual = 0.0 if options.plain else Preference.likelihood
+    likelihood = usual if options.likelihood is None else options.likelihood
+    return Preference(options.beta, options.gamma, options.rho if rho else 0.0, phi, psi, likelihood)

@@ -7,7 +7,7 @@ rejected do, or where a template rewrites earlier turns, the sequence forks into
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import torch
@@ -33,7 +33,11 @@ class Tree:
 class Example:
     trees: list[Tree]
     turn_counts: list[int]
-    """For each side of the row. Turns are numbered straight through the sides."""
+    """For each side of the row, and then of its twin. Turns are numbered straight through the sides."""
+
+    @property
+    def rows(self) -> int:
+        return max(len(self.turn_counts) // 2, 1)
 
     @property
     def size(self) -> int:
@@ -47,17 +51,24 @@ class Example:
 def make_examples(
     rows: Sequence[Row], tokenizer: Any, *, max_length: int, skip_long: bool, may_fork: bool
 ) -> list[Example]:
-    reader, examples, too_long = TurnReader(tokenizer), [], []
+    """Twins make one example, so that no step holds one without the other, and what they share is read once."""
+    reader, too_long = TurnReader(tokenizer), []
+    kept: list[list[list[Turn]]] = []
+    awaiting_twin: dict[str, list[list[Turn]]] = {}
     for row in rows:
         try:
             sides = [reader.scored_turns(row.prompt, side, row.tools) for side in row.sides]
         except TemplateRefusalError as error:
             raise InputError(f"{row.place}: the model's chat template refuses this row: {error}") from None
-        turns = [turn for side in sides for turn in side]
-        if (length := max(len(turn.context) + len(turn.reply) for turn in turns)) > max_length:
+        if (length := max(len(turn.context) + len(turn.reply) for side in sides for turn in side)) > max_length:
             too_long.append(f"{row.place}: the row has {length:,} tokens, over the limit of {max_length:,}")
+        elif row.group in awaiting_twin:
+            awaiting_twin.pop(row.group).extend(sides)
         else:
-            examples.append(Example(_pack(turns, may_fork), [len(side) for side in sides]))
+            kept.append(sides)
+            if row.group is not None:
+                awaiting_twin[row.group] = sides
+    examples = [Example(_pack(list(chain(*sides)), may_fork), [len(side) for side in sides]) for sides in kept]
     if too_long and not (skip_long and examples):
         for complaint in too_long[1:_LONG_ROWS_SHOWN]:
             logging.getLogger(__name__).warning(complaint)

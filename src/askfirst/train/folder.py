@@ -66,7 +66,7 @@ class RunFolder:
             return {}
         try:
             record = dict(json.loads(file.read_bytes()))
-            version, run = record["version"], {"replace_tool_format": False, **record["run"]}
+            version, run = record["version"], {"replace_tool_format": False, "likelihood": 0.0, **record["run"]}
         except (ValueError, TypeError, KeyError):
             raise InputError(f"{file} is damaged; choose another folder") from None
         if version != VERSION:
@@ -88,7 +88,7 @@ def _change(key: str, then: Any, now: Any) -> str:
 def _digest_rows(rows: Sequence[Row]) -> str:
     digest = hashlib.sha256()
     for row in rows:
-        digest.update(json.dumps([row.tools, row.prompt, row.sides]).encode())
+        digest.update(json.dumps([row.tools, row.prompt, row.sides, *filter(None, [row.group])]).encode())
     return digest.hexdigest()
 
 

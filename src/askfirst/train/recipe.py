@@ -12,6 +12,9 @@ class Preference:
     rho: float = 2.0
     phi: bool = True
     psi: bool = True
+    likelihood: float = 0.5
+    """The weight of the chosen side's negative log-likelihood, which neither of those losses has. It keeps the
+    model from winning a pair by making both sides unlikely."""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ class Row:
     """Context only."""
     sides: list[list[Json]]
     """What follows the prompt: one whole conversation for SFT; the chosen and the rejected trajectory for DPO."""
+    group: str | None = None
+    """Pairs of one group are twins, and are learnt from together."""
 
 
 def read_rows(path: str, *, paired: bool) -> list[Row]:
@@ -60,7 +62,9 @@ def _row(place: str, record: Any, paired: bool) -> Row:
             raise InputError(f"{key} opens with an assistant message that answers nothing; give it weight 0")
     if paired and lists["chosen"] == lists["rejected"]:
         raise InputError("chosen and rejected are the same")
-    return Row(place, _tools(record.get("tools")), prompt, list(lists.values()))
+    if not isinstance(group := record.get("group") if paired else None, str | int | None):
+        raise InputError("group must be text or a whole number")
+    return Row(place, _tools(record.get("tools")), prompt, list(lists.values()), None if group is None else str(group))
 
 
 def _messages(key: str, given: Any) -> list[Json]:

@@ -39,6 +39,7 @@ def train(
     )
     steps = plan_steps(examples, recipe, arguments.world_size)
     tokens = [sum(examples[row].size for batch in step for row in batch.rows) for step in steps]
+    used = sum(example.rows for example in examples)
     arguments.warmup_steps = int(_WARMUP_SHARE * len(steps))
     kept = Cache(cache, model, may_skip_layers=can_read_forks(model.config)) if cache else None
     trainer = TurnTrainer(model, arguments, examples, steps, recipe.preference, kept)
@@ -51,7 +52,7 @@ def train(
     if is_main:
         folder.begin()
         resuming = f"; resuming from {checkpoint.name}" if checkpoint else ""
-        print(f"{len(examples):,} rows, {len(steps):,} steps, {sum(tokens):,} tokens{resuming}", file=sys.stderr)
+        print(f"{used:,} rows, {len(steps):,} steps, {sum(tokens):,} tokens{resuming}", file=sys.stderr)
     if recipe.preference and reference is None:
         # No checkpoint is loaded yet, so this is the model as it started.
         reference = _score_reference(trainer, sorted({row for step in steps for batch in step for row in batch.rows}))
@@ -67,9 +68,7 @@ def train(
         trainer.save_model(str(folder.path))
         tokenizer.save_pretrained(folder.path)
         losses = [round(entry["loss"], 6) for entry in trainer.state.log_history if "loss" in entry]
-        folder.finish(
-            {"rows": len(examples), "left_out": len(rows) - len(examples), "tokens": sum(tokens), "losses": losses}
-        )
+        folder.finish({"rows": used, "left_out": len(rows) - used, "tokens": sum(tokens), "losses": losses})
     trainer.accelerator.wait_for_everyone()
     trainer.accelerator.end_training()
 

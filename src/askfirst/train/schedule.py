@@ -18,7 +18,7 @@ from askfirst.train.recipe import Recipe
 class Batch:
     rows: list[int]
     divisor: int
-    """What the whole step's loss is a mean over, across processes: tokens for SFT, pairs for DPO."""
+    """What the whole step's loss is a mean over, across processes: tokens for SFT, examples for DPO."""
 
 
 def plan_steps(examples: Sequence[Example], recipe: Recipe, processes: int) -> list[list[Batch]]:

@@ -70,9 +70,13 @@ class TurnTrainer(Trainer):
     def _row_loss(self, row: int, turns: torch.Tensor) -> torch.Tensor:
         if self.preference is None:
             return -turns.sum()
-        log_ratios = turns - turns.new_tensor(self.reference[row])
-        chosen_turns = self.examples[row].turn_counts[0]
-        return preference_loss(log_ratios[:chosen_turns], log_ratios[chosen_turns:], self.preference)
+        counts = self.examples[row].turn_counts
+        scores, ratios = (torch.split(each, counts) for each in (turns, turns - turns.new_tensor(self.reference[row])))
+        losses = [
+            preference_loss(chosen, rejected, self.preference) - self.preference.likelihood * score.sum()
+            for score, chosen, rejected in zip(scores[::2], ratios[::2], ratios[1::2], strict=True)
+        ]
+        return torch.stack(losses).mean()
 
 
 class Steward(TrainerCallback):
