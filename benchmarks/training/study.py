@@ -7,19 +7,17 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from askfirst.evals.run import read_run
-from askfirst.formats.logs import read_strictly
 from askfirst.formats.sgd import read_sgd
-from benchmarks.training.pairs import balanced
 from benchmarks.training.people import SIZES, decisions, share_out
 
 MODELS = {"smollm": "HuggingFaceTB/SmolLM2-135M-Instruct", "granite": "ibm-granite/granite-4.0-350m"}
-LOSSES = {"diatool": "", "plain": "--plain"}
-RATES = ("3e-5", "1e-4", "3e-4")
-SEEDS = (0, 1)
+LOSSES = {"diatool": "", "plain": "--plain --likelihood 0.5"}
+"""Both have `train`'s usual likelihood term."""
 _ROWS = "--max-tools 1 --no-context --no-plan"
 _STEPS = "--epochs 1 --accumulate 4 --cache cache"
 _AT_ONCE = 48
@@ -27,18 +25,34 @@ _AT_ONCE = 48
 _ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": "2000000000", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
 
 
+@dataclass(frozen=True)
+class Size:
+    models: tuple[str, ...]
+    rates: tuple[str, ...]
+    seeds: tuple[int, ...]
+    dialogues: int
+    pairs: int
+    turns: str
+    talks: str
+    """These two are flags for `eval`."""
+
+
+FULL = Size(tuple(MODELS), ("3e-4",), (0, 1), 320, 260, "--max-tokens 120", "--max-tokens 120 --limit 80 --max-turns 4")
+TINY = Size(("smollm",), ("3e-4",), (0,), 4, 4, "--max-tokens 8 --limit 6", "--max-tokens 8 --limit 2 --max-turns 2")
+
+
 class Study:
-    def __init__(self, data: Path, work: Path) -> None:
-        self.data, self.work = data, work
+    def __init__(self, data: Path, work: Path, size: Size = FULL) -> None:
+        self.data, self.work, self.size = data, work, size
 
     def stages(self) -> dict[str, Callable[[], None]]:
         return {
             "data": self.prepare,
-            **{name: partial(self.try_model, name) for name in MODELS},
+            **{name: partial(self.try_model, name) for name in self.size.models},
             "pairs": self.make_pairs,
-            **{f"rate-{rate}": partial(self.try_rate, rate) for rate in RATES},
+            **{f"rate-{rate}": partial(self.try_rate, rate) for rate in self.size.rates},
             "test-sft": lambda: self.decide("test", self.sft),
-            **{f"test-{loss}-{seed}": partial(self.test, loss, seed) for loss in LOSSES for seed in SEEDS},
+            **{f"test-{loss}-{seed}": partial(self.test, loss, seed) for loss in LOSSES for seed in self.size.seeds},
             "talk": lambda: self.talk(self.sft),
             "no-errors": self.leave_out_errors,
             "report": self.report,
@@ -46,7 +60,7 @@ class Study:
 
     @property
     def model(self) -> str:
-        return max(MODELS, key=lambda name: self._merit(f"{name}-sft"))
+        return max(self.size.models, key=lambda name: self._merit(f"{name}-sft"))
 
     @property
     def sft(self) -> str:
@@ -55,7 +69,7 @@ class Study:
     @property
     def rate(self) -> str:
         """Chosen for DiaTool-DPO, and used for plain DPO too."""
-        return max(RATES, key=lambda rate: self._merit(f"diatool-{rate}-0"))
+        return max(self.size.rates, key=lambda rate: self._merit(f"diatool-{rate}-0"))
 
     def prepare(self) -> None:
         sgd = self.data / "sgd" / "train"
@@ -65,21 +79,16 @@ class Study:
             lines = (json.dumps(turn) + "\n" for turn in decisions(dialogues, part))
             (self.work / f"{part}.jsonl").write_text("".join(lines))
         for name, errors in (("sft", 0.3), ("sft-no-errors", 0)):
-            options = f"{_ROWS} --limit 320 --errors {errors} -o {name}.jsonl"
+            options = f"{_ROWS} --limit {self.size.dialogues} --errors {errors} -o {name}.jsonl"
             self._run(f"synth sft {options} sgd/train-0.json sgd/train-1.json", self._bfcl("simple_python"))
 
     def try_model(self, name: str) -> None:
         self.decide("dev", self._tune(name, "sft"))
 
     def make_pairs(self) -> None:
-        """From requests that SFT has not seen, where the model still makes mistakes of its own."""
-        inputs = ("sgd/train-2.json", "sgd/train-3.json")
-        with self._served(self.sft) as model:
-            options = f"--limit 96 --samples 1 --rejections-from {model} -o sampled.jsonl"
-            self._run(f"synth dpo {_ROWS} --stop-at-call {options}", *inputs, self._bfcl("multiple"))
-        self._run(f"synth dpo {_ROWS} --stop-at-call --seed 1 --limit 600 -o invented.jsonl", *inputs)
-        pairs = (pair for name in ("sampled", "invented") for pair in read_strictly(self.work / f"{name}.jsonl"))
-        (self.work / "dpo.jsonl").write_text("".join(json.dumps(pair) + "\n" for pair in balanced(pairs)))
+        """From other SGD dialogues than SFT's."""
+        options = f"{_ROWS} --stop-at-call --limit {self.size.pairs} -o dpo.jsonl"
+        self._run(f"synth dpo {options} sgd/train-2.json sgd/train-3.json", self._bfcl("multiple"))
 
     def try_rate(self, rate: str) -> None:
         self.decide("dev", self._prefer("diatool", rate, 0))
@@ -91,15 +100,15 @@ class Study:
         self.talk(self._tune(self.model, "sft-no-errors"))
 
     def decide(self, part: str, model: str) -> None:
-        self._evaluate(f"functionchat --data {part}.jsonl", model, f"{part}-{model}")
+        self._evaluate(f"functionchat --data {part}.jsonl {self.size.turns}", model, f"{part}-{model}")
 
     def talk(self, model: str) -> None:
-        self._evaluate("dialogue --data sgd/test.json --temperaments --limit 80 --max-turns 4", model, f"talk-{model}")
+        self._evaluate(f"dialogue --data sgd/test.json --temperaments {self.size.talks}", model, f"talk-{model}")
 
     def report(self) -> None:
         from benchmarks.training.tables import tables
 
-        tuned = {loss: [f"{loss}-{self.rate}-{seed}" for seed in SEEDS] for loss in LOSSES}
+        tuned = {loss: [f"{loss}-{self.rate}-{seed}" for seed in self.size.seeds] for loss in LOSSES}
         print(*tables(self.work, self.sft, tuned), sep="\n")
 
     def _tune(self, model: str, rows: str) -> str:
@@ -123,8 +132,7 @@ class Study:
     def _evaluate(self, command: str, name: str, record: str) -> None:
         if not self._is_finished(self.work / f"{record}.jsonl"):
             with self._served(name) as model:
-                options = f"--policy never-ask --max-tokens 120 -o {record}.jsonl"
-                self._run(f"eval {command} {options} --model {model}")
+                self._run(f"eval {command} --policy never-ask -o {record}.jsonl --model {model}")
 
     @contextmanager
     def _served(self, name: str) -> Iterator[str]:
