@@ -91,5 +91,7 @@ def _table(lines: dict[str, Draws], metrics: Sequence[str]) -> Iterator[str]:
 
 
 def _cell(metric: str, draws: Array) -> str:
+    if np.isnan(draws[0]):
+        return "-"
     bounds = " to ".join(written(metric, bound) for bound in interval(draws[1:]) or ())
     return f"{written(metric, draws[0])} ({bounds})"
