@@ -18,6 +18,8 @@ from benchmarks.training.people import SIZES, decisions, share_out
 MODELS = {"smollm": "HuggingFaceTB/SmolLM2-135M-Instruct", "granite": "ibm-granite/granite-4.0-350m"}
 LOSSES = {"diatool": "", "plain": "--plain --likelihood 0.5"}
 """Both have `train`'s usual likelihood term."""
+_SFT = {"sft-no-errors": 0, "sft": 0.3}
+"""The share of dialogues with a mistake, in each file of rows."""
 _ROWS = "--max-tools 1 --no-context --no-plan"
 _STEPS = "--epochs 1 --accumulate 4 --cache cache"
 _AT_ONCE = 48
@@ -37,7 +39,7 @@ class Size:
     """These two are flags for `eval`."""
 
 
-FULL = Size(tuple(MODELS), ("3e-4",), (0, 1), 320, 260, "--max-tokens 120", "--max-tokens 120 --limit 80 --max-turns 4")
+FULL = Size(tuple(MODELS), ("3e-4",), (0, 1), 320, 300, "--max-tokens 120", "--max-tokens 120 --limit 80 --max-turns 4")
 TINY = Size(("smollm",), ("3e-4",), (0,), 4, 4, "--max-tokens 8 --limit 6", "--max-tokens 8 --limit 2 --max-turns 2")
 
 
@@ -53,8 +55,7 @@ class Study:
             **{f"rate-{rate}": partial(self.try_rate, rate) for rate in self.size.rates},
             "test-sft": lambda: self.decide("test", self.sft),
             **{f"test-{loss}-{seed}": partial(self.test, loss, seed) for loss in LOSSES for seed in self.size.seeds},
-            "talk": lambda: self.talk(self.sft),
-            "no-errors": self.leave_out_errors,
+            **{f"talk-{rows}-{seed}": partial(self.talk, rows, seed) for seed in self.size.seeds for rows in _SFT},
             "report": self.report,
         }
 
@@ -78,7 +79,7 @@ class Study:
         for part in SIZES:
             lines = (json.dumps(turn) + "\n" for turn in decisions(dialogues, part))
             (self.work / f"{part}.jsonl").write_text("".join(lines))
-        for name, errors in (("sft", 0.3), ("sft-no-errors", 0)):
+        for name, errors in _SFT.items():
             options = f"{_ROWS} --limit {self.size.dialogues} --errors {errors} -o {name}.jsonl"
             self._run(f"synth sft {options} sgd/train-0.json sgd/train-1.json", self._bfcl("simple_python"))
 
@@ -96,25 +97,25 @@ class Study:
     def test(self, loss: str, seed: int) -> None:
         self.decide("test", self._prefer(loss, self.rate, seed))
 
-    def leave_out_errors(self) -> None:
-        self.talk(self._tune(self.model, "sft-no-errors"))
-
     def decide(self, part: str, model: str) -> None:
         self._evaluate(f"functionchat --data {part}.jsonl {self.size.turns}", model, f"{part}-{model}")
 
-    def talk(self, model: str) -> None:
+    def talk(self, rows: str, seed: int) -> None:
+        model = self._tune(self.model, rows, seed)
         self._evaluate(f"dialogue --data sgd/test.json --temperaments {self.size.talks}", model, f"talk-{model}")
 
     def report(self) -> None:
         from benchmarks.training.tables import tables
 
         tuned = {loss: [f"{loss}-{self.rate}-{seed}" for seed in self.size.seeds] for loss in LOSSES}
-        print(*tables(self.work, self.sft, tuned), sep="\n")
+        talkers = [[_name(self.model, rows, seed) for seed in self.size.seeds] for rows in _SFT]
+        print(*tables(self.work, self.sft, tuned, *talkers), sep="\n")
 
-    def _tune(self, model: str, rows: str) -> str:
+    def _tune(self, model: str, rows: str, seed: int = 0) -> str:
         options = f"{_STEPS} --learning-rate 1e-3 --lora-layers 8 --compact-tools --replace-tool-format"
-        self._run(f"train sft {rows}.jsonl {options} --model {MODELS[model]} -o {model}-{rows}")
-        return f"{model}-{rows}"
+        name = _name(model, rows, seed)
+        self._run(f"train sft {rows}.jsonl {options} --seed {seed} --model {MODELS[model]} -o {name}")
+        return name
 
     def _prefer(self, loss: str, rate: str, seed: int) -> str:
         name, options = f"{loss}-{rate}-{seed}", f"{LOSSES[loss]} {_STEPS} --learning-rate {rate} --seed {seed}"
@@ -156,3 +157,8 @@ class Study:
         done = subprocess.run([sys.executable, "-m", *words], cwd=self.work, env=_ENVIRONMENT | dict(os.environ))
         if done.returncode:
             sys.exit(done.returncode)
+
+
+def _name(model: str, rows: str, seed: int) -> str:
+    """The first seed's model is also the one that DPO starts from."""
+    return f"{model}-{rows}-{seed}" if seed else f"{model}-{rows}"

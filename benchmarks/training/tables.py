@@ -25,20 +25,26 @@ Draws = dict[str, Array]
 """By metric: its figure for the sample, and then for each resample."""
 
 
-def tables(work: Path, sft: str, tuned: dict[str, list[str]]) -> Iterator[str]:
-    """`tuned` has each loss's models, one for each seed."""
+def tables(work: Path, sft: str, tuned: dict[str, list[str]], no_errors: list[str], errors: list[str]) -> Iterator[str]:
+    """Each list has a model for each seed. `tuned` has one for each loss."""
     tried = {path.stem: draws_of(path) for path in sorted(work.glob("dev-*.jsonl"))}
     yield from _table(tried, (*_CLASSES, "goes ahead"))
     start = draws_of(work / f"test-{sft}.jsonl")
     lines = {sft: start}
     for loss, names in tuned.items():
-        seeds = {name: draws_of(work / f"test-{name}.jsonl") for name in names}
-        mean = {metric: np.mean([each[metric] for each in seeds.values()], axis=0) for metric in start}
+        seeds, mean = _seeds(work, "test", names)
         lines |= seeds | {f"{loss}, mean": mean, f"{loss}, change": _change(start, mean)}
     yield from _table(lines, _CLASSES)
     yield from _table(lines, _CLOSER)
-    without, with_errors = (draws_of(work / f"talk-{name}.jsonl") for name in (f"{sft}-no-errors", sft))
-    yield from _table({"no errors": without, "errors": with_errors, "change": _change(without, with_errors)}, _TALK)
+    (before, without), (after, with_errors) = (_seeds(work, "talk", names) for names in (no_errors, errors))
+    means = {"no errors, mean": without, "errors, mean": with_errors, "change": _change(without, with_errors)}
+    yield from _table(before | after | means, _TALK)
+
+
+def _seeds(work: Path, part: str, names: list[str]) -> tuple[dict[str, Draws], Draws]:
+    """Each model's, and their mean."""
+    seeds = {name: draws_of(work / f"{part}-{name}.jsonl") for name in names}
+    return seeds, {metric: np.mean([each[metric] for each in seeds.values()], axis=0) for metric in seeds[names[0]]}
 
 
 def draws_of(record: Path) -> Draws:

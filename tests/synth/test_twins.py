@@ -34,14 +34,16 @@ def test_each_decision_is_chosen_as_often_as_it_is_rejected(many):
     for job, each in made:
         lacking, whole = each.row, each.twin
         assert lacking["group"] == whole["group"] and lacking["chosen"] == whole["rejected"]
-        assert [call["function"]["name"] for call in whole["chosen"][0]["tool_calls"]] == [
-            call.name for call in job.task.calls
-        ]
-        assert lacking["rejected"][0]["tool_calls"] != whole["chosen"][0]["tool_calls"]
+        if each.tags[0] == "refuse, and not ask":
+            assert "?" in lacking["rejected"][0]["content"] and "?" in whole["chosen"][0]["content"]
+        else:
+            calls = whole["chosen"][0]["tool_calls"]
+            assert [call["function"]["name"] for call in calls] == [call.name for call in job.task.calls]
+            assert lacking["rejected"][0]["tool_calls"] != calls
         assert len(lacking["prompt"]) == len(whole["prompt"])
         assert (said(lacking) == said(whole)) != (lacking["tools"] == whole["tools"])
     kinds = Counter(each.tags[0] for _, each in made)
-    assert len(kinds) == 3 and kinds["refuse, and not call"] < len(made) / 3
+    assert len(kinds) >= 3 and len(made) / 6 < kinds["refuse, and not ask"] < len(made) / 2
 
 
 def test_a_persons_later_answer_is_given_early_in_the_twin():

@@ -13,12 +13,11 @@ from askfirst.synth.exchanges import in_two
 from askfirst.synth.jobs import Job
 from askfirst.synth.queries import complete, incomplete, told_early, unfit
 from askfirst.synth.recipe import Made, Recipe
-from askfirst.synth.recorded import answers_of
 from askfirst.synth.rejections import MOST_QUESTIONS, forced, hasty
 from askfirst.synth.script import Script
 from askfirst.synth.voice import Voice
 
-_UNFIT_SHARE = 0.15
+_UNFIT_SHARE = 0.35
 _LATER_SHARE = 0.9
 """Of the dialogues with several questions. After one answer, a model is the most apt to call too soon."""
 
@@ -69,16 +68,16 @@ def _on_values(job: Job, recipe: Recipe, voice: Voice, rng: Random) -> list[Choi
 
 def _on_tools(job: Job, recipe: Recipe, voice: Voice, rng: Random) -> list[Choice]:
     """A request that came with no call has no tool that fits, and so no twin."""
-    if not (refusing := unfit(job, recipe, voice, rng)):
+    # A model that learns to ask for values will also ask for those of a tool that does not fit, so prefer that twin.
+    lacking = incomplete(job, recipe, voice, rng, [(1, 2, 3)], required_only=True) if job.task.calls else None
+    refusing = unfit(replace(job, task=lacking.task) if lacking else job, recipe, voice, rng)
+    if not refusing or not (wrong := forced(refusing, int(bool(lacking)), job.uses, rng)):
         return []
-    asks = bool(answers_of(job.task))
-    if not (wrong := forced(refusing, int(asks), job.uses, rng)):
-        return []
-    refusal, move = refusing.turns(), "ask" if asks else "call"
+    refusal, move = refusing.turns(), "ask" if lacking else "call"
     refuse = Choice(f"refuse, and not {move}", refusing, 0, refusal, wrong[:1])
     if not job.task.calls:
         return [refuse]
-    fitting = (incomplete(job, recipe, voice, rng, []) if asks else None) or complete(job, recipe, voice)
+    fitting = lacking or complete(job, recipe, voice)
     return [refuse, Choice(f"{move}, and not refuse", fitting, 0, fitting.turns()[:1], refusal)]
 
 
