@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 
 from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.kinds.identifier import is_expected, is_identifier
-from askfirst.checker.kinds.number import implied
+from askfirst.checker.kinds.number import implied, slips
 from askfirst.checker.kinds.number.arithmetic import Operand, computed
 from askfirst.checker.lang.text import Span, fold, has_readable_numbers, stems, words
 from askfirst.checker.parsing.mentions.dictation import find_dictated
@@ -30,11 +30,8 @@ _PRONOUNS = ("one", "both", "once", "myself", "ambos", "ambas", "beide")
 _FACTORS = ("twice", "double", "half", "doble", "mitad", "medio", "media", "halb", "halfte")
 _ARTICLES = ("um", "uma", "une", "un", "una", "ein", "eine", "einen", "einem", "einer", "一")
 _FIELD = re.compile(r"""\b([a-z_]{2,40})["']?[:=] ?(\d{1,12}(?:\.\d+)?)\b""")
-_KEY = re.compile(r"(?<![\w.-])\d{4,20}(?<!00)(?![\w-]|\.\d)")
 _MEASURED = rf"{_MONEY_WORDS}|{_CALENDAR_WORDS}|count|quantity|qty|how many|number of"
-_SEARCHED_RESULTS = 8
 _MAX_OPERANDS = 10
-_LONG_NUMBER = 5
 _FLOAT_DIGITS = 13
 """Longer numbers that differ may be equal as floats."""
 _SHORT_RESULT = 2000
@@ -93,7 +90,7 @@ class NumberMatcher(Matcher):
         """The 2 of "court 2 tonight" is no time, and a long number may be spaced or read out digit by digit."""
         if not self.text.isdecimal() or not passage.quantities:
             return []
-        if len(self.text) < _LONG_NUMBER:
+        if len(self.text) < slips.LONG_NUMBER:
             named = passage.find(f"{self.leaf.name_words[0]} {self.text}") if self.leaf.name_words else []
             return [q for q in passage.quantities if any(span.end == q.end for span in named)]
         return find_dictated(self.text, passage.dictation)
@@ -208,33 +205,12 @@ class NumberMatcher(Matcher):
         return None
 
     def original(self) -> Citation | None:
-        """A slipped decimal point, a lost sign, digits out of order, or a miscopied key."""
-        digits = sorted(f"{self.number:f}".replace(".", "").strip("-0"))
-        for source in reversed(self.transcript.request):
-            for quantity in source.passage.quantities:
-                said = quantity.readings[0]
-                is_jumbled = (
-                    min(said, abs(self.number)) > 9 and sorted(f"{said:f}".replace(".", "").strip("0")) == digits
-                )
-                if said != self.number and not quantity.is_embedded and (is_jumbled or said == -self.number):
-                    return Citation(source, quantity)
-        return self._near_key
+        return slips.jumbled(self.number, self.transcript) or self._near_key
 
     @cached_property
     def _near_key(self) -> Citation | None:
-        """A number that measures nothing, a digit off one that a result has as an id or under this very name."""
-        text, leaf, request = self.text, self.leaf, self.transcript.request
-        if not (self.is_amount and _KEY.fullmatch(text)) or self.units or leaf.mentions(_MEASURED):
-            return None
-        if implied.step(request) or any(user.passage.has("relative") for user in request):
-            return None
-        labels = leaf.name_stems | stems("id" if len(text) >= _LONG_NUMBER else "")
-        for result in reversed(self.transcript.results[-_SEARCHED_RESULTS:]):
-            for each in (Citation(result, span) for span in result.passage.spans_of(_KEY)):
-                is_near = len(each.text) == len(text) and OSA.distance(each.text, text) == 1
-                if is_near and labels & stems(" ".join(words(each.before)[-2:])):
-                    return each
-        return None
+        may_be_a_key = self.is_amount and not self.units and not self.leaf.mentions(_MEASURED)
+        return slips.near_key(self.text, self.leaf, self.transcript) if may_be_a_key else None
 
     def derive(self) -> list[Citation] | None:
         said = self._operands(self.transcript.users[-6:])
