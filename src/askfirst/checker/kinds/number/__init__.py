@@ -5,13 +5,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from rapidfuzz.distance import OSA
-
 from askfirst.checker.kinds.base import Matcher, Signals
 from askfirst.checker.kinds.identifier import is_expected, is_identifier
 from askfirst.checker.kinds.number import implied, slips
 from askfirst.checker.kinds.number.arithmetic import Operand, computed
-from askfirst.checker.lang.text import Span, fold, has_readable_numbers, stems, words
+from askfirst.checker.lang.text import Span, fold, has_readable_numbers, stems
 from askfirst.checker.parsing.mentions.dictation import find_dictated
 from askfirst.checker.parsing.mentions.numbers import Quantity
 from askfirst.checker.parsing.mentions.units import DIMENSION, convert, unit_in_name, units_named
