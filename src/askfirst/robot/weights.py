@@ -27,8 +27,11 @@ class Record:
 
     version: int
     recipe: Recipe
-    tasks: tuple[Goal, ...]
-    """Those that it was trained on."""
+
+    @property
+    def tasks(self) -> tuple[Goal, ...]:
+        """Those that it was trained on."""
+        return version_1.TASKS if self.version == 1 else TRAINED
 
 
 class Weights:
@@ -61,7 +64,7 @@ class Weights:
             if (version := stored["version"]) in (1, VERSION):
                 if version == VERSION and stored["tasks"] != _TASKS:
                     raise ValueError
-                return Record(version, Recipe(**stored["recipe"]), version_1.TASKS if version == 1 else TRAINED)
+                return Record(version, Recipe(**stored["recipe"]))
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"{self.path}: not a folder of the robot's weights, since it has no robot.json") from None
         except (ValueError, TypeError, KeyError, RecursionError):
